@@ -1,0 +1,68 @@
+#include "base/mapping.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "base/errno_guard.h"
+#include "base/math.h"
+
+namespace dgcx {
+namespace {
+
+constexpr int kReadWrite = PROT_READ | PROT_WRITE;
+
+void* map_anonymous(uintptr_t address, size_t size, int protection, int flags) {
+  const ErrnoGuard errno_guard;
+  void* memory =
+      mmap(pointer_to(address), size, protection, MAP_PRIVATE | MAP_ANONYMOUS | flags, -1, 0);
+  return memory == MAP_FAILED ? nullptr : memory;
+}
+
+bool advise(uintptr_t address, size_t size, int advice) {
+  const ErrnoGuard errno_guard;
+  return madvise(pointer_to(address), size, advice) == 0;
+}
+
+}  // namespace
+
+size_t os_page_size() { return getpagesize(); }
+
+void* map_memory(size_t size) { return map_anonymous(0, size, kReadWrite, 0); }
+
+void* remap_memory(void* memory, size_t old_size, size_t new_size) {
+  const ErrnoGuard errno_guard;
+  void* moved = mremap(memory, old_size, new_size, MREMAP_MAYMOVE);
+  return moved == MAP_FAILED ? nullptr : moved;
+}
+
+void unmap_memory(void* memory, size_t size) {
+  const ErrnoGuard errno_guard;
+  munmap(memory, size);
+}
+
+uintptr_t reserve_addresses(uintptr_t hint, size_t size) {
+  // Without MAP_NORESERVE the kernel accounts for each commit, and so refuses an absurd one.
+  const uintptr_t address = address_of(map_anonymous(hint, size, PROT_NONE, 0));
+  if (address != 0) advise(address, size, MADV_DONTDUMP);
+  return address;
+}
+
+bool commit_reserved(uintptr_t address, size_t size) {
+  const ErrnoGuard errno_guard;
+  if (mprotect(pointer_to(address), size, kReadWrite) != 0) return false;
+  advise(address, size, MADV_DODUMP);
+  return true;
+}
+
+bool commit_unreserved(uintptr_t address, size_t size) {
+  void* memory = map_anonymous(address, size, kReadWrite, MAP_FIXED_NOREPLACE);
+  if (address_of(memory) == address) return true;
+  if (memory != nullptr) unmap_memory(memory, size);  // An old kernel took the flag as a hint.
+  return false;
+}
+
+void prefer_huge_pages(uintptr_t address, size_t size) { advise(address, size, MADV_HUGEPAGE); }
+
+bool discard_pages(uintptr_t address, size_t size) { return advise(address, size, MADV_DONTNEED); }
+
+}  // namespace dgcx

@@ -1,0 +1,29 @@
+// Every memory system call that the library makes. None changes errno, and each reports failure
+// to its caller.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace dgcx {
+
+size_t os_page_size();
+
+// Zeroed, writable memory, or null.
+void* map_memory(size_t size);
+// Grows or shrinks such memory, perhaps moving it. Null leaves it as it was.
+void* remap_memory(void* memory, size_t old_size, size_t new_size);
+void unmap_memory(void* memory, size_t size);
+
+// Inaccessible address space that is left out of core dumps, near `hint` if that is free. Or 0.
+uintptr_t reserve_addresses(uintptr_t hint, size_t size);
+// Makes part of a reservation usable.
+bool commit_reserved(uintptr_t address, size_t size);
+// Maps usable memory at exactly this unreserved address, if nothing else is there.
+bool commit_unreserved(uintptr_t address, size_t size);
+
+void prefer_huge_pages(uintptr_t address, size_t size);
+// Gives the pages back to the system. On success they read as zero.
+bool discard_pages(uintptr_t address, size_t size);
+
+}  // namespace dgcx

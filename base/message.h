@@ -1,0 +1,20 @@
+#pragma once
+
+#include <cstdarg>
+
+namespace dgcx {
+
+// Writes "dgcx: ", the text and a newline to standard error in one call. Takes no lock and
+// allocates nothing, so it may run while the world is stopped.
+[[gnu::format(printf, 1, 2), gnu::cold]] void message(const char* format, ...);
+
+// As message(), then aborts.
+[[noreturn, gnu::format(printf, 1, 2), gnu::cold]] void fatal(const char* format, ...);
+
+}  // namespace dgcx
+
+// An invariant that is checked in every build. Keep it off the hot paths.
+#define DGCX_CHECK(condition)         \
+  (__builtin_expect(!!(condition), 1) \
+       ? void()                       \
+       : ::dgcx::fatal("internal error at %s:%d: %s", __FILE__, __LINE__, #condition))

@@ -1,0 +1,128 @@
+#include "base/options.h"
+
+#include <pthread.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+
+#include "base/message.h"
+#include "base/text.h"
+
+namespace dgcx {
+namespace {
+
+template <auto kMember, auto kParse>
+bool assign(Options& options, std::string_view text) {
+  const auto value = kParse(text);
+  if (value) options.*kMember = *value;
+  return value.has_value();
+}
+
+std::optional<bool> parse_is_stock(std::string_view text) {
+  if (same_word(text, "stock")) return true;
+  if (same_word(text, "dgcx")) return false;
+  return {};
+}
+
+constexpr char kFlag[] = "0 or 1";
+constexpr char kSize[] = "a size such as 512M or 2GiB";
+
+constexpr OptionSpec kTable[] = {
+    {"gc", "dgcx or stock", "dgcx",
+     "The collector to use. stock switches dgcx off, in a linked program too.",
+     assign<&Options::use_stock, parse_is_stock>},
+    {"stats", kFlag, "0", "Print a summary to standard error at exit.",
+     assign<&Options::stats, parse_flag>},
+    {"children", kFlag, "1", "Let child processes inherit a preloaded dgcx.",
+     assign<&Options::children, parse_flag>},
+    {"min_growth", kSize, "2M", "The least that is allocated between two automatic collections.",
+     assign<&Options::min_growth, parse_size>},
+    {"max_heap", kSize, "0",
+     "A hard limit, past which allocation fails. 0 is four times the machine's memory.",
+     assign<&Options::max_heap, parse_size>},
+};
+
+// A line of complaint that quotes the user's text, cut to fit.
+class Problem {
+ public:
+  Problem& operator<<(std::string_view text) {
+    constexpr size_t kLongestPiece = 64;
+    const size_t count = std::min({text.size(), kLongestPiece, sizeof text_ - 1 - length_});
+    std::copy_n(text.data(), count, text_ + length_);
+    length_ += count;
+    return *this;
+  }
+
+  const char* text() const { return text_; }
+
+ private:
+  char text_[400] = {};
+  size_t length_ = 0;
+};
+
+void apply_setting(Options& options, std::string_view setting,
+                   FunctionRef<void(const char*)> report) {
+  const bool has_value = setting.find_first_of("=:") != std::string_view::npos;
+  const std::string_view key = trim(take_until(setting, "=:"));
+  const auto* spec =
+      std::ranges::find_if(kTable, [&](const auto& s) { return same_word(s.key, key); });
+  Problem problem;
+  problem << kOptionsVariable << ": ";
+  if (spec == std::end(kTable)) {
+    problem << "unknown key '" << key << "'; the keys are ";
+    for (const OptionSpec& known : kTable) problem << (&known == kTable ? "" : ", ") << known.key;
+    return report(problem.text());
+  }
+  const std::string_view value = !has_value && spec->values == kFlag ? "1" : trim(setting);
+  if (spec->assign(options, value)) return;
+  problem << "bad value '" << value << "' for " << spec->key << "; give " << spec->values;
+  report(problem.text());
+}
+
+// A setting ends at a comma, or at the white space before the next "key=".
+std::string_view take_setting(std::string_view& text) {
+  constexpr auto kNone = std::string_view::npos;
+  size_t end = std::min(text.find_first_of(",;\n"), text.size());
+  const size_t first = text.find_first_of("=:");
+  const size_t second = first < end ? text.find_first_of("=:", first + 1) : kNone;
+  if (second < end) {
+    const size_t gap = text.find_last_of(" \t", text.find_last_not_of(" \t", second - 1));
+    if (gap != kNone && gap > first) end = gap;
+  }
+  const std::string_view setting(text.data(), end);
+  text.remove_prefix(std::min(end + 1, text.size()));
+  return trim(setting);
+}
+
+}  // namespace
+
+std::span<const OptionSpec> option_table() { return kTable; }
+
+Options parse_options(std::string_view text, FunctionRef<void(const char*)> report) {
+  Options options;
+  for (const OptionSpec& spec : kTable) spec.assign(options, spec.default_value);
+  while (!text.empty()) {
+    const std::string_view setting = take_setting(text);
+    if (!setting.empty()) apply_setting(options, setting, report);
+  }
+  return options;
+}
+
+std::string_view options_in_environment() {
+  const char* text = secure_getenv(kOptionsVariable);
+  return text == nullptr ? "" : text;
+}
+
+const Options& options() {
+  static constinit Options loaded;
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  pthread_once(&once, [] {
+    loaded = parse_options(options_in_environment(),
+                           [](const char* problem) { message("%s (ignored)", problem); });
+  });
+  return loaded;
+}
+
+}  // namespace dgcx

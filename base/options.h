@@ -1,0 +1,48 @@
+// dgcx's own settings. One table defines them for the parser, for --help and for the manual.
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <string_view>
+
+#include "base/function_ref.h"
+
+namespace dgcx {
+
+inline constexpr char kOptionsVariable[] = "DGCX_OPTS";
+
+// Set by `dgcx run` for a D program, and removed by the library: exit rather than run on stock.
+inline constexpr char kRequiredVariable[] = "DGCX_REQUIRED";
+
+// The exit status of a program that dgcx was asked to run and cannot serve.
+inline constexpr int kRefusalStatus = 126;
+
+// The defaults are in the table.
+struct Options {
+  bool use_stock = false;
+  bool stats = false;
+  bool children = false;
+  size_t min_growth = 0;
+  size_t max_heap = 0;
+};
+
+struct OptionSpec {
+  const char* key;
+  const char* values;
+  const char* default_value;
+  const char* help;
+  bool (*assign)(Options& options, std::string_view value);
+};
+
+std::span<const OptionSpec> option_table();
+
+// Reads "key=value,key=value". A bad setting is reported and skipped, and the others apply.
+Options parse_options(std::string_view text, FunctionRef<void(const char* problem)> report);
+
+// The text of DGCX_OPTS. A set-user-ID program sees none.
+std::string_view options_in_environment();
+
+// This process's settings. The first call reads them, and names bad ones on standard error.
+const Options& options();
+
+}  // namespace dgcx

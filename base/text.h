@@ -1,0 +1,25 @@
+// Reading settings as people type them. Nothing here allocates.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string_view>
+
+namespace dgcx {
+
+// Removes the text up to the first of any `separators`, and that separator, and returns the text.
+std::string_view take_until(std::string_view& text, std::string_view separators);
+
+// Without surrounding white space and quotes.
+std::string_view trim(std::string_view text);
+
+// Equal but for letter case and the choice of '-' or '_'.
+bool same_word(std::string_view a, std::string_view b);
+
+std::optional<bool> parse_flag(std::string_view text);
+std::optional<size_t> parse_count(std::string_view text);
+
+// "4096", "512M", "1.5 gb", "2GiB". Every unit is a power of 1024.
+std::optional<size_t> parse_size(std::string_view text);
+
+}  // namespace dgcx

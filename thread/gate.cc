@@ -1,0 +1,49 @@
+#include "thread/gate.h"
+
+#include "base/message.h"
+
+namespace dgcx::thread {
+namespace {
+
+// A thread sets its busy flag and then reads this word; the collector sets this word and then
+// reads the flags. All four accesses are sequentially consistent, or each could miss the other.
+alignas(kCacheLineSize) constinit Futex g_closed{0};
+
+void leave(Record& self) {
+  self.busy.store(0);
+  if (g_closed.load() != 0) futex_wake(self.busy);
+}
+
+[[gnu::noinline]] void wait_outside(Record& self) {
+  leave(self);
+  while (g_closed.load() != 0) futex_wait(g_closed, 1);
+}
+
+}  // namespace
+
+InsideGate::InsideGate(Record& self) : self_(self) {
+  for (self.busy.store(1); g_closed.load() != 0; self.busy.store(1)) wait_outside(self);
+}
+
+InsideGate::~InsideGate() { leave(self_); }
+
+void close_gate() {
+  DGCX_CHECK(current() == nullptr || current()->busy.load() == 0);
+  registry_lock().lock();
+  g_closed.store(1);
+  for (Record* record = first_record(); record != nullptr; record = record->next) {
+    while (!spin_until([&] { return record->busy.load() == 0; })) futex_wait(record->busy, 1);
+  }
+}
+
+void open_gate() {
+  const bool may_have_waiters =
+      first_record() != current() || (current() != nullptr && current()->next != nullptr);
+  g_closed.store(0);
+  registry_lock().unlock();
+  if (may_have_waiters) futex_wake(g_closed);
+}
+
+bool gate_is_closed() { return g_closed.load() != 0; }
+
+}  // namespace dgcx::thread

@@ -1,0 +1,45 @@
+// The threads that have called into dgcx. A thread joins on first use and leaves when it exits.
+#pragma once
+
+#include <pthread.h>
+
+#include "base/compiler.h"
+#include "base/futex.h"
+#include "base/lock.h"
+#include "base/math.h"
+
+namespace dgcx::thread {
+
+// Records are recycled and never unmapped.
+struct alignas(kCacheLineSize) Record {
+  Futex busy{0};  // Non-zero while the thread is inside the gate.
+  pthread_t handle{};
+
+  // State that the layer above keeps for the thread. It stays with a recycled record.
+  void* client = nullptr;
+  // Runs when the thread exits: on that thread, or in the child of a fork that did not copy it.
+  void (*on_exit)(Record&) = nullptr;
+
+  // Guarded by the registry lock.
+  Record* next = nullptr;
+  Record* previous = nullptr;
+};
+
+inline DGCX_THREAD_LOCAL Record* t_current = nullptr;
+
+// The calling thread's record, or null if it has none yet.
+inline Record* current() { return t_current; }
+
+// The calling thread's record, made if need be. Null without memory. Waits out a pause.
+Record* enroll();
+
+// Guards the list of records. Closing the gate takes it, so the list is fixed during a pause.
+Lock& registry_lock();
+
+// Needs the registry lock.
+Record* first_record();
+
+// In the child of a fork, holding no lock: retires every record but the caller's.
+void forget_other_threads();
+
+}  // namespace dgcx::thread
