@@ -1,0 +1,81 @@
+#include "gcx/allocation.h"
+
+#include <cstring>
+#include <utility>
+
+#include "gcx/collection.h"
+#include "gcx/process.h"
+#include "thread/gate.h"
+
+namespace dgcx::gcx {
+namespace {
+
+// Work that the allocating threads do for the collector, before the new block exists.
+void pay_dues() {
+  if (g_pacer.is_due(g_heap.growth())) [[unlikely]] {
+    collect_if_due();
+  } else if (g_finalizers.has_pending() && g_host->may_collect()) [[unlikely]] {
+    g_finalizers.run_pending(*g_host, Finalizers::IfBusy::kLeave);
+  }
+}
+
+// Calls attempt() inside the gate, and collects if it fails.
+template <typename Attempt>
+auto allocate_or_collect(Attempt attempt) {
+  // The second collection reclaims what the first one's finalizers were keeping.
+  constexpr int kLastResorts = 2;
+  pay_dues();
+  for (int collections = 0;; ++collections) {
+    {
+      const thread::InsideGate inside(*thread::current());
+      const auto result = attempt();
+      if (result || collections == kLastResorts) return result;
+    }
+    fullcollectshell(Cause::kOutOfMemory);
+  }
+}
+
+Block allocate_small(Mutator& self, SizeClass size_class, Attrs attrs, Contents contents) {
+  std::byte* base = self.cache.bump(size_class, attrs);
+  if (base == nullptr)
+    base =
+        allocate_or_collect([&] { return self.cache.refill_and_bump(g_heap, size_class, attrs); });
+  if (base == nullptr) return {};
+  const Block block{base, kClassSizes[size_class], attrs};
+  if (contents == Contents::kZeroed && !ThreadCache::zeroes(attrs))
+    std::memset(base, 0, block.size);
+  return block;
+}
+
+// A block that grows a little at a time, with other blocks landing behind it, would be copied at
+// every step. So the successor of one that could not be extended gets room to spare.
+size_t with_room_to_grow(Mutator& self, size_t size) {
+  const size_t outgrown = std::exchange(self.outgrown_size, 0);
+  return size > outgrown ? std::max(size, outgrown + outgrown / 4) : size;
+}
+
+Block allocate_large(Mutator& self, size_t size, Attrs attrs, Contents contents) {
+  if (size > g_heap.capacity()) return {};
+  const size_t generous = with_room_to_grow(self, size);
+  size_t dirty_bytes = 0;
+  const Block block = allocate_or_collect([&] {
+    const Block roomy = generous == size
+                            ? Block{}
+                            : self.cache.allocate_large(g_heap, generous, attrs, dirty_bytes);
+    return roomy ? roomy : self.cache.allocate_large(g_heap, size, attrs, dirty_bytes);
+  });
+  if (block && (contents == Contents::kZeroed || (attrs & kNoScan) == 0))
+    std::memset(block.base, 0, dirty_bytes);
+  return block;
+}
+
+}  // namespace
+
+Block allocate(size_t size, Attrs attrs, Contents contents) {
+  Mutator* self = t_mutator != nullptr ? t_mutator : own_mutator();
+  if (self == nullptr) return {};
+  return ClassTable::covers(size) ? allocate_small(*self, kClassOf[size], attrs, contents)
+                                  : allocate_large(*self, size, attrs, contents);
+}
+
+}  // namespace dgcx::gcx

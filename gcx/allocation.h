@@ -1,0 +1,24 @@
+// Allocation, for front ends. Failure is a null block: the front end raises the error once the
+// collector's frames have returned. Any call may collect and run finalizers.
+//
+// A block that holds pointers arrives zeroed. So do the first and last words of a finalizable one.
+#pragma once
+
+#include "gcx/mutator.h"
+
+namespace dgcx::gcx {
+
+// The fast path alone: null if the thread's run is used up. `attrs` must be within kAllAttrs.
+[[gnu::always_inline]] inline std::byte* try_allocate(SizeClass size_class, Attrs attrs) {
+  Mutator* mutator = t_mutator;
+  if (mutator == nullptr) [[unlikely]]
+    return nullptr;
+  return mutator->cache.bump(size_class, attrs);
+}
+
+enum class Contents : uint8_t { kAny, kZeroed };
+
+// `size` must not be 0.
+Block allocate(size_t size, Attrs attrs, Contents contents = Contents::kAny);
+
+}  // namespace dgcx::gcx

@@ -1,0 +1,56 @@
+#include "gcx/blocks.h"
+
+#include <cstring>
+
+#include "gcx/collection.h"
+#include "gcx/mutator.h"
+#include "thread/gate.h"
+
+namespace dgcx::gcx {
+
+void free(const void* base, Reuse reuse) {
+  if (t_in_finalizer) return;
+  g_heap.free(base, reuse);
+  // Programs pair explicit frees with a disabled collector, and expect the memory to come back.
+  if (reuse == Reuse::kAfterNextPause && !g_pacer.is_enabled() &&
+      static_cast<ptrdiff_t>(g_heap.quarantined_bytes()) > g_pacer.allowance()) {
+    recycle_quarantine();
+  }
+}
+
+size_t extend(const void* base, size_t least, size_t most) {
+  const Block block = find_at(base);
+  Mutator* self = block.size > kMaxClassSize ? own_mutator() : nullptr;
+  if (self == nullptr) return 0;
+  const PageRun added = g_heap.extend(base, least, most);
+  if (!added) {
+    self->outgrown_size = block.size;
+    return 0;
+  }
+  std::byte* start = g_heap.spans().map().start_of(added.first);
+  const size_t bytes = added.count * kPageSize;
+  if ((block.attrs & kNoScan) == 0) std::memset(start, 0, added.dirty * kPageSize);
+  const thread::InsideGate inside(*thread::current());
+  self->cache.note_extension(bytes);
+  return start + bytes - block.base;
+}
+
+size_t reserve(size_t bytes) {
+  if (bytes == 0 || !g_heap.reserve(bytes)) return 0;
+  bytes = round_up(bytes, kPageSize);
+  const size_t growth = std::max<ptrdiff_t>(g_heap.growth(), 0);
+  g_pacer.update([&](SizingSettings& settings, const HeapMeasurements& measured) {
+    settings.reserved_bytes =
+        std::max(settings.reserved_bytes, measured.live_bytes + growth + bytes);
+  });
+  return bytes;
+}
+
+void minimize() {
+  g_pacer.update([](SizingSettings& settings, HeapMeasurements& /*measured*/) {
+    settings.reserved_bytes = 0;
+  });
+  g_heap.discard_free_pages();
+}
+
+}  // namespace dgcx::gcx

@@ -1,0 +1,27 @@
+// Starting collections. Nothing happens on a thread that the host does not allow to collect.
+#pragma once
+
+#include <cstdint>
+
+namespace dgcx::gcx {
+
+enum class Cause : uint8_t {
+  kGrowth,       // Skipped if another thread's collection has made room meanwhile.
+  kExplicit,     // Returns with the finalizers run and the heap swept.
+  kOutOfMemory,  // As kExplicit, but does not wait for a finalizer that is stuck.
+  kShutdown,     // Finalizes what only stacks and TLS hold, and reclaims nothing.
+};
+
+// The way into every collection: puts the caller's registers on its stack, and calls fullcollect().
+void fullcollectshell(Cause cause);
+
+// Suspends, marks, resumes, finalizes and sweeps. The stack from `stack_top` up is scanned.
+void fullcollect(Cause cause, uintptr_t stack_top);
+
+// For a thread that found the heap's allowance used up.
+void collect_if_due();
+
+// A pause that marks nothing, and only lets the host forget the blocks that were freed explicitly.
+void recycle_quarantine();
+
+}  // namespace dgcx::gcx

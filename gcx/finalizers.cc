@@ -1,0 +1,137 @@
+#include "gcx/finalizers.h"
+
+#include <utility>
+
+#include "base/message.h"
+#include "base/unwind.h"
+
+namespace dgcx::gcx {
+
+bool Finalizers::take_turn(IfBusy if_busy) {
+  // A finalizer that makes no progress for this long may be waiting for the calling thread.
+  constexpr auto kPatience = std::chrono::milliseconds(20);
+  if (turn_.try_lock()) return true;
+  switch (if_busy) {
+    case IfBusy::kLeave:
+      return false;
+    case IfBusy::kThrottle:
+      for (size_t seen = SIZE_MAX; std::exchange(seen, progress_) != progress_;) {
+        if (turn_.try_lock_for(kPatience)) return true;
+      }
+      return false;
+    case IfBusy::kWait:
+      turn_.lock();
+  }
+  return true;
+}
+
+// Runs body() as the finalizing thread. The turn ends however body() does, unless it is nested.
+template <typename Body>
+void Finalizers::during_turn(Body body) {
+  if (std::exchange(t_in_finalizer, true)) return body();
+  with_cleanup(body, [this] {
+    unfinished_.store(batch_next_ != batch_size_, std::memory_order_relaxed);
+    t_in_finalizer = false;
+    turn_.unlock();
+  });
+}
+
+void Finalizers::run_pending(Host& host, IfBusy if_busy) {
+  if (!t_in_finalizer && take_turn(if_busy)) during_turn([&] { run_queue(host); });
+}
+
+void Finalizers::run_queue(Host& host) {
+  run_batch(host);
+  for (size_t batches = divide_up(queue_.size(), batch_.size()); batches != 0; --batches) {
+    {
+      const Locked locked(heap_.lock());
+      batch_next_ = 0;
+      batch_size_ = queue_.claim(heap_.spans(), batch_);
+    }
+    run_batch(host);
+  }
+}
+
+void Finalizers::run_batch(Host& host) {
+  while (batch_next_ != batch_size_) {
+    // A copy, which stays on this stack even if the finalizer comes back here and refills the
+    // batch.
+    const Block block = batch_[batch_next_++];
+    progress_.store(progress_.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
+    host.finalize(block);
+  }
+  std::fill_n(batch_.begin(), batch_size_, Block{});
+  batch_next_ = batch_size_ = 0;
+}
+
+void Finalizers::run_selected(Host& host, FunctionRef<bool(const Block&)> selects,
+                              FunctionRef<void(const Block&)> free) {
+  if (!t_in_finalizer) take_turn(IfBusy::kWait);
+  during_turn([&] {
+    run_batch(host);  // Its blocks have lost kFinalize already, and could not be selected.
+    const size_t first = selected_.size();
+    const auto forget_selection = [&] {
+      const Locked locked(heap_.lock());
+      selected_.truncate(first);
+    };
+    for (bool complete = false; !complete;) {
+      complete = select(selects);
+      if (!complete && selected_.size() == first) fatal("no memory left to run finalizers");
+      with_cleanup(
+          [&] {
+            for (size_t i = first; i < selected_.size(); ++i) {
+              const Block block = selected_[i];
+              if ((heap_.change_attrs(block.base, 0, kFinalize) & kFinalize) != 0)
+                host.finalize(block);
+            }
+            for (size_t i = first; i < selected_.size(); ++i) free(selected_[i]);
+          },
+          forget_selection);
+    }
+  });
+}
+
+// Returns false if some did not fit.
+bool Finalizers::select(FunctionRef<bool(const Block&)> selects) {
+  const Locked locked(heap_.lock());
+  SpanTable& spans = heap_.supply().spans();
+  bool complete = true;
+  spans.for_each_slot(spans.finalizable(), [&](const Slot& slot) {
+    if (!State::load(slot.state).has(kFinalize)) return;
+    std::atomic_thread_fence(std::memory_order_acquire);  // See ThreadCache::start_run().
+    if (complete && selects(slot.block())) complete = selected_.push_back(slot.block());
+  });
+  return complete;
+}
+
+void Finalizers::cancel_all() {
+  const Locked turn(turn_);
+  const Locked locked(heap_.lock());
+  SpanTable& spans = heap_.supply().spans();
+  spans.for_each_slot(spans.finalizable(), [](const Slot& slot) {
+    const State state = State::load(slot.state);
+    if (state.is_allocated()) state.without(kFinalize | State::kDoomed).store(slot.state);
+  });
+  queue_.clear();
+  batch_next_ = batch_size_;
+}
+
+void Finalizers::scan(Marker& marker) const {
+  queue_.scan(marker);
+  const auto keep = [&](const Block& claimed) {
+    const Block block = heap_.find(claimed.base);
+    if (!block) return;
+    marker.add_root(block.base);
+    // Without kFinalize, marking the block no longer leads to its extra reference.
+    if (block.attrs == (claimed.attrs & ~kFinalize))
+      marker.add_marked_block({block.base, block.size, claimed.attrs});
+  };
+  std::for_each_n(batch_.begin(), batch_size_, keep);
+  std::ranges::for_each(selected_, keep);
+}
+
+void Finalizers::forget_other_threads() {
+  if (!t_in_finalizer) turn_.reset();
+}
+
+}  // namespace dgcx::gcx

@@ -1,0 +1,110 @@
+#include "gcx/heap/address_space.h"
+
+#include <algorithm>
+
+#include "arch/machine.h"
+#include "base/clock.h"
+#include "base/mapping.h"
+#include "gcx/heap/page_map.h"
+#include "gcx/heap/span_table.h"
+
+namespace dgcx::gcx {
+namespace {
+
+constexpr size_t kAreaCount = static_cast<size_t>(Area::kCount);
+constexpr size_t kMaxCapacity = 1024 * kGiB;
+
+constexpr size_t bytes_per_region(Area area) {
+  switch (area) {
+    case Area::kBlocks:
+      return kRegionSize;
+    case Area::kStates:
+      // A freed state array serves only its own size, so allow for a full heap of each size.
+      return 2 * kMaxStateBytes * (kRegionPages / kMinSpanPages);
+    case Area::kPageEntries:
+      return kRegionPages * sizeof(PageEntry);
+    case Area::kSpans:
+      return kRegionPages * sizeof(Span);
+    default:
+      return kRegionPages / 8;
+  }
+}
+
+// Huge pages would add megabytes to a small program, so each area starts with ordinary ones.
+constexpr size_t huge_pages_from(Area area) { return area == Area::kBlocks ? 8 * kMiB : 2 * kMiB; }
+
+size_t area_size(Area area, size_t regions) {
+  return round_up(regions * bytes_per_region(area), kRegionSize);
+}
+
+size_t total_size(size_t regions) {
+  size_t total = kRegionSize;  // For alignment.
+  for (size_t i = 0; i < kAreaCount; ++i) total += area_size(static_cast<Area>(i), regions);
+  return total;
+}
+
+// The top byte of these addresses is a control character, and they are clear of the sanitizers'
+// shadow memory. The offset keeps the layout as unpredictable as the stack's.
+uintptr_t preferred_start() {
+  constexpr uintptr_t kLowest = 0x1400'0000'0000;
+  constexpr uintptr_t kSpread = 0x0400'0000'0000;
+  const uintptr_t noise = address_of(__builtin_frame_address(0)) / kGranule + now().count();
+  return kLowest + noise * kRegionSize % kSpread;
+}
+
+bool can_map_at(uintptr_t address) {
+  if (!commit_unreserved(address, os_page_size())) return false;
+  unmap_memory(pointer_to(address), os_page_size());
+  return true;
+}
+
+}  // namespace
+
+bool AddressSpace::open(size_t capacity) {
+  const size_t limit = arch::address_space_limit();
+  const uintptr_t preferred = preferred_start();
+  size_t regions = divide_up(std::min({capacity, limit, kMaxCapacity}), kRegionSize);
+  if (limit != SIZE_MAX && can_map_at(preferred)) {
+    lay_out(preferred, regions);
+    return true;
+  }
+  for (; regions != 0; regions /= 2) {
+    const uintptr_t start = reserve_addresses(preferred, total_size(regions));
+    if (start == 0) continue;
+    reserved_ = true;
+    lay_out(round_up(start, kRegionSize), regions);
+    return true;
+  }
+  return false;
+}
+
+void AddressSpace::lay_out(uintptr_t start, size_t regions) {
+  capacity_regions_ = regions;
+  for (size_t i = 0; i < kAreaCount; ++i) {
+    areas_[i].start = start;
+    start += area_size(static_cast<Area>(i), regions);
+  }
+}
+
+bool AddressSpace::commit(size_t regions) {
+  if (regions > capacity_regions_) return false;
+  for (size_t i = 0; i < kAreaCount; ++i) {
+    if (!commit_area(static_cast<Area>(i), regions)) return false;
+  }
+  committed_regions_ = std::max(committed_regions_, regions);
+  return true;
+}
+
+bool AddressSpace::commit_area(Area area, size_t regions) {
+  Extent& extent = areas_[static_cast<size_t>(area)];
+  const size_t wanted = round_up(regions * bytes_per_region(area), os_page_size());
+  if (wanted <= extent.committed) return true;
+  const auto commit_range = reserved_ ? commit_reserved : commit_unreserved;
+  if (!commit_range(extent.start + extent.committed, wanted - extent.committed)) return false;
+  const size_t huge_from = std::max(extent.committed, huge_pages_from(area));
+  if (wanted > huge_from) prefer_huge_pages(extent.start + huge_from, wanted - huge_from);
+  extent.committed = wanted;
+  return true;
+}
+
+}  // namespace dgcx::gcx

@@ -1,0 +1,206 @@
+#include "gcx/heap/heap.h"
+
+#include <utility>
+
+#include "base/mapping.h"
+#include "base/message.h"
+
+namespace dgcx::gcx {
+
+bool Heap::open(size_t capacity) {
+  if (!space_.open(capacity)) return false;
+  supply_.attach(space_);
+  return grow_to(1);
+}
+
+// Repeats attempt() under the lock, sweeping or growing in between, until it finds `pages` pages.
+template <typename Attempt>
+auto Heap::obtain(Pool pool, size_t pages, Attempt attempt) {
+  for (;;) {
+    size_t regions = 0;
+    {
+      const Locked locked(lock_);
+      if (const auto found = attempt()) return found;
+      if (!supply_.is_swept()) {
+        supply_.sweep_some();
+        continue;
+      }
+      regions = supply_.pages().regions_needed(pool, pages);
+    }
+    if (!grow_to(regions)) return decltype(attempt()){};
+  }
+}
+
+bool Heap::grow_to(size_t regions) {
+  const Locked growing(growth_lock_);
+  if (regions > space_.committed_regions()) {
+    // Mapping ahead costs no memory, and keeps the number of system calls logarithmic.
+    const size_t ahead = std::min(regions + regions / 4 + 3, space_.capacity_regions());
+    if (!(ahead > regions && space_.commit(ahead)) && !space_.commit(regions)) return false;
+  }
+  const Locked locked(lock_);
+  supply_.grow_to(regions);
+  return true;
+}
+
+PageIndex Heap::exchange_span(PageIndex exhausted, SizeClass size_class, Attrs attrs) {
+  const Pool pool = pool_for(attrs);
+  return obtain(pool, kLayouts[size_class].pages, [&] {
+    if (exhausted != kNoPage) disown(std::exchange(exhausted, kNoPage));
+    const PageIndex index = supply_.take_span(pool, size_class);
+    if (index == kNoPage) return index;
+    Span& span = spans()[index];
+    span.use = SpanUse::kOwned;
+    add_growth(ptrdiff_t{std::exchange(span.vacancies, 0)} * span.layout().block_size);
+    if ((attrs & kFinalize) != 0) supply_.spans().finalizable().set(index);
+    return index;
+  });
+}
+
+void Heap::return_span(PageIndex index) {
+  const Locked locked(lock_);
+  Span& span = spans()[index];
+  const ptrdiff_t vacancies = std::ranges::count(spans().states(index), State::kVacant);
+  add_growth((span.vacancies - vacancies) * span.layout().block_size);
+  span.vacancies = vacancies;
+  disown(index);
+}
+
+void Heap::disown(PageIndex span) {
+  DGCX_CHECK(spans()[span].use == SpanUse::kOwned);
+  spans()[span].use = SpanUse::kIdle;
+  supply_.file(span);
+}
+
+PageRun Heap::take_large_span(size_t pages, Attrs attrs) {
+  if (pages > PageEntry::kMaxSpanPages) return {};
+  const Pool pool = pool_for(attrs);
+  return obtain(pool, pages, [&] {
+    const PageRun run = supply_.take_large_span(pool, pages);
+    if (!run) return run;
+    add_growth(static_cast<ptrdiff_t>(pages * kPageSize));
+    if ((attrs & kFinalize) != 0) supply_.spans().finalizable().set(run.first);
+    return run;
+  });
+}
+
+void Heap::free(const void* base, Reuse reuse) {
+  const Locked locked(lock_);
+  const Block block = find(base);
+  if (!block || block.base != base) return;
+  freed_bytes_ += block.size;
+  if (reuse == Reuse::kAtOnce) {
+    add_growth(-static_cast<ptrdiff_t>(block.size));
+    supply_.vacate(block.base);
+  } else if (quarantine_.push_back(block.base)) {  // Otherwise a collection will reclaim it.
+    State(State::kQuarantined).store(spans().state_of(base));
+    quarantined_bytes_.store(quarantined_bytes() + block.size, std::memory_order_relaxed);
+  }
+}
+
+Attrs Heap::change_attrs(const void* base, Attrs set, Attrs clear) {
+  const Locked locked(lock_);
+  const Block block = find(base);
+  if (!block || block.base != base) return 0;
+  uint8_t* state = spans().state_of(base);
+  State::load(state).with(set & kAllAttrs).without(clear & kAllAttrs).store(state);
+  if ((set & kFinalize) != 0) supply_.spans().finalizable().set(spans().map().span_of(base));
+  return block.attrs;
+}
+
+PageRun Heap::extend(const void* base, size_t least, size_t most) {
+  if (least > capacity()) return {};
+  const size_t min_pages = std::max<size_t>(divide_up(least, kPageSize), 1);
+  const size_t max_pages = std::max(divide_up(std::min(most, capacity()), kPageSize), min_pages);
+  for (;;) {
+    size_t regions = 0;
+    {
+      const Locked locked(lock_);
+      const Block block = find(base);
+      if (block.base != base || block.size <= kMaxClassSize) return {};
+      const PageIndex span = spans().map().span_of(base);
+      const Pool pool = spans()[span].pool;
+      const size_t end = span + block.size / kPageSize;
+      const size_t allowed = std::min(max_pages, PageEntry::kMaxSpanPages - (end - span));
+      const size_t available = supply_.pages().free_pages_at(pool, end, allowed);
+      if (available >= min_pages) {
+        const PageRun added = supply_.pages().take_at(pool, end, available);
+        supply_.spans().lengthen(span, available);
+        add_growth(static_cast<ptrdiff_t>(available * kPageSize));
+        return added;
+      }
+      if (allowed < min_pages || end + available < supply_.pages().page_count()) return {};
+      regions = divide_up(end + min_pages, kRegionPages);
+    }
+    if (!grow_to(regions)) return {};
+  }
+}
+
+bool Heap::reserve(size_t bytes) {
+  if (bytes > capacity()) return false;
+  size_t regions = 0;
+  {
+    const Locked locked(lock_);
+    regions = supply_.pages().regions_needed(Pool::kScanned, divide_up(bytes, kPageSize));
+  }
+  if (!grow_to(regions)) return false;
+  const Locked locked(lock_);
+  reserved_pages_ = supply_.pages().touched_pages() + divide_up(bytes, kPageSize);
+  return true;
+}
+
+void Heap::finish_sweep() {
+  for (;;) {
+    const Locked locked(lock_);
+    if (supply_.is_swept()) return;
+    supply_.sweep_some();
+  }
+}
+
+void Heap::discard_free_pages() {
+  finish_sweep();
+  const size_t alignment = divide_up(os_page_size(), kPageSize);
+  PageAllocator& pages = supply_.pages();
+  const Locked locked(lock_);
+  peak_touched_pages_ = std::max(peak_touched_pages_, pages.touched_pages());
+  reserved_pages_ = 0;
+  for (const Pool pool : {Pool::kScanned, Pool::kPointerFree}) {
+    for (PageRun run; (run = pages.take_touched(pool, run.end(), alignment));) {
+      lock_.unlock();
+      const bool discarded =
+          discard_pages(address_of(spans().map().start_of(run.first)), run.count * kPageSize);
+      lock_.lock();
+      if (discarded) pages.note_discarded(run);
+      pages.give_back(pool, run.first, run.count);
+    }
+  }
+}
+
+Heap::Totals Heap::totals() {
+  DGCX_CHECK(lock_.is_held());
+  const PageAllocator& pages = supply_.pages();
+  return {.freed_bytes = freed_bytes_,
+          .touched_bytes = pages.touched_pages() * kPageSize,
+          .peak_touched_bytes = std::max(peak_touched_pages_, pages.touched_pages()) * kPageSize,
+          .held_bytes = std::max(reserved_pages_, pages.touched_pages()) * kPageSize};
+}
+
+void Heap::release_quarantine() {
+  DGCX_CHECK(lock_.is_held());
+  for (const std::byte* block : quarantine_) supply_.vacate(block);
+  quarantine_.clear();
+  add_growth(-static_cast<ptrdiff_t>(quarantined_bytes_.exchange(0, std::memory_order_relaxed)));
+}
+
+void Heap::start_sweep(Colour live) {
+  DGCX_CHECK(lock_.is_held());
+  supply_.start_sweep(live);
+  growth_.store(0, std::memory_order_relaxed);
+}
+
+// Needs the lock, so no read-modify-write is needed.
+void Heap::add_growth(ptrdiff_t bytes) {
+  growth_.store(growth() + bytes, std::memory_order_relaxed);
+}
+
+}  // namespace dgcx::gcx

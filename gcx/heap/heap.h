@@ -1,0 +1,84 @@
+// The part of the heap that threads share, behind one lock. No zeroing, system call or finalizer
+// runs under that lock, and a collector holds it for the whole pause.
+#pragma once
+
+#include "base/lock.h"
+#include "base/mapped_vector.h"
+#include "gcx/heap/span_supply.h"
+
+namespace dgcx::gcx {
+
+// When the memory of a freed block may be handed out again.
+enum class Reuse : uint8_t { kAtOnce, kAfterNextPause };
+
+class Heap {
+ public:
+  bool open(size_t capacity);
+  size_t capacity() const { return space_.capacity_regions() * kRegionSize; }
+
+  // No lock.
+  [[gnu::always_inline]] Block find(const void* address) const { return spans().find(address); }
+  const SpanTable& spans() const { return supply_.spans(); }
+
+  // Bytes handed to threads since the last collection, less those freed explicitly. No lock.
+  ptrdiff_t growth() const { return growth_.load(std::memory_order_relaxed); }
+  size_t quarantined_bytes() const { return quarantined_bytes_.load(std::memory_order_relaxed); }
+
+  // For thread caches, inside the gate. Each sweeps and then grows the heap as needed, and returns
+  // none if that fails. exchange_span() first takes back `exhausted`, if there is one.
+  PageIndex exchange_span(PageIndex exhausted, SizeClass size_class, Attrs attrs);
+  void return_span(PageIndex span);
+  PageRun take_large_span(size_t pages, Attrs attrs);
+
+  // These ignore any address but the base of an allocated block.
+  void free(const void* base, Reuse reuse);
+  // Returns the attributes before the change.
+  Attrs change_attrs(const void* base, Attrs set, Attrs clear);
+  // Grows a large block in place, by between `least` and `most` bytes. Returns the new pages.
+  PageRun extend(const void* base, size_t least, size_t most);
+
+  // Makes sure that the heap has this many bytes of free pages at its top.
+  bool reserve(size_t bytes);
+  void finish_sweep();
+  // Gives every free page back to the system.
+  void discard_free_pages();
+
+  struct Totals {
+    size_t freed_bytes;  // Explicitly, ever.
+    size_t touched_bytes;
+    size_t peak_touched_bytes;
+    size_t held_bytes;  // Touched, or asked for with reserve().
+  };
+  // Needs the lock.
+  Totals totals();
+
+  // For the collector, which holds the lock.
+  Lock& lock() { return lock_; }
+  SpanSupply& supply() { return supply_; }
+  void release_quarantine();
+  void start_sweep(Colour live);
+
+  // Taken before lock(), and held while the heap's tables are being mapped.
+  Lock& growth_lock() { return growth_lock_; }
+
+ private:
+  template <typename Attempt>
+  auto obtain(Pool pool, size_t pages, Attempt attempt);
+  bool grow_to(size_t regions);
+  void disown(PageIndex span);
+  void add_growth(ptrdiff_t bytes);
+
+  SpanSupply supply_;
+  alignas(kCacheLineSize) Lock lock_;
+  std::atomic<ptrdiff_t> growth_{0};
+  std::atomic<size_t> quarantined_bytes_{0};
+  size_t freed_bytes_ = 0;
+  size_t peak_touched_pages_ = 0;
+  size_t reserved_pages_ = 0;
+  MappedVector<const std::byte*> quarantine_;
+
+  Lock growth_lock_;
+  AddressSpace space_;
+};
+
+}  // namespace dgcx::gcx

@@ -1,0 +1,102 @@
+#include "gcx/heap/page_allocator.h"
+
+#include <algorithm>
+
+namespace dgcx::gcx {
+
+void PageAllocator::PoolPages::add(size_t begin, size_t end) {
+  free.set_range(begin, end);
+  lowest_freed = std::min(lowest_freed, begin);
+}
+
+void PageAllocator::PoolPages::lower_hints() {
+  if (lowest_freed == SIZE_MAX) return;
+  // A run that starts further back was long enough already, and its hint still covers it.
+  const size_t furthest = lowest_freed - std::min(lowest_freed, kHintedLengths);
+  const PageIndex run_start = free.start_of_set(furthest, lowest_freed);
+  for (PageIndex& hint : hints) hint = std::min(hint, run_start);
+  lowest_freed = SIZE_MAX;
+}
+
+void PageAllocator::attach(const AddressSpace& space) {
+  pages_of(Pool::kScanned).free = Bitmap(space.start_of<uint64_t>(Area::kScannedFree));
+  pages_of(Pool::kPointerFree).free = Bitmap(space.start_of<uint64_t>(Area::kPointerFreeFree));
+  touched_ = Bitmap(space.start_of<uint64_t>(Area::kTouched));
+}
+
+void PageAllocator::grow_to(size_t regions) {
+  const size_t old_count = page_count_;
+  page_count_ = std::max(old_count, regions * kRegionPages);
+  for (PoolPages& pool : pools_) pool.add(old_count, page_count_);
+  if (old_count == 0) {
+    // Page 0 stays out of use, so that the heap's own base address keeps nothing alive. Its region
+    // thereby belongs to the scanned pool for good.
+    pages_of(Pool::kScanned).free.clear(kNoPage);
+    rival_of(Pool::kScanned).free.clear_range(0, kRegionPages);
+  }
+}
+
+size_t PageAllocator::regions_needed(Pool pool, size_t count) const {
+  const size_t free_top = pages_of(pool).free.start_of_set(0, page_count_);
+  return divide_up(free_top + count, kRegionPages);
+}
+
+PageRun PageAllocator::take(Pool pool, size_t count, size_t limit) {
+  PoolPages& pages = pages_of(pool);
+  pages.lower_hints();
+  limit = std::min(limit, page_count_);
+  PageIndex& hint = pages.hints[std::min(count, kHintedLengths) - 1];
+  for (size_t at = hint; at < limit;) {
+    at = pages.free.next_set(at, limit);
+    if (count <= kHintedLengths) hint = at;
+    if (at == limit) break;
+    const size_t length = free_pages_at(pool, at, count);
+    if (length == count) return take_at(pool, at, count);
+    at += length;
+  }
+  return {};
+}
+
+size_t PageAllocator::free_pages_at(Pool pool, size_t first, size_t wanted) const {
+  return pages_of(pool).free.next_clear(first, std::min(first + wanted, page_count_)) - first;
+}
+
+PageRun PageAllocator::take_at(Pool pool, size_t first, size_t count) {
+  const size_t end = first + count;
+  pages_of(pool).free.clear_range(first, end);
+  rival_of(pool).free.clear_range(round_down(first, kRegionPages), round_up(end, kRegionPages));
+  if (touched_.next_clear(first, end) == end) return {static_cast<PageIndex>(first), count, count};
+  const size_t dirty = touched_.start_of_clear(first, end) - first;
+  touched_pages_ += count - touched_.count(first, end);
+  touched_.set_range(first, end);
+  return {static_cast<PageIndex>(first), count, dirty};
+}
+
+void PageAllocator::give_back(Pool pool, size_t first, size_t count) {
+  pages_of(pool).add(first, first + count);
+  for (size_t region = round_down(first, kRegionPages); region < first + count;
+       region += kRegionPages) {
+    if (free_pages_at(pool, region, kRegionPages) == kRegionPages) {
+      rival_of(pool).add(region, region + kRegionPages);
+    }
+  }
+}
+
+PageRun PageAllocator::take_touched(Pool pool, size_t from, size_t alignment) {
+  const Bitmap& free = pages_of(pool).free;
+  while ((from = free.next_set(from, page_count_)) < page_count_) {
+    const size_t free_end = free.next_clear(from, page_count_);
+    const size_t begin = round_up(touched_.next_set(from, free_end), alignment);
+    const size_t end = round_down(touched_.start_of_clear(from, free_end), alignment);
+    if (begin < end) return take_at(pool, begin, end - begin);
+    from = free_end;
+  }
+  return {};
+}
+
+void PageAllocator::note_discarded(const PageRun& run) {
+  touched_.clear_range(run.first, run.end());
+  touched_pages_ -= run.count;
+}
+
+}  // namespace dgcx::gcx

@@ -1,0 +1,79 @@
+// Hands out runs of pages, lowest address first, which keeps the heap compact and reuses warm
+// memory.
+//
+// Each pool has a bitmap of the pages that it may take. A wholly free region appears in both, and
+// leaves one as soon as the other takes a page from it. Freed neighbours merge for nothing. For
+// each run length a hint says where the search may start, so that a fragmented prefix is passed
+// once and not on every call.
+//
+// Not thread-safe, and makes no system call.
+#pragma once
+
+#include <array>
+
+#include "base/bitmap.h"
+#include "gcx/heap/address_space.h"
+#include "gcx/heap/page_map.h"
+
+namespace dgcx::gcx {
+
+struct PageRun {
+  PageIndex first = kNoPage;
+  size_t count = 0;
+  // This many pages at the start may hold old data. The others are zero.
+  size_t dirty = 0;
+
+  explicit operator bool() const { return first != kNoPage; }
+  size_t end() const { return first + count; }
+};
+
+class PageAllocator {
+ public:
+  void attach(const AddressSpace& space);
+
+  size_t page_count() const { return page_count_; }
+  // Pages that have been handed out and not discarded since.
+  size_t touched_pages() const { return touched_pages_; }
+
+  // Adds free regions at the top, up to this many in all.
+  void grow_to(size_t regions);
+  // How many regions the heap needs in all for `count` pages to be free at its top.
+  size_t regions_needed(Pool pool, size_t count) const;
+
+  // The first fit that starts below `limit`, or none.
+  PageRun take(Pool pool, size_t count, size_t limit);
+  // How many of the `wanted` pages from `first` on the pool could take.
+  size_t free_pages_at(Pool pool, size_t first, size_t wanted) const;
+  PageRun take_at(Pool pool, size_t first, size_t count);
+  void give_back(Pool pool, size_t first, size_t count);
+
+  // Takes the first run of free, touched pages from `from` on, in whole multiples of `alignment`,
+  // for the caller to discard and give back.
+  PageRun take_touched(Pool pool, size_t from, size_t alignment);
+  void note_discarded(const PageRun& run);
+
+ private:
+  static constexpr size_t kHintedLengths = 64;
+
+  struct PoolPages {
+    Bitmap free;
+    // No free run of n pages starts below hints[n - 1], unless it holds a page at or above
+    // lowest_freed. The last hint serves all longer runs too.
+    std::array<PageIndex, kHintedLengths> hints{};
+    size_t lowest_freed = SIZE_MAX;
+
+    void lower_hints();
+    void add(size_t begin, size_t end);
+  };
+
+  PoolPages& pages_of(Pool pool) { return pools_[static_cast<size_t>(pool)]; }
+  const PoolPages& pages_of(Pool pool) const { return pools_[static_cast<size_t>(pool)]; }
+  PoolPages& rival_of(Pool pool) { return pools_[1 - static_cast<size_t>(pool)]; }
+
+  std::array<PoolPages, kPoolCount> pools_{};
+  Bitmap touched_;
+  size_t page_count_ = 0;
+  size_t touched_pages_ = 0;
+};
+
+}  // namespace dgcx::gcx

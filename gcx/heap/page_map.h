@@ -1,0 +1,87 @@
+// Answers "which block holds this address?" with no lock: a range check, one load from a table
+// of pages, a multiplication, and one load of the block's state.
+//
+// An entry is a single word, so a reader never sees half of one. A reader that races with the end
+// of a span holds no live pointer into it, and gets a meaningless answer but never a fault, since
+// the tables are never unmapped.
+#pragma once
+
+#include <atomic>
+
+#include "gcx/heap/address_space.h"
+#include "gcx/heap/block.h"
+#include "gcx/heap/size_class.h"
+
+namespace dgcx::gcx {
+
+// The index of a page. A span goes by the index of its first page. Page 0 is never used.
+using PageIndex = uint32_t;
+inline constexpr PageIndex kNoPage = 0;
+
+// All zero for a page in no span, which leads to a state that is always vacant.
+class PageEntry {
+ public:
+  static constexpr size_t kMaxSpanPages = size_t{1} << 24;
+
+  constexpr PageEntry() = default;
+  constexpr PageEntry(SizeClass size_class, size_t pages_into_span, size_t state_offset)
+      : bits_(size_class | pages_into_span << 8 | state_offset / kMinStateBytes << 32) {}
+
+  constexpr SizeClass size_class() const { return static_cast<SizeClass>(bits_); }
+  constexpr size_t pages_into_span() const { return static_cast<uint32_t>(bits_) >> 8; }
+  constexpr size_t state_offset() const { return (bits_ >> 32) * kMinStateBytes; }
+
+ private:
+  uint64_t bits_ = 0;
+};
+
+// A cheap value: the marker keeps a copy in registers.
+class PageMap {
+ public:
+  constexpr PageMap() = default;
+  explicit PageMap(const AddressSpace& space)
+      : base_(address_of(space.start_of<std::byte>(Area::kBlocks))),
+        entries_(space.start_of<std::atomic<PageEntry>>(Area::kPageEntries)),
+        states_(space.start_of<uint8_t>(Area::kStates)) {}
+
+  uintptr_t base() const { return base_; }
+
+  // Acquire: pairs with set_extent(), or a reader could use table memory that is not mapped yet.
+  size_t extent() const { return __atomic_load_n(&extent_, __ATOMIC_ACQUIRE); }
+  void set_extent(size_t bytes) { __atomic_store_n(&extent_, bytes, __ATOMIC_RELEASE); }
+
+  bool covers(uintptr_t word) const { return word - base_ < extent(); }
+
+  std::byte* start_of(PageIndex page) const { return pointer_to(base_ + page * kPageSize); }
+  PageEntry entry(size_t page) const { return entries_[page].load(std::memory_order_relaxed); }
+  void set_entry(size_t page, PageEntry entry) {
+    entries_[page].store(entry, std::memory_order_relaxed);
+  }
+
+  uint8_t* states_at(size_t offset) const { return states_ + offset; }
+  uint8_t* states_of(PageIndex span) const { return states_at(entry(span).state_offset()); }
+
+  // The address must be covered.
+  PageIndex span_of(const void* address) const {
+    const size_t page = (address_of(address) - base_) / kPageSize;
+    return page - entry(page).pages_into_span();
+  }
+
+  // The slot at this offset into the heap. A large block's size is not in the map, and reads as 0.
+  [[gnu::always_inline]] Slot slot_at(size_t offset) const {
+    const PageEntry page = entry(offset / kPageSize);
+    const SpanLayout& layout = kLayouts[page.size_class()];
+    const size_t into_span = page.pages_into_span() * kPageSize + offset % kPageSize;
+    const size_t index = layout.index_of(into_span);
+    return {pointer_to(base_ + offset - into_span + index * layout.block_size), layout.block_size,
+            states_at(page.state_offset()) + index};
+  }
+
+ private:
+  uintptr_t base_ = 0;
+  size_t extent_ = 0;
+  std::atomic<PageEntry>* entries_ = nullptr;
+  uint8_t* states_ = nullptr;
+};
+
+}  // namespace dgcx::gcx

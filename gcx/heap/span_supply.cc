@@ -1,0 +1,105 @@
+#include "gcx/heap/span_supply.h"
+
+#include "base/message.h"
+#include "gcx/heap/states.h"
+
+namespace dgcx::gcx {
+
+void SpanSupply::attach(const AddressSpace& space) {
+  spans_.attach(space);
+  pages_.attach(space);
+  unswept_ = Bitmap(space.start_of<uint64_t>(Area::kUnswept));
+}
+
+void SpanSupply::grow_to(size_t regions) {
+  pages_.grow_to(regions);
+  spans_.set_extent(pages_.page_count());
+}
+
+PageIndex SpanSupply::take_span(Pool pool, SizeClass size_class) {
+  if (const PageIndex listed = bins_.pop(spans_, pool, size_class)) return listed;
+  const PageRun run = pages_.take(pool, kLayouts[size_class].pages, frontier_);
+  if (run) spans_.create(run, size_class, pool);
+  return run.first;
+}
+
+PageRun SpanSupply::take_large_span(Pool pool, size_t pages) {
+  const PageRun run = pages_.take(pool, pages, frontier_);
+  if (run) spans_.create(run, kLargeClass, pool);
+  return run;
+}
+
+void SpanSupply::file(PageIndex index) {
+  Span& span = spans_[index];
+  const std::span<uint8_t> states = spans_.states(index);
+  if (span.vacancies >= states.size()) {
+    span.vacancies = std::ranges::count(states, State::kVacant);  // It was only an estimate.
+    if (span.vacancies == states.size()) {
+      if (span.use == SpanUse::kListed) bins_.remove(spans_, index);
+      return release(index);
+    }
+  }
+  if (span.use == SpanUse::kIdle && Bins::worth_listing(span)) bins_.push(spans_, index);
+}
+
+void SpanSupply::vacate(const std::byte* block) {
+  // Release: see next_slot().
+  __atomic_store_n(spans_.state_of(block), State::kVacant, __ATOMIC_RELEASE);
+  const PageIndex index = spans_.map().span_of(block);
+  Span& span = spans_[index];
+  if (span.is_large()) {
+    unswept_.clear(index);
+    return release(index);
+  }
+  if (unswept_.test(index)) return;
+  span.vacancies = std::min<size_t>(span.vacancies + 1, span.layout().blocks);
+  if (span.use != SpanUse::kOwned) file(index);
+}
+
+void SpanSupply::start_sweep(Colour live) {
+  DGCX_CHECK(is_swept());
+  live_ = live;
+  bins_.clear();
+  unswept_.copy_from(spans_.starts(), pages_.page_count());
+  frontier_ = 0;
+}
+
+void SpanSupply::sweep_owned(PageIndex span) {
+  DGCX_CHECK(spans_[span].use == SpanUse::kOwned && unswept_.test(span));
+  sweep(span);
+}
+
+void SpanSupply::sweep_some() {
+  constexpr int kSpansPerStep = 16;  // About a microsecond under the lock.
+  const size_t end = pages_.page_count();
+  for (int step = 0; step < kSpansPerStep; ++step) {
+    frontier_ = unswept_.next_set(frontier_, end);
+    if (frontier_ == end) {
+      frontier_ = kSwept;
+      return;
+    }
+    const PageIndex index = frontier_;
+    Span& span = spans_[index];
+    sweep(index);
+    span.use = SpanUse::kIdle;
+    if (span.vacancies == span.layout().blocks) {
+      release(index);
+    } else if (Bins::worth_listing(span)) {
+      bins_.push(spans_, index);
+    }
+  }
+}
+
+void SpanSupply::sweep(PageIndex span) {
+  const std::span<uint8_t> states = spans_.states(span);
+  spans_[span].vacancies = states.size() - sweep_states(states, live_);
+  unswept_.clear(span);
+}
+
+void SpanSupply::release(PageIndex index) {
+  const Span& span = spans_[index];
+  spans_.destroy(index);
+  pages_.give_back(span.pool, index, span.bytes() / kPageSize);
+}
+
+}  // namespace dgcx::gcx

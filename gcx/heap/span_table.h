@@ -1,0 +1,130 @@
+// The spans: runs of pages that hold blocks of one size, or a single large block.
+//
+// Lookups need no lock. Everything else needs the heap lock.
+#pragma once
+
+#include <span>
+
+#include "base/bitmap.h"
+#include "gcx/heap/page_allocator.h"
+#include "gcx/heap/page_map.h"
+#include "gcx/heap/state_pool.h"
+
+namespace dgcx::gcx {
+
+enum class SpanUse : uint8_t {
+  kIdle,    // Too full to be worth listing, or not swept yet.
+  kListed,  // In a bin, waiting for a thread.
+  kOwned,   // One thread allocates from it.
+};
+
+struct Span {
+  std::atomic<uint32_t> pages;  // Read without the lock for a large block, which can grow.
+  PageIndex next;               // In its bin.
+  PageIndex previous;
+  uint16_t vacancies;  // For its next owner. Too high if the last one reused freed slots.
+  SizeClass size_class;
+  Pool pool;
+  SpanUse use;
+
+  const SpanLayout& layout() const { return kLayouts[size_class]; }
+  bool is_large() const { return size_class == kLargeClass; }
+  size_t bytes() const { return pages.load(std::memory_order_relaxed) * kPageSize; }
+  size_t block_size() const { return is_large() ? bytes() : layout().block_size; }
+};
+
+class SpanTable {
+ public:
+  void attach(const AddressSpace& space);
+
+  const PageMap& map() const { return map_; }
+  void set_extent(size_t pages) { map_.set_extent(pages * kPageSize); }
+  size_t page_count() const { return map_.extent() / kPageSize; }
+
+  Span& operator[](PageIndex span) const { return spans_[span]; }
+
+  // One byte for each block.
+  std::span<uint8_t> states(PageIndex span) const {
+    return {map_.states_of(span), spans_[span].layout().blocks};
+  }
+
+  Slot slot(PageIndex span, size_t index) const {
+    const size_t size = spans_[span].block_size();
+    return {map_.start_of(span) + index * size, size, map_.states_of(span) + index};
+  }
+
+  size_t large_block_size(const std::byte* base) const {
+    return spans_[(address_of(base) - map_.base()) / kPageSize].bytes();
+  }
+
+  // The allocated block that holds this address, or none.
+  [[gnu::always_inline]] Block find(const void* address) const {
+    if (!map_.covers(address_of(address))) return {};
+    const Slot slot = map_.slot_at(address_of(address) - map_.base());
+    const State state = State::load(slot.state);
+    if (!state.is_allocated()) return {};
+    return {slot.base, slot.size != 0 ? slot.size : large_block_size(slot.base), state.attrs()};
+  }
+
+  // The state of the slot that holds a covered address.
+  uint8_t* state_of(const void* address) const {
+    return map_.slot_at(address_of(address) - map_.base()).state;
+  }
+
+  Slot slot_of(const void* address) const {
+    Slot slot = map_.slot_at(address_of(address) - map_.base());
+    if (slot.size == 0) slot.size = large_block_size(slot.base);
+    return slot;
+  }
+
+  // Of any address.
+  Colour colour_of(const void* address) const {
+    return map_.covers(address_of(address)) ? State::load(state_of(address)).colour()
+                                            : Colour::kFree;
+  }
+
+  // Visits the spans whose first page is set in `which`, in address order.
+  template <typename Visit>
+  void for_each_span(const Bitmap& which, Visit visit) const {
+    const size_t end = page_count();
+    for (size_t span = 0; (span = which.next_set(span, end)) != end; ++span) visit(span);
+  }
+
+  template <typename Visit>
+  void for_each_slot(PageIndex span, Visit visit) const {
+    Slot each = slot(span, 0);
+    for (const uint8_t* end = each.state + spans_[span].layout().blocks; each.state != end;
+         ++each.state) {
+      visit(each);
+      each.base += each.size;
+    }
+  }
+
+  template <typename Visit>
+  void for_each_slot(const Bitmap& which, Visit visit) const {
+    for_each_span(which, [&](PageIndex span) { for_each_slot(span, visit); });
+  }
+
+  // Makes a span with every slot vacant.
+  void create(const PageRun& run, SizeClass size_class, Pool pool);
+  // Adds the pages that follow a large block to it.
+  void lengthen(PageIndex span, size_t pages);
+  // Every slot must be vacant. The caller frees the pages.
+  void destroy(PageIndex span);
+
+  // A bit at the first page of each span.
+  const Bitmap& starts() const { return starts_; }
+  // A bit at the first page of each span that may hold a block with kFinalize.
+  Bitmap& finalizable() { return finalizable_; }
+
+ private:
+  void map_pages(PageIndex span, size_t from, size_t to, size_t state_offset);
+
+  PageMap map_;
+  Span* spans_ = nullptr;
+  Bitmap starts_;
+  Bitmap finalizable_;
+  StatePool state_pool_;
+};
+
+}  // namespace dgcx::gcx

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <array>
+#include <bit>
+#include <cstring>
+
+#include "gcx/heap/size_class.h"
+
+namespace dgcx::gcx {
+
+// Allocates the spans' state arrays as offsets into their area. Packing them keeps the marker's
+// working set at one byte for each block. An array is all vacant when it is freed, and so when it
+// is handed out. Not thread-safe.
+class StatePool {
+ public:
+  size_t allocate(size_t bytes, uint8_t* area) {
+    size_t& head = free_list(bytes);
+    if (head == kEnd) {
+      const size_t offset = top_;
+      top_ += bytes;
+      return offset;
+    }
+    const size_t offset = head;
+    head = unlink(area + offset);
+    return offset;
+  }
+
+  void free(size_t offset, size_t bytes, uint8_t* area) {
+    size_t& head = free_list(bytes);
+    link(area + offset, head);
+    head = offset;
+  }
+
+ private:
+  static constexpr size_t kEnd = 0;
+
+  // A free array holds the offset of the next. No page entry leads to it any more.
+  static void link(uint8_t* array, size_t next) { std::memcpy(array, &next, sizeof next); }
+
+  static size_t unlink(uint8_t* array) {
+    size_t next = 0;
+    std::memcpy(&next, array, sizeof next);
+    link(array, 0);
+    return next;
+  }
+
+  size_t& free_list(size_t bytes) { return free_lists_[std::countr_zero(bytes / kMinStateBytes)]; }
+
+  std::array<size_t, std::bit_width(kMaxStateBytes / kMinStateBytes)> free_lists_{};
+  size_t top_ = kCacheLineSize;  // The start of the area stays vacant, for pages in no span.
+};
+
+}  // namespace dgcx::gcx

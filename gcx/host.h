@@ -1,0 +1,57 @@
+#pragma once
+
+#include "base/function_ref.h"
+#include "gcx/heap/block.h"
+#include "thread/registry.h"
+
+namespace dgcx::gcx {
+
+// Settings that a language runtime has its own way to give.
+struct Tuning {
+  bool start_disabled = false;
+  size_t initial_reserve = 0;
+  double heap_factor = 0;  // The heap's size as a multiple of live data. 0 leaves it to the policy.
+  unsigned max_helpers = UINT32_MAX;
+};
+
+using RangeVisitor = FunctionRef<void(uintptr_t begin, uintptr_t end)>;
+using LivenessTest = FunctionRef<bool(const void* block)>;
+
+// What the collector needs from the runtime that it serves. A process has one.
+//
+// Rule "caller's stack": these are called on the program thread that is collecting, and on the
+// stack that it was using, unless noted.
+class Host {
+ public:
+  // Asked once, at the first allocation.
+  virtual Tuning tuning() = 0;
+
+  // False for a thread whose stack the host could not report.
+  virtual bool may_collect() = 0;
+
+  // Rule "whose list": the host alone decides which threads are stopped. The gate is closed.
+  virtual void stop_world() = 0;
+  virtual void resume_world() = 0;
+
+  // World stopped. Whether this thread's stack and registers are among the roots.
+  virtual bool scans(const thread::Record& thread) = 0;
+
+  // World stopped. Reports stacks, registers and TLS, as ranges that stay valid until the world
+  // resumes. The calling thread's registers are on its stack, above `stack_top`.
+  virtual void scan_threads(uintptr_t stack_top, RangeVisitor visit) = 0;
+
+  // World stopped. The memory of every block that is not live is about to be reused.
+  virtual void forget_dead_blocks(LivenessTest is_live) = 0;
+
+  // World running, no lock held. May allocate, collect and throw.
+  virtual void finalize(const Block& block) = 0;
+
+  // What the finalizer of a pointer-free block will read in the heap, or null. Any thread.
+  using ExtraReference = const void* (*)(const Block&);
+  virtual ExtraReference extra_reference() = 0;
+
+ protected:
+  ~Host() = default;
+};
+
+}  // namespace dgcx::gcx

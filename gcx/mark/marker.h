@@ -1,0 +1,80 @@
+// One thread's marking loop.
+//
+// Marking is bound by cache misses: one on each block, and one on the state byte of each block that
+// it points to. So the marker moves a batch at a time through four stages, and each stage
+// prefetches what a later one reads:
+//
+//   fetch    pop work, and prefetch the memory that it covers
+//   filter   read the batch fetched last time, and keep the words that point into the heap
+//   locate   find each word's slot, and prefetch its state
+//   mark     colour the unmarked blocks, and push those that hold pointers
+//
+// Whether a word is a pointer, and whether its block is marked, cannot be predicted, so the inner
+// loops do not branch on either.
+//
+// When the stack is full its older half goes to the shared pool. If that cannot grow, work for
+// blocks is dropped and the totals say so; the caller then rescans the marked blocks.
+#pragma once
+
+#include <array>
+
+#include "gcx/mark/shared_work.h"
+
+namespace dgcx::gcx {
+
+// Too big for a program's stack, which may be a small fiber's: it lives in mapped memory.
+class Marker {
+ public:
+  explicit Marker(SharedWork& shared) : shared_(shared) {}
+
+  // The memory must stay as it is until marking is over. Unaligned ends are rounded inwards.
+  void add_root_range(uintptr_t begin, uintptr_t end);
+  void add_root(const void* word);
+  // Scans a block that the caller has coloured.
+  void add_marked_block(const Block& block);
+
+  // Returns when no marker has work left.
+  void drain_as_lead();
+  [[noreturn]] void serve_as_helper();
+
+  MarkTotals take_totals();
+
+ private:
+  static constexpr size_t kBatchItems = 64;
+  static constexpr size_t kBatchWords = 512;
+  // A batch is closed once it has kBatchWords, and its last item may be as long again.
+  static constexpr size_t kMaxCandidates = 2 * kBatchWords + kBatchItems;
+  static constexpr size_t kPiecesPerSplit = 16;
+  static constexpr size_t kStackSize = 8192;
+  static constexpr size_t kStackHeadroom = kMaxCandidates + kBatchItems * (kPiecesPerSplit + 1);
+  static constexpr size_t kMaxRoots = kStackSize / 4;
+  static_assert(2 * kMaxRoots + kStackHeadroom < kStackSize);
+
+  struct Batch {
+    std::array<Work, kBatchItems> items;
+    size_t count = 0;
+  };
+
+  void push_root(Work work);
+  void drain();
+  void fetch(Batch& batch);
+  size_t filter(const Batch& batch);
+  void locate(size_t count);
+  void mark(size_t count);
+
+  Work split(Work work);
+  uintptr_t extra_reference_of(uintptr_t base) const;
+  bool give_away(size_t count);
+  void make_room();
+
+  SharedWork& shared_;
+  MarkTotals totals_;
+  size_t depth_ = 0;
+  uint8_t discarded_state_ = 0;
+  std::array<Batch, 2> batches_;
+  std::array<uintptr_t, kMaxCandidates> candidates_;  // Offsets into the heap.
+  std::array<Slot, kMaxCandidates> slots_;
+  std::array<Work, kStackSize> stack_;
+};
+
+}  // namespace dgcx::gcx

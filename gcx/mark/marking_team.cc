@@ -1,0 +1,61 @@
+#include "gcx/mark/marking_team.h"
+
+#include <new>
+#include <utility>
+
+#include "base/mapping.h"
+#include "thread/helper.h"
+
+namespace dgcx::gcx {
+
+bool MarkingTeam::open() {
+  lead_ = new_marker();
+  return lead_ != nullptr;
+}
+
+Marker* MarkingTeam::new_marker() {
+  void* memory = map_memory(sizeof(Marker));
+  return memory == nullptr ? nullptr : new (memory) Marker(shared_);
+}
+
+void MarkingTeam::recruit(unsigned helpers) {
+  const auto serve = [](void* marker) -> void* { static_cast<Marker*>(marker)->serve_as_helper(); };
+  for (; helper_count_ < helpers; ++helper_count_) {
+    Marker* marker = new_marker();
+    if (marker == nullptr) return;
+    if (!thread::start_helper("dgcx-mark", serve, marker))
+      return unmap_memory(marker, sizeof(Marker));
+  }
+}
+
+void MarkingTeam::begin(const MarkTarget& target, bool in_parallel) {
+  shared_.begin(target, in_parallel && helper_count_ != 0);
+}
+
+MarkTotals MarkingTeam::drain() {
+  MarkTotals totals;
+  for (;;) {
+    lead_->drain_as_lead();
+    totals.add(lead_->take_totals());
+    totals.add(shared_.take_helper_totals());
+    if (!std::exchange(totals.dropped_work, false)) return totals;
+    rescan_marked_blocks();
+  }
+}
+
+// Dropped work was for blocks that are marked, so this finds all of it again. A pass that drops
+// more has also marked more, so the passes end.
+void MarkingTeam::rescan_marked_blocks() {
+  const MarkTarget& target = shared_.target();
+  const SpanTable& spans = *target.spans;
+  spans.for_each_slot(spans.starts(), [&](const Slot& slot) {
+    if (State::load(slot.state).colour() == target.live) lead_->add_marked_block(slot.block());
+  });
+}
+
+void MarkingTeam::forget_helpers() {
+  shared_.forget_helpers();
+  helper_count_ = 0;
+}
+
+}  // namespace dgcx::gcx

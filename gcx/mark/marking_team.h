@@ -1,0 +1,37 @@
+#pragma once
+
+#include "gcx/mark/marker.h"
+
+namespace dgcx::gcx {
+
+// The collecting thread's marker and its helper threads. One thread at a time uses it.
+class MarkingTeam {
+ public:
+  bool open();
+
+  // Starts helpers until there are this many, or the system refuses. Not with the world stopped.
+  void recruit(unsigned helpers);
+  unsigned helper_count() const { return helper_count_; }
+
+  void begin(const MarkTarget& target, bool in_parallel);
+  // Takes the roots.
+  Marker& lead() { return *lead_; }
+  // Marks everything that the roots given so far lead to. Returns the totals since the last call.
+  MarkTotals drain();
+
+  // Gives back the memory that a deep mark needed. Best done after the pause.
+  void trim() { shared_.trim(); }
+
+  // In the child of a fork.
+  void forget_helpers();
+
+ private:
+  Marker* new_marker();
+  void rescan_marked_blocks();
+
+  SharedWork shared_;
+  Marker* lead_ = nullptr;
+  unsigned helper_count_ = 0;
+};
+
+}  // namespace dgcx::gcx

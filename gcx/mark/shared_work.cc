@@ -1,0 +1,102 @@
+#include "gcx/mark/shared_work.h"
+
+#include <utility>
+
+namespace dgcx::gcx {
+
+void SharedWork::begin(const MarkTarget& target, bool wake_helpers) {
+  const Locked locked(lock_);
+  target_ = target;
+  wake_helpers_ = wake_helpers;
+  update_wanted();
+}
+
+MarkTotals SharedWork::take_helper_totals() {
+  const Locked locked(lock_);
+  return std::exchange(helper_totals_, {});
+}
+
+void SharedWork::trim() {
+  constexpr size_t kKeptBytes = 256 * kKiB;
+  const Locked locked(lock_);
+  if (pool_.mapped_bytes() > kKeptBytes) pool_.release();
+}
+
+bool SharedWork::put(std::span<const Work> work) {
+  lock_.lock();
+  const bool stored = pool_.append(work);
+  update_wanted();
+  unlock_and_announce(wake_helpers_ ? 1 : 0);
+  return stored;
+}
+
+size_t SharedWork::take_as_lead(std::span<Work> room) {
+  lock_.lock();
+  lead_is_waiting_ = true;
+  while (pool_.empty() && busy_helpers_ != 0) wait_for_event();
+  lead_is_waiting_ = false;
+  return take(room);
+}
+
+size_t SharedWork::take_as_helper(std::span<Work> room) {
+  lock_.lock();
+  while (pool_.empty()) wait_for_event();
+  ++busy_helpers_;
+  return take(room);
+}
+
+void SharedWork::finish_as_helper(const MarkTotals& totals) {
+  lock_.lock();
+  helper_totals_.add(totals);
+  if (--busy_helpers_ == 0 && lead_is_waiting_) return unlock_and_announce(INT_MAX);
+  lock_.unlock();
+}
+
+void SharedWork::forget_helpers() {
+  lock_.reset();
+  waiting_ = 0;
+  sleepers_ = 0;
+}
+
+// Needs the lock, and releases it.
+size_t SharedWork::take(std::span<Work> room) {
+  const size_t count = std::min(room.size(), divide_up(pool_.size(), waiting_ + 1));
+  std::copy(pool_.end() - count, pool_.end(), room.begin());
+  pool_.truncate(pool_.size() - count);
+  update_wanted();
+  if (pool_.empty()) {
+    lock_.unlock();
+  } else {
+    unlock_and_announce(wake_helpers_ ? 1 : 0);
+  }
+  return count;
+}
+
+// Needs the lock, and releases it meanwhile.
+void SharedWork::wait_for_event() {
+  constexpr int kPolls = 50'000;  // Tens of microseconds: a busy marker shares within that time.
+  const uint32_t seen = events_.load();
+  ++waiting_;
+  update_wanted();
+  lock_.unlock();
+  if (!spin_until([&] { return events_.load(std::memory_order_relaxed) != seen; }, kPolls)) {
+    // Sequentially consistent, as in unlock_and_announce(), or each side could miss the other.
+    ++sleepers_;
+    futex_wait(events_, seen);
+    --sleepers_;
+  }
+  lock_.lock();
+  --waiting_;
+}
+
+void SharedWork::unlock_and_announce(int sleepers_to_wake) {
+  lock_.unlock();
+  ++events_;
+  if (sleepers_to_wake != 0 && sleepers_ != 0) futex_wake(events_, sleepers_to_wake);
+}
+
+void SharedWork::update_wanted() {
+  wanted_.store(wake_helpers_ && waiting_ != 0 && pool_.empty(), std::memory_order_relaxed);
+}
+
+}  // namespace dgcx::gcx

@@ -1,0 +1,81 @@
+// The pool through which markers share work, and which takes what overflows their own stacks.
+//
+// A marker works alone until it sees that another is waiting and the pool is empty. Then it gives
+// away the older half of its stack, which lies nearest the roots and so holds the most. The lead
+// marker is the thread that collects. Marking is over when it finds the pool empty and no helper
+// busy, so it never waits for a helper that has yet to wake.
+#pragma once
+
+#include <span>
+
+#include "base/lock.h"
+#include "base/mapped_vector.h"
+#include "gcx/heap/span_table.h"
+#include "gcx/mark/work.h"
+
+namespace dgcx::gcx {
+
+// What one marking pass works on.
+struct MarkTarget {
+  const SpanTable* spans = nullptr;
+  Colour live = Colour::kEven;
+  // Any marker may call this. See Host::extra_reference().
+  const void* (*extra_reference)(const Block&) = nullptr;
+};
+
+// A block that two markers reach at the same instant is counted twice.
+struct MarkTotals {
+  size_t marked_bytes = 0;
+  size_t scanned_bytes = 0;  // Of blocks and roots.
+  bool dropped_work = false;
+
+  void add(const MarkTotals& other) {
+    marked_bytes += other.marked_bytes;
+    scanned_bytes += other.scanned_bytes;
+    dropped_work |= other.dropped_work;
+  }
+};
+
+class SharedWork {
+ public:
+  // The lead, while no marker has work.
+  void begin(const MarkTarget& target, bool wake_helpers);
+  MarkTotals take_helper_totals();
+  void trim();
+
+  const MarkTarget& target() const { return target_; }
+
+  bool is_wanted() const { return wanted_.load(std::memory_order_relaxed); }
+  // False if there is no memory for it.
+  bool put(std::span<const Work> work);
+
+  // Each waits for work, fills the start of `room` and returns the count. The lead gets 0 once
+  // marking is over. A helper reports back with finish_as_helper() when it has run dry.
+  size_t take_as_lead(std::span<Work> room);
+  size_t take_as_helper(std::span<Work> room);
+  void finish_as_helper(const MarkTotals& totals);
+
+  // In the child of a fork, which has no helpers.
+  void forget_helpers();
+
+ private:
+  size_t take(std::span<Work> room);
+  void wait_for_event();
+  void unlock_and_announce(int sleepers_to_wake);
+  void update_wanted();
+
+  Lock lock_;  // Guards everything but the atomics.
+  MappedVector<Work> pool_;
+  MarkTarget target_;
+  MarkTotals helper_totals_;
+  unsigned busy_helpers_ = 0;
+  unsigned waiting_ = 0;
+  bool lead_is_waiting_ = false;
+  bool wake_helpers_ = false;
+
+  alignas(kCacheLineSize) Futex events_{0};
+  std::atomic<unsigned> sleepers_{0};
+  alignas(kCacheLineSize) std::atomic<bool> wanted_{false};  // Only a hint, hence relaxed.
+};
+
+}  // namespace dgcx::gcx

@@ -1,0 +1,42 @@
+#include "gcx/mutator.h"
+
+#include "base/mapping.h"
+#include "gcx/process.h"
+#include "thread/gate.h"
+
+namespace dgcx::gcx {
+namespace {
+
+constinit std::atomic<size_t> g_allocated_by_ended_threads{0};
+
+void retire_mutator(thread::Record& record) {
+  const thread::InsideGate inside(record);
+  auto& mutator = *static_cast<Mutator*>(record.client);
+  g_allocated_by_ended_threads += mutator.cache.retire(g_heap);
+  mutator.bytes_at_last_collection = 0;
+  if (t_mutator == &mutator) t_mutator = nullptr;
+}
+
+}  // namespace
+
+Mutator* own_mutator() {
+  if (t_mutator != nullptr) return t_mutator;
+  tuning();
+  thread::Record* record = thread::enroll();
+  if (record == nullptr) return nullptr;
+  const thread::InsideGate inside(*record);
+  if (record->client == nullptr) record->client = map_memory(sizeof(Mutator));
+  if (record->client == nullptr) return nullptr;
+  record->on_exit = retire_mutator;
+  return t_mutator = static_cast<Mutator*>(record->client);
+}
+
+size_t total_allocated_bytes() {
+  size_t total = g_allocated_by_ended_threads;
+  for_each_mutator([&](const thread::Record& /*record*/, const Mutator& mutator) {
+    total += mutator.cache.allocated_bytes();
+  });
+  return total;
+}
+
+}  // namespace dgcx::gcx

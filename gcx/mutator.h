@@ -1,0 +1,36 @@
+// What the collector keeps for each thread that allocates.
+#pragma once
+
+#include "base/compiler.h"
+#include "gcx/heap/thread_cache.h"
+#include "thread/registry.h"
+
+namespace dgcx::gcx {
+
+struct Mutator {
+  size_t bytes_at_last_collection;  // Tells which threads are allocating.
+  size_t outgrown_size;             // Of the last block that could not be extended in place.
+  ThreadCache cache;
+};
+
+inline DGCX_THREAD_LOCAL Mutator* t_mutator = nullptr;
+
+// The calling thread's mutator, made if need be. Null without memory.
+Mutator* own_mutator();
+
+// Gate closed. Calls visit(const thread::Record&, Mutator&).
+template <typename Visit>
+void for_each_mutator(Visit visit) {
+  for (thread::Record* record = thread::first_record(); record != nullptr; record = record->next) {
+    if (record->client != nullptr) visit(*record, *static_cast<Mutator*>(record->client));
+  }
+}
+
+// By every thread, ever. Gate closed.
+size_t total_allocated_bytes();
+
+inline size_t bytes_allocated_by_this_thread() {
+  return t_mutator == nullptr ? 0 : t_mutator->cache.allocated_bytes();
+}
+
+}  // namespace dgcx::gcx

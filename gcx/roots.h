@@ -1,0 +1,44 @@
+#pragma once
+
+#include "base/address_map.h"
+#include "base/function_ref.h"
+#include "base/lock.h"
+#include "gcx/mark/marker.h"
+
+namespace dgcx::gcx {
+
+// The roots and ranges that the program has registered. Each is a set keyed by address: adding
+// again changes nothing, and removing what is absent is ignored. They have a lock of their own,
+// so that a finalizer can use them.
+class Roots {
+ public:
+  // These return false without memory.
+  bool add_root(const void* root);
+  bool add_range(const void* begin, size_t size);
+
+  void remove_root(const void* root);
+  void remove_range(const void* begin);
+  void clear();
+
+  // Reports entries from last to first until visit() returns non-zero, and returns that. No lock is
+  // held during a visit, which may remove the entry that it was given.
+  int for_each_root(FunctionRef<int(void* root)> visit);
+  int for_each_range(FunctionRef<int(void* begin, size_t size)> visit);
+
+  // Rule "vanishing memory": a collector holds this for the pause, so no range is removed, and
+  // then unmapped, while it is being read.
+  Lock& lock() { return lock_; }
+  void scan(Marker& marker) const;
+
+ private:
+  using Set = AddressMap<size_t>;
+
+  bool add(Set& set, const void* address, size_t size);
+  int for_each(const Set& set, FunctionRef<int(void*, size_t)> visit);
+
+  Lock lock_;
+  Set roots_;
+  Set ranges_;
+};
+
+}  // namespace dgcx::gcx

@@ -1,0 +1,41 @@
+#include "gcx/sizing.h"
+
+#include <algorithm>
+#include <cstdint>
+
+#include "base/math.h"
+
+namespace dgcx::gcx {
+namespace {
+
+constexpr size_t kMaxGrowth = INT64_MAX / 2;
+
+size_t proportional_growth(const SizingSettings& settings, const HeapMeasurements& measured) {
+  if (settings.heap_factor > 0) {
+    const double growth = (settings.heap_factor - 1) * static_cast<double>(measured.live_bytes);
+    return static_cast<size_t>(std::clamp(growth, 0.0, static_cast<double>(kMaxGrowth)));
+  }
+  // Growth pays for the next collection, so it follows what that will scan. Pointer-free data costs
+  // almost nothing to keep, and earns only enough to cover sweeping past it.
+  return measured.scanned_bytes * 3 / 4 + measured.live_bytes / 8;
+}
+
+}  // namespace
+
+size_t allowed_growth(const SizingSettings& settings, const HeapMeasurements& measured) {
+  // Each thread keeps partly used spans, and adds to the fixed cost of a pause.
+  const size_t threads = std::max(measured.allocating_threads, 1U);
+  const size_t floor = std::min(settings.min_growth, kMaxGrowth / threads) * threads;
+  const size_t reserved =
+      settings.reserved_bytes - std::min(settings.reserved_bytes, measured.live_bytes);
+  return std::max({floor, proportional_growth(settings, measured), reserved});
+}
+
+unsigned helpers_worth_using(size_t scanned_bytes, unsigned available) {
+  // Waking a helper takes about as long as scanning a tenth of this.
+  constexpr size_t kBytesPerMarker = 2 * kMiB;
+  constexpr size_t kMostHelpers = 15;  // Memory bandwidth runs out before this.
+  return std::min({scanned_bytes / kBytesPerMarker, size_t{available}, kMostHelpers});
+}
+
+}  // namespace dgcx::gcx

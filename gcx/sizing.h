@@ -1,0 +1,26 @@
+// How much may be allocated before the next collection. A pure function, tested by simulation.
+#pragma once
+
+#include <cstddef>
+
+namespace dgcx::gcx {
+
+struct SizingSettings {
+  size_t min_growth = 0;
+  double heap_factor = 0;     // See Tuning.
+  size_t reserved_bytes = 0;  // The program expects to fill this much before any collection.
+};
+
+// What the last collection found.
+struct HeapMeasurements {
+  size_t live_bytes = 0;
+  size_t scanned_bytes = 0;  // Of live blocks and roots: the cost of a collection.
+  unsigned allocating_threads = 1;
+};
+
+size_t allowed_growth(const SizingSettings& settings, const HeapMeasurements& measured);
+
+// How many helpers are worth waking for this much marking.
+unsigned helpers_worth_using(size_t scanned_bytes, unsigned available);
+
+}  // namespace dgcx::gcx

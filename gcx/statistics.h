@@ -1,0 +1,35 @@
+#pragma once
+
+#include "base/clock.h"
+#include "gcx/pause.h"
+
+namespace dgcx::gcx {
+
+struct Timings {
+  size_t collections = 0;
+  Duration total_time{};  // Without finalizers and the lazy sweep.
+  Duration longest_time{};
+  Duration total_pause{};
+  Duration longest_pause{};
+};
+
+// All in bytes of whole blocks.
+struct Usage {
+  size_t used = 0;       // Survived the last collection or allocated since, and not freed.
+  size_t free = 0;       // The rest of the heap.
+  size_t allocated = 0;  // Ever.
+  size_t peak_heap = 0;
+};
+
+// These wait for a collection that is under way.
+Timings timings();
+Usage usage();
+
+// Writes the summary of `stats=1` to standard error, after this first line.
+void print_summary(const char* headline);
+
+// For the collecting thread.
+void note_survivors(const Pause& pause, size_t bytes);
+void note_collection(Duration time, Duration pause);
+
+}  // namespace dgcx::gcx
