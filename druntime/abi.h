@@ -1,0 +1,98 @@
+// D's types as they cross the boundary.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+#include "gcx/heap/block.h"
+
+namespace dgcx::druntime {
+
+template <typename T>
+struct Slice {
+  size_t length;
+  T* ptr;
+};
+
+using String = Slice<const char>;
+using Bytes = Slice<std::byte>;
+
+constexpr String to_d(std::string_view text) { return {text.size(), text.data()}; }
+constexpr std::string_view from_d(String text) { return {text.ptr, text.length}; }
+
+// The context is the function's first argument.
+struct Delegate {
+  void* context;
+  void* function;
+};
+
+template <typename Function>
+Delegate make_delegate(const void* context, Function* function) {
+  return {const_cast<void*>(context), reinterpret_cast<void*>(function)};
+}
+
+struct TypeInfo;
+
+using BlkInfo = gcx::Block;
+static_assert(sizeof(BlkInfo) == 24 && offsetof(BlkInfo, size) == 8 &&
+              offsetof(BlkInfo, attrs) == 16);
+
+// BlkAttr. The heap stores these bits as they are, and drops NO_MOVE and any others.
+inline constexpr uint32_t kFinalize = 0x01;
+inline constexpr uint32_t kNoScan = 0x02;
+inline constexpr uint32_t kAppendable = 0x08;
+inline constexpr uint32_t kNoInterior = 0x10;
+inline constexpr uint32_t kStructFinal = 0x20;
+static_assert(kFinalize == gcx::kFinalize && kNoScan == gcx::kNoScan &&
+              (kAppendable | kNoInterior | kStructFinal) == gcx::kHostAttrs);
+
+struct Stats {
+  size_t used_size;
+  size_t free_size;
+  uint64_t allocated_in_current_thread;
+};
+
+// Before 2.085. It returns in registers, where the longer form takes a hidden pointer.
+struct ShortStats {
+  size_t used_size;
+  size_t free_size;
+};
+
+// Times are in units of 100 ns.
+struct ProfileStats {
+  size_t collections;
+  int64_t total_collection_time;
+  int64_t total_pause_time;
+  int64_t max_pause_time;
+  int64_t max_collection_time;
+};
+
+struct Range {
+  void* bottom;
+  void* top;
+  const TypeInfo* type;
+};
+
+// The start of object.TypeInfo_Class, padded to more than any version's size.
+struct ClassInfo {
+  const void* vtable;
+  const void* monitor;
+  Slice<const void> initializer;
+  String name;
+  Slice<const void> methods;
+  Slice<const void> interfaces;
+  const void* base;
+  void (*destructor)(void* object);
+  std::byte rest[160];
+};
+static_assert(offsetof(ClassInfo, base) == 80);
+
+// What slot 0 of an interface's vtable points to.
+struct InterfaceInfo {
+  const ClassInfo* type;
+  Slice<const void> methods;
+  size_t offset;  // Of the interface within its object.
+};
+
+}  // namespace dgcx::druntime

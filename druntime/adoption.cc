@@ -1,0 +1,138 @@
+#include "druntime/adoption.h"
+
+#include <dlfcn.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdio>
+
+#include "base/message.h"
+#include "base/options.h"
+#include "druntime/gc_object.h"
+#include "druntime/gcopt.h"
+#include "druntime/runtime.h"
+#include "gcx/statistics.h"
+
+namespace dgcx::druntime {
+namespace {
+
+// A program that has dgcx linked in may have it preloaded too. The linked copy comes second and
+// takes over, under another name because the registry keeps the first of each.
+constexpr std::string_view kFirstName = "dgcx";
+constexpr std::string_view kSecondName = "dgcx-linked";
+
+enum class Adoption : uint8_t { kNone, kCurrent, kReleased };
+
+Adoption g_adoption = Adoption::kNone;
+constinit std::string_view g_name = kFirstName;
+bool g_required = false;
+
+// The class of the collector that the runtime is already using, or "".
+std::string_view running_collector(const Runtime& runtime) {
+  if (!runtime.has_registry()) {
+    const void* instance = *runtime.data<void*>(Symbol::kOldInstance);
+    return instance != nullptr && runtime.this_thread() != nullptr ? class_name_of(instance) : "";
+  }
+  const std::string_view name = class_name_of(runtime.function<void*()>(Symbol::kGetProxy)());
+  return name.ends_with(".ProtoGC") ? "" : name;
+}
+
+void register_factory() {
+  using Factory = void* (*)();
+  const String name = to_d(g_name);
+  if (g_runtime.has_thread_hooks()) {
+    constexpr Symbol kRegister = Symbol::kRegisterFactoryWithHook;
+    if (g_runtime.reverses_arguments)
+      return g_runtime.function<void(void*, Factory, String)>(kRegister)(nullptr, create_gc_object,
+                                                                         name);
+    return g_runtime.function<void(String, Factory, void*)>(kRegister)(name, create_gc_object,
+                                                                       nullptr);
+  }
+  constexpr Symbol kRegister = Symbol::kRegisterFactory;
+  if (g_runtime.reverses_arguments)
+    return g_runtime.function<void(Factory, String)>(kRegister)(create_gc_object, name);
+  g_runtime.function<void(String, Factory)>(kRegister)(name, create_gc_object);
+}
+
+// Threads and exit callbacks point into this code, so a plugin that holds it must stay loaded.
+void pin_own_code() {
+  Dl_info self{};
+  if (dladdr(&g_adoption, &self) != 0 &&
+      dlopen(self.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE) == nullptr) {
+    dlerror();  // The main program cannot be opened by name, and needs no pinning.
+  }
+}
+
+}  // namespace
+
+void require_adoption(bool required) { g_required = required; }
+
+void refuse(const char* reason, const char* detail) {
+  if (!g_required)
+    return message("%s keeps its own collector: %s%s", program_invocation_short_name, reason,
+                   detail);
+  message("cannot run %s: %s%s. Rebuild it with %s, or run it without dgcx.",
+          program_invocation_short_name, reason, detail, kSupportedRuntimes);
+  _exit(kRefusalStatus);
+}
+
+bool adopt(const SymbolAddresses& symbols) {
+  const Identification found = identify([&](Symbol symbol) { return symbols[symbol] != nullptr; });
+  if (found.outcome == Identification::Outcome::kNoRuntime && !g_required) return false;
+  if (options().use_stock) return false;
+  if (found.outcome != Identification::Outcome::kKnown) {
+    char why[256];
+    snprintf(why, sizeof why, "%s%s", found.reason, found.symbol);
+    refuse("its D runtime is not one that dgcx knows, because ", why);
+    return false;
+  }
+  const Runtime runtime{found.identity, symbols};
+  if (const std::string_view running = running_collector(runtime); !running.empty()) {
+    if (running != kGcClassName) refuse("its D runtime started before dgcx was loaded");
+    return false;
+  }
+  if (g_adoption == Adoption::kCurrent) {
+    refuse("it has loaded a second D runtime, and dgcx serves only the first");
+    return false;
+  }
+
+  g_runtime = runtime;
+  g_adoption = Adoption::kCurrent;
+  g_name = from_d(chosen_collector()) == kFirstName ? kSecondName : kFirstName;
+  chosen_collector() = to_d(g_name);
+  adopt_options(g_runtime.data<Slice<const String>>(Symbol::kOptions));
+  pin_own_code();
+  if (g_runtime.has_registry()) {
+    register_factory();
+  } else {
+    // The runtime creates a collector only if it knows the name.
+    *g_runtime.data<void*>(Symbol::kOldInstance) = create_gc_object();
+  }
+  return true;
+}
+
+void adopt_options(Slice<const String>* rt_options) {
+  if (!override_compiled_choice(rt_options, g_name))
+    refuse("it chooses a collector in an rt_options that is read-only");
+}
+
+void release_runtime() { g_adoption = Adoption::kReleased; }
+
+void print_exit_summary() {
+  if (g_adoption == Adoption::kNone || !options().stats) return;
+  if (g_adoption == Adoption::kCurrent) {
+    const std::string_view chosen = from_d(chosen_collector());
+    if (chosen == kSecondName && g_name != kSecondName) return;
+    if (chosen != g_name) {
+      return message("not in use: %s chose gc:%.*s", program_invocation_short_name,
+                     static_cast<int>(chosen.size()), chosen.data());
+    }
+  }
+  char headline[200];
+  snprintf(headline, sizeof headline, "%s (process %d) ran on dgcx, under %s with druntime %s",
+           program_invocation_short_name, getpid(), g_runtime.compiler_name(),
+           g_runtime.version_range());
+  gcx::print_summary(headline);
+}
+
+}  // namespace dgcx::druntime

@@ -1,0 +1,27 @@
+// Makes dgcx the collector of a runtime that has not started one yet.
+#pragma once
+
+#include "druntime/abi.h"
+#include "druntime/symbols.h"
+
+namespace dgcx::druntime {
+
+// Returns whether dgcx now serves the runtime. If it is a D runtime and dgcx should have but
+// cannot, says so on standard error. Called from ELF constructors, so one thread at a time.
+bool adopt(const SymbolAddresses& symbols);
+
+// For an rt_options that arrived after the runtime did.
+void adopt_options(Slice<const String>* rt_options);
+
+// The adopted runtime has been unloaded. The next one can take over the heap.
+void release_runtime();
+
+// From now on, a refusal ends the process.
+void require_adoption(bool required);
+// Says that dgcx will not be in use, and why.
+void refuse(const char* reason, const char* detail = "");
+
+// For `stats=1`, at exit.
+void print_exit_summary();
+
+}  // namespace dgcx::druntime

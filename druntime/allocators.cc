@@ -1,0 +1,105 @@
+#include "druntime/allocators.h"
+
+#include "gcx/blocks.h"
+
+namespace dgcx::druntime {
+namespace {
+
+using gcx::Contents;
+
+constinit std::atomic<bool> g_has_former_arrays{false};
+
+bool resize_in_place(const BlkInfo& block, size_t size) {
+  if (size <= block.size) return size > block.size / 2 || block.size == gcx::kGranule;
+  return gc::extend(block.base, size - block.size, size - block.size, nullptr) != 0;
+}
+
+}  // namespace
+
+BlkInfo allocate_block(size_t size, uint32_t attrs, Contents contents) {
+  if (size == 0) return {};
+  const bool is_array = (attrs & kAppendable) != 0;
+  if (is_array && gcx::ClassTable::covers(size)) size = gcx::kClassSizes[kArrayClassOf[size]];
+  const BlkInfo block = gcx::allocate(size, attrs, contents);
+  if (!block) {
+    throw_out_of_memory();
+  } else if (is_array) {
+    ArrayBlock(block).set_used(0);
+  }
+  return block;
+}
+
+void* allocate_with_metadata(size_t size, uint32_t attrs, const TypeInfo* type, Contents contents) {
+  if (size == 0) return nullptr;
+  if ((attrs & kFinalize) != 0 && is_struct_type(type)) attrs |= kStructFinal;
+  const size_t padded = size + metadata_size(size, attrs);
+  const BlkInfo block = allocate_block(padded < size ? SIZE_MAX : padded, attrs, contents);
+  std::byte* data = block.base;
+  if ((attrs & kAppendable) != 0) {
+    ArrayBlock(block).set_used(size);
+    data = ArrayBlock(block).data();
+  }
+  if ((attrs & kStructFinal) != 0) type_info_of(block) = type;
+  return data;
+}
+
+gcx::Reuse reuse_of(const BlkInfo& block) {
+  const bool may_be_cached = !g_runtime.collector_owns_metadata() &&
+                             ((block.attrs & kAppendable) != 0 || g_has_former_arrays);
+  return may_be_cached ? gcx::Reuse::kAfterNextPause : gcx::Reuse::kAtOnce;
+}
+
+void note_former_array() { g_has_former_arrays = true; }
+
+namespace gc {
+
+void* malloc_slowly(size_t size, uint32_t attrs) {
+  return allocate_block(size, attrs, Contents::kAny).base;
+}
+
+void* calloc(size_t size, uint32_t bits, const TypeInfo* /*type*/) {
+  return allocate_block(size, bits & gcx::kAllAttrs, Contents::kZeroed).base;
+}
+
+void* calloc_with_metadata(size_t size, uint32_t bits, const TypeInfo* type) {
+  return allocate_with_metadata(size, bits & gcx::kAllAttrs & ~kStructFinal, type,
+                                Contents::kZeroed);
+}
+
+void* realloc(void* base, size_t size, uint32_t bits, const TypeInfo* /*type*/) {
+  // A move would leave these blocks' metadata behind.
+  const uint32_t unmovable =
+      g_runtime.collector_owns_metadata() ? kAppendable | kFinalize | kStructFinal : 0;
+  if ((bits & unmovable & ~kStructFinal) != 0) throw_invalid_memory_operation();
+  const uint32_t attrs = bits & gcx::kAllAttrs & ~unmovable;
+  if (base == nullptr) return malloc_slowly(size, attrs);
+  const BlkInfo old = gcx::find_at(base);
+  if (!old || size == 0) {
+    free(base);
+    return nullptr;
+  }
+  if (resize_in_place(old, size)) {
+    if (bits == 0) return base;
+    if ((old.attrs & ~attrs & kAppendable) != 0) note_former_array();
+    gcx::g_heap.change_attrs(base, attrs, ~attrs);
+    return base;
+  }
+  void* moved = malloc_slowly(size, bits != 0 ? attrs : old.attrs & ~unmovable);
+  std::memcpy(moved, base, std::min(size, old.size));
+  free(base);
+  return moved;
+}
+
+size_t extend(void* base, size_t least, size_t most, const TypeInfo* /*type*/) {
+  // A single struct's TypeInfo is in the block's last word.
+  if ((gcx::find(base).attrs & (kStructFinal | kAppendable)) == kStructFinal) return 0;
+  return gcx::extend(base, least, most);
+}
+
+void free(void* base) {
+  const BlkInfo block = gcx::find_at(base);
+  if (block) gcx::free(base, reuse_of(block));
+}
+
+}  // namespace gc
+}  // namespace dgcx::druntime

@@ -1,0 +1,72 @@
+#include "druntime/gc_object.h"
+
+#include <unistd.h>
+
+#include "base/message.h"
+#include "base/options.h"
+#include "druntime/druntime_host.h"
+#include "druntime/gcopt.h"
+#include "druntime/runtime.h"
+#include "druntime/vtable.h"
+#include "gcx/process.h"
+
+namespace dgcx::druntime {
+namespace {
+
+struct Instance {
+  const ClassInfo* const* class_vtable;
+  void* monitor;
+  const void* const* interface_vtable;
+};
+
+constinit ClassInfo g_class{};
+constexpr const ClassInfo* kClassVtable[] = {&g_class};
+constexpr InterfaceInfo kInterface{nullptr, {}, offsetof(Instance, interface_vtable)};
+constinit Vtable g_vtable{};
+
+// The runtime copies this over the object when it destroys it, and then clears the first word.
+constexpr Instance kInitializer{kClassVtable, nullptr, g_vtable.data()};
+constinit Instance g_instance{};
+constinit std::atomic<bool> g_ended{false};
+
+}  // namespace
+
+void* create_gc_object() {
+  if (!gcx::start(druntime_host())) {
+    message("cannot map memory for a heap; raise `ulimit -v`, or set %s=gc=stock",
+            kOptionsVariable);
+    _exit(kRefusalStatus);
+  }
+  g_class.vtable = g_runtime.symbols[Symbol::kClassInfoVtable];
+  g_class.initializer = {sizeof kInitializer, &kInitializer};
+  g_class.name = to_d(kGcClassName);
+  g_class.base = g_runtime.symbols[Symbol::kObjectClass];
+  g_class.destructor = [](void* /*object*/) { end_gc_object(); };
+  g_vtable = build_vtable(g_runtime, &kInterface);
+  g_instance = kInitializer;
+  g_ended = false;
+  return &g_instance.interface_vtable;
+}
+
+void end_gc_object() {
+  // The runtime is about to dismantle its thread list, so wait for any collection that uses it.
+  gcx::g_collection_lock.lock();
+  g_ended = true;
+  gcx::g_collection_lock.unlock();
+  print_gcopt_profile();
+}
+
+bool gc_object_has_ended() { return g_ended; }
+
+void revive_gc_object() {
+  g_instance.class_vtable = kClassVtable;
+  g_ended = false;
+}
+
+std::string_view class_name_of(const void* interface) {
+  const InterfaceInfo* info = **static_cast<const InterfaceInfo* const* const*>(interface);
+  const auto* object = pointer_to<const Instance>(address_of(interface) - info->offset);
+  return object->class_vtable == nullptr ? "" : from_d((*object->class_vtable)->name);
+}
+
+}  // namespace dgcx::druntime

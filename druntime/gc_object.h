@@ -1,0 +1,24 @@
+// The D object through which the runtime calls dgcx. The runtime destroys it like any other class
+// instance, so it has a ClassInfo, and goes on calling it afterwards, so it survives that.
+#pragma once
+
+#include <string_view>
+
+namespace dgcx::druntime {
+
+inline constexpr std::string_view kGcClassName = "dgcx.Collector";
+
+// Starts the collector for g_runtime, and returns the object as a core.gc.gcinterface.GC.
+// Exits the process if there is no room for a heap.
+void* create_gc_object();
+
+// The runtime has shut down. Allocation goes on working, but nothing is collected.
+void end_gc_object();
+bool gc_object_has_ended();
+// The runtime has started again.
+void revive_gc_object();
+
+// The class name of any D object, given as one of its interfaces.
+std::string_view class_name_of(const void* interface);
+
+}  // namespace dgcx::druntime

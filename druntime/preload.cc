@@ -1,0 +1,140 @@
+// What only the shared library does: it catches a runtime that arrives later, by dlopen().
+//
+// Every D shared object calls _d_dso_registry() from its first constructor and its last destructor.
+// Defining that name puts dgcx in ahead of the runtime's start, without wrapping dlopen(), whose
+// search path depends on its caller. The call is passed on to wherever it would have gone.
+
+#include <dlfcn.h>
+
+#include "base/address_map.h"
+#include "base/compiler.h"
+#include "base/errno_guard.h"
+#include "base/lock.h"
+#include "base/message.h"
+#include "druntime/adoption.h"
+#include "druntime/startup.h"
+
+namespace dgcx::druntime {
+namespace {
+
+constexpr char kRegistryName[] = "_d_dso_registry";
+
+// The start of the runtime's CompilerDSOData. The slot lies in the object that is calling.
+struct ObjectData {
+  size_t version;
+  void** slot;
+};
+
+// A loaded object with its dependencies, as a scope for lookups.
+class Scope {
+ public:
+  explicit Scope(const void* address) {
+    Dl_info info{};
+    if (dladdr(address, &info) != 0) handle_ = dlopen(info.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
+  }
+  Scope(const Scope&) = delete;
+  Scope& operator=(const Scope&) = delete;
+  ~Scope() {
+    if (handle_ != nullptr) dlclose(handle_);
+    dlerror();  // The program must not see dgcx's failed lookups.
+  }
+
+  void* find(const char* name) const { return handle_ == nullptr ? nullptr : dlsym(handle_, name); }
+
+  SymbolAddresses runtime_symbols() const {
+    SymbolAddresses symbols;
+    for (size_t i = 0; i < kSymbolNames.size(); ++i) symbols.addresses[i] = find(kSymbolNames[i]);
+    return symbols;
+  }
+
+ private:
+  void* handle_ = nullptr;
+};
+
+// A runtime goes by the address of its own _d_dso_registry().
+struct LoadedRuntime {
+  size_t objects = 0;
+  bool adopted_late = false;
+};
+
+// Guards the two maps. It is not held across calls into the loader, which has a lock of its own.
+constinit Lock g_lock;
+constinit AddressMap<void*> g_runtime_of_slot;
+constinit AddressMap<LoadedRuntime> g_runtimes;
+
+template <typename Value>
+Value& entry_for(AddressMap<Value>& map, const void* key) {
+  Value* value = map.insert(address_of(key), {});
+  if (value == nullptr) fatal("no memory left to load a D library");
+  return *value;
+}
+
+void* find_runtime_for(void** slot) {
+  // The global scope comes first. RTLD_NEXT does not see into an RTLD_LOCAL plugin.
+  void* runtime = dlsym(RTLD_NEXT, kRegistryName);
+  if (runtime == nullptr) runtime = Scope(slot).find(kRegistryName);
+  if (runtime == nullptr) fatal("a D library was loaded without a D runtime");
+  return runtime;
+}
+
+LoadedRuntime count_object(void** slot, void* runtime) {
+  const Locked locked(g_lock);
+  entry_for(g_runtime_of_slot, slot) = runtime;
+  LoadedRuntime& loaded = entry_for(g_runtimes, runtime);
+  ++loaded.objects;
+  return loaded;
+}
+
+bool adopt_if_late(void* runtime) {
+  const SymbolAddresses symbols = Scope(runtime).runtime_symbols();
+  if (symbols[Symbol::kRtInit] == linked_symbols()[Symbol::kRtInit] || !adopt(symbols))
+    return false;
+  const Locked locked(g_lock);
+  return entry_for(g_runtimes, runtime).adopted_late = true;
+}
+
+void* note_arrival(void** slot) {
+  const ErrnoGuard errno_guard;
+  start_up();
+  void* runtime = find_runtime_for(slot);
+  const LoadedRuntime loaded = count_object(slot, runtime);
+  if (loaded.objects == 1) {
+    adopt_if_late(runtime);
+  } else if (loaded.adopted_late) {
+    adopt_options(static_cast<Slice<const String>*>(Scope(slot).find(name_of(Symbol::kOptions))));
+  }
+  return runtime;
+}
+
+void* runtime_of(void** slot) {
+  const Locked locked(g_lock);
+  void** runtime = g_runtime_of_slot.find(address_of(slot));
+  return runtime == nullptr ? nullptr : *runtime;
+}
+
+void note_departure(void** slot, void* runtime) {
+  const Locked locked(g_lock);
+  g_runtime_of_slot.erase(address_of(slot));
+  LoadedRuntime& loaded = entry_for(g_runtimes, runtime);
+  if (--loaded.objects != 0) return;
+  if (loaded.adopted_late) release_runtime();
+  g_runtimes.erase(address_of(runtime));
+}
+
+void pass_on(ObjectData* data) {
+  void* known = runtime_of(data->slot);
+  void* runtime = known != nullptr ? known : note_arrival(data->slot);
+  reinterpret_cast<void (*)(ObjectData*)>(runtime)(data);
+  if (known != nullptr && *data->slot == nullptr) note_departure(data->slot, runtime);
+}
+
+}  // namespace
+}  // namespace dgcx::druntime
+
+DGCX_EXPORT void _d_dso_registry(dgcx::druntime::ObjectData* data) {
+  dgcx::druntime::pass_on(data);
+}
+
+// AddressSanitizer refuses to run behind any preloaded library, though dgcx replaces nothing of
+// its.
+DGCX_EXPORT const char* __asan_default_options() { return "verify_asan_link_order=0"; }

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "druntime/abi.h"
+#include "druntime/identity.h"
+
+namespace dgcx::druntime {
+
+struct Runtime : Identity {
+  SymbolAddresses symbols;
+
+  template <typename Signature>
+  Signature* function(Symbol symbol) const {
+    return reinterpret_cast<Signature*>(symbols[symbol]);
+  }
+
+  template <typename T>
+  T* data(Symbol symbol) const {
+    return static_cast<T*>(symbols[symbol]);
+  }
+
+  // The calling thread's Thread object, or null if the runtime does not know the thread.
+  void* this_thread() const { return function<void*()>(Symbol::kGetThis)(); }
+};
+
+// The runtime that dgcx serves. Set before that runtime can call the collector.
+inline constinit Runtime g_runtime;
+
+// These throw a D error, so no lock may be held. They are not [[noreturn]], because a compiler may
+// then leave out the register saves that unwinding needs.
+[[gnu::cold]] void throw_out_of_memory();
+[[gnu::cold]] void throw_invalid_memory_operation();
+
+}  // namespace dgcx::druntime

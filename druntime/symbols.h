@@ -1,0 +1,70 @@
+// Every druntime symbol that dgcx calls, reads, or takes as a sign of the runtime's version.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+
+// clang-format off
+#define DGCX_RUNTIME_SYMBOLS(X) \
+  /* Present in every runtime. */ \
+  X(kRtInit, "rt_init") \
+  X(kThreadSuspendAll, "thread_suspendAll") \
+  X(kThreadResumeAll, "thread_resumeAll") \
+  X(kThreadScanAll, "thread_scanAll") \
+  X(kGetThis, "_D4core6thread10threadbase10ThreadBase7getThisFNbNiNfZCQCbQBzQBvQBm") \
+  X(kFinalizeFromGc, "rt_finalizeFromGC") \
+  X(kHasFinalizerInSegment, "rt_hasFinalizerInSegment") \
+  X(kOnOutOfMemory, "onOutOfMemoryErrorNoGC") \
+  X(kOnInvalidMemoryOperation, "onInvalidMemoryOperationError") \
+  X(kGetProxy, "gc_getProxy") \
+  X(kOptions, "rt_options") \
+  X(kObjectClass, "_D6Object7__ClassZ") \
+  X(kClassInfoVtable, "_D14TypeInfo_Class6__vtblZ") \
+  X(kStructInfoClass, "_D15TypeInfo_Struct7__ClassZ") \
+  /* Present in some generations. */ \
+  X(kProcessGcMarks, "thread_processGCMarks") \
+  X(kOldInstance, "_D2gc5proxy8instanceCQt11gcinterface2GC") \
+  X(kOldConfig, "_D2gc6configQhSQnQm6Config") \
+  X(kConfig, "_D4core2gc6configQhSQsQpQo6Config") \
+  X(kConfigInitializer, "_D4core2gc6config6Config6__initZ") \
+  X(kRegisterFactory, \
+    "_D4core2gc8registry17registerGCFactoryFNbNiAyaPFZCQBwQBu11gcinterface2GCZv") \
+  X(kRegisterFactoryWithHook, \
+    "_D4core2gc8registry17registerGCFactoryFNbNiAyaPFZCQBwQBu11gcinterface2GC" \
+    "PFNbNiCQCz6thread10threadbase10ThreadBaseZvZv") \
+  X(kGetArrayUsed, "gc_getArrayUsed") \
+  X(kProtoCollectNoStack, "_D4core8internal2gc4impl5protoQo7ProtoGC14collectNoStackMFNbZv") \
+  X(kProtoVtable, "_D4core8internal2gc4impl5protoQo7ProtoGC6__vtblZ") \
+  X(kAllocatedInCurrentThread, "gc_allocatedInCurrentThread") \
+  X(kTypeInfoEquals, "_D6object8TypeInfo8opEqualsMxFNbNfxCQBbZb") \
+  /* Signs of the compiler. */ \
+  X(kLdcIsProxied, "gc_isProxied") \
+  X(kLdcPersonality, "_d_eh_personality") \
+  X(kGdcPersonality, "__gdc_personality_v0") \
+  X(kDmdPersonality, "__dmd_personality_v0")
+// clang-format on
+
+namespace dgcx::druntime {
+
+#define DGCX_ENUMERATOR(id, name) id,
+enum class Symbol : uint8_t { DGCX_RUNTIME_SYMBOLS(DGCX_ENUMERATOR) };
+#undef DGCX_ENUMERATOR
+
+#define DGCX_NAME(id, name) name,
+inline constexpr std::array kSymbolNames = {DGCX_RUNTIME_SYMBOLS(DGCX_NAME)};
+#undef DGCX_NAME
+
+constexpr const char* name_of(Symbol symbol) { return kSymbolNames[static_cast<size_t>(symbol)]; }
+
+// Where one runtime has each symbol, or null.
+struct SymbolAddresses {
+  std::array<void*, kSymbolNames.size()> addresses{};
+
+  void* operator[](Symbol symbol) const { return addresses[static_cast<size_t>(symbol)]; }
+};
+
+// As the linker or the loader bound them when this library came into the process.
+SymbolAddresses linked_symbols();
+
+}  // namespace dgcx::druntime
