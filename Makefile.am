@@ -1,0 +1,24 @@
+ACLOCAL_AMFLAGS = -I m4
+ARFLAGS = cr
+
+AM_CPPFLAGS = -I$(srcdir)
+AM_CXXFLAGS = -std=c++20 $(WARNING_FLAGS)
+
+# The library lives in other people's processes. It needs no libstdc++, lets D exceptions unwind
+# through it, and binds its calls at load time, because lazy binding takes kilobytes of stack.
+guest_flags = -fvisibility=hidden -fno-plt -fasynchronous-unwind-tables
+guest_cxxflags = $(AM_CXXFLAGS) $(guest_flags) -fno-exceptions -fno-rtti -fno-threadsafe-statics
+
+noinst_LTLIBRARIES =
+EXTRA_DIST = LICENSE README.md docs
+CLEANFILES =
+
+include base/Makefile.inc
+include arch/Makefile.inc
+include thread/Makefile.inc
+include gcx/Makefile.inc
+include druntime/Makefile.inc
+include cli/Makefile.inc
+include tests/Makefile.inc
+
+pkgconfig_DATA = dgcx.pc

@@ -1,0 +1,27 @@
+// Decides whether a preloaded dgcx can reach a program's collector.
+#pragma once
+
+#include <filesystem>
+
+#include "cli/elf_file.h"
+
+namespace dgcx::cli {
+
+struct Inspection {
+  enum class Verdict : uint8_t {
+    kNotD,  // Or a script, or unreadable. Its children may be D.
+    kReachable,
+    kLinkedIn,
+    kUnreachable,
+  };
+
+  Verdict verdict = Verdict::kNotD;
+  std::string obstacle{};  // For kUnreachable: the cause and the remedy.
+};
+
+// `privileged` says that running the program changes the user, the group or the capabilities.
+Inspection inspect(const ElfFile& program, uint16_t own_machine, bool privileged);
+
+Inspection inspect(const std::filesystem::path& program);
+
+}  // namespace dgcx::cli

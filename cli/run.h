@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace dgcx::cli {
+
+struct RunRequest {
+  std::vector<std::string> command;
+  bool no_children = false;
+};
+
+// Replaces this process with the command, so that its status and signals are the caller's to see.
+[[noreturn]] void run(const RunRequest& request);
+
+}  // namespace dgcx::cli

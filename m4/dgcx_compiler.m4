@@ -1,0 +1,20 @@
+# DGCX_COMPILER: checks for C++20, and sets WARNING_FLAGS.
+AC_DEFUN([DGCX_COMPILER], [
+  AC_MSG_CHECKING([whether $CXX supports C++20])
+  dgcx_saved_flags=$CXXFLAGS
+  CXXFLAGS="$CXXFLAGS -std=c++20"
+  AC_COMPILE_IFELSE(
+    [AC_LANG_PROGRAM([[#include <atomic>
+                       #include <span>
+                       enum class E { kOne };]],
+                     [[using enum E; int n = 0; return std::atomic_ref(n).load();]])],
+    [AC_MSG_RESULT([yes])],
+    [AC_MSG_RESULT([no])
+     AC_MSG_ERROR([dgcx needs a C++20 compiler, such as GCC 11 or later])])
+  CXXFLAGS=$dgcx_saved_flags
+
+  AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
+  WARNING_FLAGS="-Wall -Wextra"
+  AS_IF([test "$enable_werror" = yes], [WARNING_FLAGS="$WARNING_FLAGS -Werror"])
+  AC_SUBST([WARNING_FLAGS])
+])
