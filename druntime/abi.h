@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <string_view>
+#include <type_traits>
 
 #include "gcx/heap/block.h"
 
@@ -34,9 +35,21 @@ Delegate make_delegate(const void* context, Function* function) {
 
 struct TypeInfo;
 
-using BlkInfo = gcx::Block;
-static_assert(sizeof(BlkInfo) == 24 && offsetof(BlkInfo, size) == 8 &&
-              offsetof(BlkInfo, attrs) == 16);
+using gcx::Block;
+
+// A block as a method's result. The runtime copies results with a 16-byte and an 8-byte load, and a
+// load that spans two recent stores stalls for longer than an allocation takes. So these fields are
+// stored with just those widths.
+struct BlkInfo {
+  using Pair [[gnu::vector_size(16), gnu::aligned(8)]] = uint64_t;
+
+  BlkInfo(const Block& block)
+      : base_and_size{address_of(block.base), block.size}, attrs(block.attrs) {}
+
+  Pair base_and_size;
+  uint64_t attrs;
+};
+static_assert(sizeof(BlkInfo) == 24 && std::is_trivially_copyable_v<BlkInfo>);
 
 // BlkAttr. The heap stores these bits as they are, and drops NO_MOVE and any others.
 inline constexpr uint32_t kFinalize = 0x01;

@@ -9,18 +9,18 @@ using gcx::Contents;
 
 constinit std::atomic<bool> g_has_former_arrays{false};
 
-bool resize_in_place(const BlkInfo& block, size_t size) {
+bool resize_in_place(const Block& block, size_t size) {
   if (size <= block.size) return size > block.size / 2 || block.size == gcx::kGranule;
   return gc::extend(block.base, size - block.size, size - block.size, nullptr) != 0;
 }
 
 }  // namespace
 
-BlkInfo allocate_block(size_t size, uint32_t attrs, Contents contents) {
+Block allocate_block(size_t size, uint32_t attrs, Contents contents) {
   if (size == 0) return {};
   const bool is_array = (attrs & kAppendable) != 0;
   if (is_array && gcx::ClassTable::covers(size)) size = gcx::kClassSizes[kArrayClassOf[size]];
-  const BlkInfo block = gcx::allocate(size, attrs, contents);
+  const Block block = gcx::allocate(size, attrs, contents);
   if (!block) {
     throw_out_of_memory();
   } else if (is_array) {
@@ -33,7 +33,7 @@ void* allocate_with_metadata(size_t size, uint32_t attrs, const TypeInfo* type, 
   if (size == 0) return nullptr;
   if ((attrs & kFinalize) != 0 && is_struct_type(type)) attrs |= kStructFinal;
   const size_t padded = size + metadata_size(size, attrs);
-  const BlkInfo block = allocate_block(padded < size ? SIZE_MAX : padded, attrs, contents);
+  const Block block = allocate_block(padded < size ? SIZE_MAX : padded, attrs, contents);
   std::byte* data = block.base;
   if ((attrs & kAppendable) != 0) {
     ArrayBlock(block).set_used(size);
@@ -43,7 +43,7 @@ void* allocate_with_metadata(size_t size, uint32_t attrs, const TypeInfo* type, 
   return data;
 }
 
-gcx::Reuse reuse_of(const BlkInfo& block) {
+gcx::Reuse reuse_of(const Block& block) {
   const bool may_be_cached = !g_runtime.collector_owns_metadata() &&
                              ((block.attrs & kAppendable) != 0 || g_has_former_arrays);
   return may_be_cached ? gcx::Reuse::kAfterNextPause : gcx::Reuse::kAtOnce;
@@ -52,6 +52,10 @@ gcx::Reuse reuse_of(const BlkInfo& block) {
 void note_former_array() { g_has_former_arrays = true; }
 
 namespace gc {
+
+BlkInfo qalloc_slowly(size_t size, uint32_t attrs) {
+  return allocate_block(size, attrs, Contents::kAny);
+}
 
 void* malloc_slowly(size_t size, uint32_t attrs) {
   return allocate_block(size, attrs, Contents::kAny).base;
@@ -73,7 +77,7 @@ void* realloc(void* base, size_t size, uint32_t bits, const TypeInfo* /*type*/) 
   if ((bits & unmovable & ~kStructFinal) != 0) throw_invalid_memory_operation();
   const uint32_t attrs = bits & gcx::kAllAttrs & ~unmovable;
   if (base == nullptr) return malloc_slowly(size, attrs);
-  const BlkInfo old = gcx::find_at(base);
+  const Block old = gcx::find_at(base);
   if (!old || size == 0) {
     free(base);
     return nullptr;
@@ -97,7 +101,7 @@ size_t extend(void* base, size_t least, size_t most, const TypeInfo* /*type*/) {
 }
 
 void free(void* base) {
-  const BlkInfo block = gcx::find_at(base);
+  const Block block = gcx::find_at(base);
   if (block) gcx::free(base, reuse_of(block));
 }
 

@@ -9,7 +9,7 @@
 namespace dgcx::druntime {
 
 // A block with the used length 0 if it is an array. Empty for size 0. Throws without memory.
-BlkInfo allocate_block(size_t size, uint32_t attrs, gcx::Contents contents);
+Block allocate_block(size_t size, uint32_t attrs, gcx::Contents contents);
 
 // From 2.111: pads the request, stores the metadata, and returns where the data starts.
 void* allocate_with_metadata(size_t size, uint32_t attrs, const TypeInfo* type,
@@ -23,7 +23,7 @@ void* allocate_with_metadata(size_t size, uint32_t attrs, const TypeInfo* type,
 }
 
 // An array's block of at most 2048 bytes, with any used length. Its base is null on the same terms.
-[[gnu::always_inline]] inline BlkInfo try_allocate_array(size_t size, uint32_t attrs) {
+[[gnu::always_inline]] inline Block try_allocate_array(size_t size, uint32_t attrs) {
   if (size - 1 >= kMaxMediumArrayBlock) [[unlikely]]
     return {};
   const gcx::SizeClass size_class = kArrayClassOf[size];
@@ -38,18 +38,20 @@ inline bool is_struct_type(const TypeInfo* type) {
 
 namespace gc {
 
+BlkInfo qalloc_slowly(size_t size, uint32_t attrs);
+
 [[gnu::always_inline]] inline BlkInfo qalloc(size_t size, uint32_t bits, const TypeInfo* /*type*/) {
   const uint32_t attrs = bits & gcx::kAllAttrs;
   if ((attrs & kAppendable) != 0) {
-    if (const BlkInfo block = try_allocate_array(size, attrs)) [[likely]] {
+    if (const Block block = try_allocate_array(size, attrs)) [[likely]] {
       // The used length is in these bytes, unless the block is finalizable and so zero already.
       std::memset(block.end() - sizeof(uint16_t), 0, sizeof(uint16_t));
       return block;
     }
   } else if (std::byte* base = try_allocate_plain(size, attrs)) [[likely]] {
-    return {base, gcx::kClassSizes[gcx::kClassOf[size]], attrs};
+    return Block{base, gcx::kClassSizes[gcx::kClassOf[size]], attrs};
   }
-  return allocate_block(size, attrs, gcx::Contents::kAny);
+  return qalloc_slowly(size, attrs);
 }
 
 // Up to 2.110.
@@ -76,7 +78,7 @@ void* calloc_with_metadata(size_t size, uint32_t bits, const TypeInfo* type);
       if (std::byte* base = try_allocate_plain(size, attrs)) [[likely]]
         return base;
     } else if (size - 1 < kMaxMediumArrayBlock) {
-      if (const BlkInfo block = try_allocate_array(size + metadata_size(size, attrs), attrs))
+      if (const Block block = try_allocate_array(size + metadata_size(size, attrs), attrs))
           [[likely]] {
         ArrayBlock(block).set_used(size);
         return block.base;
@@ -94,7 +96,7 @@ void free(void* base);
 
 // Rule "array cache". Up to 2.110 each thread caches the blocks of its arrays, and only a pause can
 // evict them. A stale entry would let an append write into a freed block's next owner.
-gcx::Reuse reuse_of(const BlkInfo& block);
+gcx::Reuse reuse_of(const Block& block);
 
 // A block's array bit is being cleared, but the runtime may still have it in its cache.
 void note_former_array();

@@ -6,11 +6,11 @@
 namespace dgcx::druntime::gc {
 namespace {
 
-bool is_array(const BlkInfo& block) { return (block.attrs & kAppendable) != 0; }
+bool is_array(const Block& block) { return (block.attrs & kAppendable) != 0; }
 
 // Returns the array's capacity from `slice` on, having grown its block if that was less than
 // `wanted`. Or 0, if the slice does not end where the array does, or the block cannot grow.
-size_t capacity_for(const BlkInfo& block, Bytes slice, size_t wanted) {
+size_t capacity_for(const Block& block, Bytes slice, size_t wanted) {
   const ArrayBlock array(block);
   const size_t offset = slice.ptr - array.data();
   if (offset > array.capacity() || array.used() != offset + slice.length) return 0;
@@ -22,7 +22,7 @@ size_t capacity_for(const BlkInfo& block, Bytes slice, size_t wanted) {
 }
 
 [[gnu::noinline]] bool grow_and_expand(Bytes slice, size_t new_used, bool atomic) {
-  const BlkInfo block = gcx::find(slice.ptr);
+  const Block block = gcx::find(slice.ptr);
   if (capacity_for(block, slice, new_used) == 0) return false;
   const ArrayBlock array(block);
   const size_t offset = slice.ptr - array.data();
@@ -32,13 +32,13 @@ size_t capacity_for(const BlkInfo& block, Bytes slice, size_t wanted) {
 }  // namespace
 
 Bytes get_array_used(void* address, bool /*atomic*/) {
-  const BlkInfo block = gcx::find(address);
+  const Block block = gcx::find(address);
   if (!is_array(block)) return {};
   return {ArrayBlock(block).used(), ArrayBlock(block).data()};
 }
 
 [[gnu::flatten]] bool expand_array_used(Bytes slice, size_t new_used, bool atomic) {
-  const BlkInfo block = gcx::find(slice.ptr);
+  const Block block = gcx::find(slice.ptr);
   if (!is_array(block) || new_used < slice.length) return false;
   const ArrayBlock array(block);
   const size_t offset = slice.ptr - array.data();
@@ -49,12 +49,12 @@ Bytes get_array_used(void* address, bool /*atomic*/) {
 }
 
 size_t reserve_array_capacity(Bytes slice, size_t request, bool /*atomic*/) {
-  const BlkInfo block = gcx::find(slice.ptr);
+  const Block block = gcx::find(slice.ptr);
   return is_array(block) ? capacity_for(block, slice, request) : 0;
 }
 
 [[gnu::flatten]] bool shrink_array_used(Bytes slice, size_t existing_used, bool atomic) {
-  const BlkInfo block = gcx::find(slice.ptr);
+  const Block block = gcx::find(slice.ptr);
   if (!is_array(block) || existing_used < slice.length) return false;
   const ArrayBlock array(block);
   const size_t offset = slice.ptr - array.data();

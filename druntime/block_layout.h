@@ -45,7 +45,7 @@ constexpr size_t metadata_size(size_t size, uint32_t attrs) {
 }
 
 // The block must have kStructFinal. The word is null until the block's maker has filled it in.
-inline const TypeInfo*& type_info_of(const BlkInfo& block) {
+inline const TypeInfo*& type_info_of(const Block& block) {
   const bool in_prefix = (block.attrs & kAppendable) != 0 && block.size >= kMinLargeArrayBlock;
   return *reinterpret_cast<const TypeInfo**>(in_prefix ? block.base + kWordSize
                                                        : block.end() - kWordSize);
@@ -54,7 +54,7 @@ inline const TypeInfo*& type_info_of(const BlkInfo& block) {
 // A block with kAppendable.
 class ArrayBlock {
  public:
-  explicit ArrayBlock(const BlkInfo& block) : block_(block) {}
+  explicit ArrayBlock(const Block& block) : block_(block) {}
 
   bool is_large() const { return block_.size >= kMinLargeArrayBlock; }
   std::byte* data() const { return block_.base + (is_large() ? kLargeArrayPrefix : 0); }
@@ -102,7 +102,7 @@ class ArrayBlock {
   }
 
  private:
-  BlkInfo block_;
+  Block block_;
 };
 
 }  // namespace dgcx::druntime

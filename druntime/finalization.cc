@@ -6,23 +6,23 @@
 namespace dgcx::druntime {
 namespace {
 
-bool is_struct(const BlkInfo& block) { return (block.attrs & kStructFinal) != 0; }
+bool is_struct(const Block& block) { return (block.attrs & kStructFinal) != 0; }
 
 // Null for an object.
-const TypeInfo* struct_type(const BlkInfo& block) {
+const TypeInfo* struct_type(const Block& block) {
   return is_struct(block) ? type_info_of(block) : nullptr;
 }
 
 // A block is handed out before its TypeInfo or vtable pointer is written, and destroy() clears the
 // latter.
-bool is_blank(const BlkInfo& block) {
+bool is_blank(const Block& block) {
   return is_struct(block) ? type_info_of(block) == nullptr
                           : *reinterpret_cast<void**>(block.base) == nullptr;
 }
 
 }  // namespace
 
-void finalize(const BlkInfo& block) {
+void finalize(const Block& block) {
   if (is_blank(block)) return;
   Bytes data{block.size, block.base};
   if (g_runtime.collector_owns_metadata() && is_struct(block) && (block.attrs & kAppendable) != 0) {
@@ -33,7 +33,7 @@ void finalize(const BlkInfo& block) {
       data.ptr, data.length, block.attrs, struct_type(block));
 }
 
-bool has_finalizer_in(const BlkInfo& block, Bytes segment) {
+bool has_finalizer_in(const Block& block, Bytes segment) {
   constexpr Symbol kHook = Symbol::kHasFinalizerInSegment;
   if (is_blank(block)) return false;
   if (g_runtime.collector_owns_metadata()) {
@@ -44,7 +44,7 @@ bool has_finalizer_in(const BlkInfo& block, Bytes segment) {
                                                                         block.attrs, segment) != 0;
 }
 
-const void* extra_reference(const BlkInfo& block) {
+const void* extra_reference(const Block& block) {
   return is_struct(block) ? type_info_of(block)
                           : reinterpret_cast<const void* const*>(block.base)[1];
 }

@@ -6,13 +6,13 @@
 namespace dgcx::druntime {
 
 // Runs the block's destructors. May throw.
-void finalize(const BlkInfo& block);
+void finalize(const Block& block);
 
 // Whether a destructor of the block has its code in `segment`.
-bool has_finalizer_in(const BlkInfo& block, Bytes segment);
+bool has_finalizer_in(const Block& block, Bytes segment);
 
 // A struct's TypeInfo, which associative arrays build in the heap, or an object's monitor, which
 // may be a Mutex. The compiler counts neither as a pointer.
-const void* extra_reference(const BlkInfo& block);
+const void* extra_reference(const Block& block);
 
 }  // namespace dgcx::druntime

@@ -26,6 +26,12 @@ constexpr auto verdicts_for(Colour live) {
   return verdicts;
 }
 
+// The hardware follows on through a long item.
+void prefetch(Work work) {
+  __builtin_prefetch(pointer_to(work.address()));
+  __builtin_prefetch(pointer_to(work.address() + work.words() * kWordSize - 1));
+}
+
 constexpr auto kEvenVerdicts = verdicts_for(Colour::kEven);
 constexpr auto kOddVerdicts = verdicts_for(Colour::kOdd);
 
@@ -44,20 +50,27 @@ void Marker::add_root_range(uintptr_t begin, uintptr_t end) {
 void Marker::add_root(const void* word) {
   const PageMap& map = shared_.target().spans->map();
   if (!map.covers(address_of(word))) return;
-  if (depth_ >= kMaxRoots && !give_away(depth_)) drain();
+  limit_roots();
   candidates_[0] = address_of(word) - map.base();
   locate(1);
   mark(1);
 }
 
 void Marker::add_marked_block(const Block& block) {
-  if (!is_worth_scanning(block.attrs)) return;
-  push_root(Work::for_block(address_of(block.base), block.size, block.attrs, true));
+  if ((block.attrs & kNoScan) == 0) {
+    push_root(Work::for_block(address_of(block.base), block.size, block.attrs, true));
+  } else if ((block.attrs & kFinalize) != 0) {
+    add_root(shared_.target().extra_reference(block));
+  }
 }
 
 void Marker::push_root(Work work) {
-  if (depth_ >= kMaxRoots && !give_away(depth_)) drain();
+  limit_roots();
   stack_[depth_++] = work;
+}
+
+void Marker::limit_roots() {
+  if (depth_ >= kMaxRoots && !(shared_.is_wanted() && give_away(depth_))) drain();
 }
 
 void Marker::drain_as_lead() {
@@ -85,7 +98,7 @@ void Marker::drain() {
     if (depth_ >= kLeastToShare && shared_.is_wanted()) give_away(depth_ / 2);
     if (depth_ > kStackSize - kStackHeadroom) make_room();
     fetch(*arriving);
-    const size_t count = filter(*ready);
+    const size_t count = filter(*ready, *arriving);
     locate(count);
     mark(count);
     ready->count = 0;
@@ -104,9 +117,6 @@ void Marker::fetch(Batch& batch) {
       work = split(work);
       depth = depth_;
     }
-    // The hardware follows on through a long item.
-    __builtin_prefetch(pointer_to(work.address()));
-    __builtin_prefetch(pointer_to(work.address() + work.words() * kWordSize - 1));
     words += work.words();
     batch.items[count++] = work;
   }
@@ -137,7 +147,8 @@ Work Marker::split(Work work) {
 }
 
 // Stacks have poisoned red zones, and threads that the host does not stop may write to roots.
-[[gnu::no_sanitize("address", "thread")]] size_t Marker::filter(const Batch& batch) {
+[[gnu::no_sanitize("address", "thread")]] size_t Marker::filter(const Batch& batch,
+                                                                const Batch& next) {
   const PageMap& map = shared_.target().spans->map();
   const uintptr_t base = map.base();
   const size_t extent = map.extent();
@@ -146,7 +157,10 @@ Work Marker::split(Work work) {
     candidates_[count] = word - base;
     count += word - base < extent ? 1 : 0;
   };
-  for (const Work work : std::span(batch.items.data(), batch.count)) {
+  for (size_t i = batch.count; i < next.count; ++i) prefetch(next.items[i]);
+  for (size_t i = 0; i < batch.count; ++i) {
+    if (i < next.count) prefetch(next.items[i]);
+    const Work work = batch.items[i];
     const auto* word = pointer_to<const ScannedWord>(work.address());
     const ScannedWord* end = word + work.words();
     if (work.words() == Work::kExtraReference) [[unlikely]]

@@ -4,8 +4,9 @@
 // it points to. So the marker moves a batch at a time through four stages, and each stage
 // prefetches what a later one reads:
 //
-//   fetch    pop work, and prefetch the memory that it covers
-//   filter   read the batch fetched last time, and keep the words that point into the heap
+//   fetch    pop the next batch of work
+//   filter   prefetch that batch while reading the last one, and keep the words that point into
+//            the heap
 //   locate   find each word's slot, and prefetch its state
 //   mark     colour the unmarked blocks, and push those that hold pointers
 //
@@ -56,9 +57,10 @@ class Marker {
   };
 
   void push_root(Work work);
+  void limit_roots();
   void drain();
   void fetch(Batch& batch);
-  size_t filter(const Batch& batch);
+  size_t filter(const Batch& batch, const Batch& next);
   void locate(size_t count);
   void mark(size_t count);
 
