@@ -24,10 +24,13 @@ void add_run(CLI::App& app, RunRequest& request) {
   CLI::App* command = app.add_subcommand("run", "Run a program on dgcx, without rebuilding it");
   command->add_flag("--no-children", request.no_children,
                     "Leave the program's child processes on their own collector");
-  command->positionals_at_end();
-  command->add_option("command", request.command, "The program and its arguments")->required();
-  command->footer("Example:\n  dgcx run -- dustmite src test.sh\n\n" + settings_help());
-  command->callback([&] { run(request); });
+  command->footer(
+      "The program and its arguments come last:\n  dgcx run -- dustmite src test.sh\n\n" +
+      settings_help());
+  command->callback([&] {
+    if (request.command.empty()) throw CLI::RequiredError("A program to run");
+    run(request);
+  });
 }
 
 void add_flags(CLI::App& app, std::string& compiler) {
@@ -38,11 +41,23 @@ void add_flags(CLI::App& app, std::string& compiler) {
   command->callback([&] { std::cout << link_flags(compiler) << '\n'; });
 }
 
+// Moves the program and its arguments out of `dgcx run`'s own, so that the parser cannot alter
+// them.
+std::vector<std::string> take_command(int& argc, char** argv) {
+  if (argc < 2 || std::string_view(argv[1]) != "run") return {};
+  char** end = argv + argc;
+  char** first = std::find_if(
+      argv + 2, end, [](std::string_view word) { return word == "--" || !word.starts_with('-'); });
+  argc = static_cast<int>(first - argv);
+  if (first != end && std::string_view(*first) == "--") ++first;
+  return {first, end};
+}
+
 int dispatch(int argc, char** argv) {
   CLI::App app("A fast garbage collector for D programs.", "dgcx");
   app.set_version_flag("--version", PACKAGE_STRING);
   app.require_subcommand(1);
-  RunRequest request;
+  RunRequest request{take_command(argc, argv)};
   std::string compiler;
   add_run(app, request);
   add_flags(app, compiler);

@@ -18,7 +18,7 @@ noinst_LTLIBRARIES += libstartup.la
 libstartup_la_CXXFLAGS = $(guest_cxxflags)
 libstartup_la_SOURCES = druntime/startup.cc
 
-# Nothing refers to this object, so it is never pulled out of the archive.
+# Not for the archive, where it would clash with a static runtime.
 noinst_LTLIBRARIES += libpreload.la
 libpreload_la_CXXFLAGS = $(guest_cxxflags)
 libpreload_la_SOURCES = druntime/preload.cc
@@ -28,8 +28,21 @@ collector_layers = libgcx.la libthread.la libarch.la libbase.la
 # With no C++ source of its own, the library is linked by the C compiler, without libstdc++.
 lib_LTLIBRARIES = libdgcx.la
 libdgcx_la_SOURCES =
-libdgcx_la_LIBADD = libstartup.la libpreload.la libfrontend.la libidentity.la $(collector_layers)
-libdgcx_la_LDFLAGS = -version-info 0:0:0 -Wl,-z,now,-z,nodelete,-z,defs \
+libdgcx_la_LIBADD = libpreload.la $(libdgcx_a_LIBADD)
+libdgcx_la_LDFLAGS = -version-info 0:0:0 -Wl,-z,now,-z,defs \
   -Wl,--version-script=$(srcdir)/druntime/libdgcx.map
 EXTRA_libdgcx_la_DEPENDENCIES = druntime/libdgcx.map
 EXTRA_DIST += druntime/libdgcx.map
+
+# merge_archives OUTPUT CONVENIENCE_LIBRARY...
+merge_archives = merge() { \
+    { echo "create $$1"; shift; \
+      for la; do echo "addlib .libs/$${la%.la}.a"; done; \
+      echo save; \
+    } | $(AR) -M; \
+  }; merge
+
+lib_LIBRARIES = libdgcx.a
+libdgcx_a_SOURCES =
+libdgcx_a_AR = $(merge_archives)
+libdgcx_a_LIBADD = libstartup.la libfrontend.la libidentity.la $(collector_layers)

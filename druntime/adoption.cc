@@ -1,6 +1,5 @@
 #include "druntime/adoption.h"
 
-#include <dlfcn.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -54,15 +53,6 @@ void register_factory() {
   g_runtime.function<void(String, Factory)>(kRegister)(name, create_gc_object);
 }
 
-// Threads and exit callbacks point into this code, so a plugin that holds it must stay loaded.
-void pin_own_code() {
-  Dl_info self{};
-  if (dladdr(&g_adoption, &self) != 0 &&
-      dlopen(self.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE) == nullptr) {
-    dlerror();  // The main program cannot be opened by name, and needs no pinning.
-  }
-}
-
 }  // namespace
 
 void require_adoption(bool required) { g_required = required; }
@@ -101,7 +91,6 @@ bool adopt(const SymbolAddresses& symbols) {
   g_name = from_d(chosen_collector()) == kFirstName ? kSecondName : kFirstName;
   chosen_collector() = to_d(g_name);
   adopt_options(g_runtime.data<Slice<const String>>(Symbol::kOptions));
-  pin_own_code();
   if (g_runtime.has_registry()) {
     register_factory();
   } else {

@@ -9,6 +9,7 @@
 #include "druntime/runtime.h"
 #include "druntime/vtable.h"
 #include "gcx/process.h"
+#include "gcx/residence.h"
 
 namespace dgcx::druntime {
 namespace {
@@ -54,14 +55,10 @@ void end_gc_object() {
   g_ended = true;
   gcx::g_collection_lock.unlock();
   print_gcopt_profile();
+  gcx::unpin_code();
 }
 
 bool gc_object_has_ended() { return g_ended; }
-
-void revive_gc_object() {
-  g_instance.class_vtable = kClassVtable;
-  g_ended = false;
-}
 
 std::string_view class_name_of(const void* interface) {
   const InterfaceInfo* info = **static_cast<const InterfaceInfo* const* const*>(interface);

@@ -15,8 +15,6 @@ void* create_gc_object();
 // The runtime has shut down. Allocation goes on working, but nothing is collected.
 void end_gc_object();
 bool gc_object_has_ended();
-// The runtime has started again.
-void revive_gc_object();
 
 // The class name of any D object, given as one of its interfaces.
 std::string_view class_name_of(const void* interface);

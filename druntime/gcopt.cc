@@ -74,8 +74,6 @@ bool is_writable(const void* address) {
 
 }  // namespace
 
-const void* gcopt_address() { return config(); }
-
 String& chosen_collector() { return field<String>(ConfigLayout::kName); }
 
 bool override_compiled_choice(Slice<const String>* rt_options, std::string_view name) {

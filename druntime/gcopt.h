@@ -8,8 +8,6 @@
 
 namespace dgcx::druntime {
 
-const void* gcopt_address();
-
 // The `gc:` option.
 String& chosen_collector();
 

@@ -3,7 +3,6 @@
 #include "druntime/allocators.h"
 #include "druntime/finalization.h"
 #include "druntime/gc_object.h"
-#include "druntime/gcopt.h"
 #include "gcx/collection.h"
 #include "gcx/statistics.h"
 
@@ -77,8 +76,6 @@ Delegate root_iterator() { return make_delegate(nullptr, visit_roots); }
 
 void add_range(void* begin, size_t size, const TypeInfo* /*type*/) {
   if (!gcx::g_roots.add_range(begin, size)) throw_out_of_memory();
-  // rt_init() registers the runtime's own data, also when it runs again after rt_term().
-  if (address_of(gcopt_address()) - address_of(begin) < size) revive_gc_object();
 }
 
 void remove_range(void* begin) { gcx::g_roots.remove_range(begin); }

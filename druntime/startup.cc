@@ -18,7 +18,7 @@ namespace {
 // Early, in case another constructor in the same program starts the runtime.
 [[gnu::constructor(101)]] void on_load() { start_up(); }
 
-[[gnu::destructor(101)]] void on_exit() { print_exit_summary(); }
+[[gnu::destructor(102)]] void on_exit() { print_exit_summary(); }
 
 }  // namespace
 

@@ -1,7 +1,7 @@
 noinst_LTLIBRARIES += libgcx.la
 libgcx_la_CXXFLAGS = $(guest_cxxflags)
 libgcx_la_SOURCES = \
-  gcx/allocation.cc gcx/allocation.h gcx/blocks.cc gcx/blocks.h gcx/collection.cc \
+  gcx/allocation.cc gcx/allocation.h gcx/blocks.cc gcx/blocks.h gcx/breather.h gcx/collection.cc \
   gcx/collection.h gcx/cycle.cc gcx/cycle.h gcx/finalizer_queue.cc gcx/finalizer_queue.h \
   gcx/finalizers.cc gcx/finalizers.h gcx/heap/address_space.cc gcx/heap/address_space.h \
   gcx/heap/bins.h gcx/heap/block.h gcx/heap/heap.cc gcx/heap/heap.h gcx/heap/page_allocator.cc \
@@ -10,5 +10,5 @@ libgcx_la_SOURCES = \
   gcx/heap/states.h gcx/heap/thread_cache.cc gcx/heap/thread_cache.h gcx/host.h \
   gcx/mark/marker.cc gcx/mark/marker.h gcx/mark/marking_team.cc gcx/mark/marking_team.h \
   gcx/mark/shared_work.cc gcx/mark/shared_work.h gcx/mark/work.h gcx/mutator.cc gcx/mutator.h \
-  gcx/pacer.h gcx/pause.h gcx/process.cc gcx/process.h gcx/roots.cc gcx/roots.h gcx/sizing.cc \
-  gcx/sizing.h gcx/statistics.cc gcx/statistics.h
+  gcx/pacer.h gcx/pause.h gcx/process.cc gcx/process.h gcx/residence.cc gcx/residence.h \
+  gcx/roots.cc gcx/roots.h gcx/sizing.cc gcx/sizing.h gcx/statistics.cc gcx/statistics.h

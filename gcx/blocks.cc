@@ -50,6 +50,7 @@ void minimize() {
   g_pacer.update([](SizingSettings& settings, HeapMeasurements& /*measured*/) {
     settings.reserved_bytes = 0;
   });
+  return_own_spans();
   g_heap.discard_free_pages();
 }
 

@@ -3,6 +3,7 @@
 #include "arch/machine.h"
 #include "arch/registers.h"
 #include "base/errno_guard.h"
+#include "gcx/breather.h"
 #include "gcx/cycle.h"
 #include "gcx/statistics.h"
 
@@ -11,6 +12,7 @@ namespace {
 
 using IfBusy = Finalizers::IfBusy;
 
+constinit Breather g_breather;
 size_t g_last_scanned_bytes = 0;  // Guarded by the collection lock.
 
 bool recruit_helpers() {
@@ -42,6 +44,7 @@ CycleResult run_cycle(CycleKind kind, uintptr_t stack_top) {
       note_survivors(pause, result.measured.live_bytes + result.kept_for_finalizers);
   }
   const Duration paused = now() - stopping;
+  g_breather.note_pause(stopping, stopping + paused);
   g_last_scanned_bytes = result.measured.scanned_bytes;
   g_pacer.update([&](SizingSettings& /*settings*/, HeapMeasurements& measured) {
     measured = result.measured;
@@ -53,6 +56,7 @@ CycleResult run_cycle(CycleKind kind, uintptr_t stack_top) {
 
 // Returns whether most of what survived did so only for the finalizers' sake.
 bool collect_once(Cause cause, uintptr_t stack_top) {
+  g_breather.wait();
   const Locked locked(g_collection_lock);
   if (!g_host->may_collect()) return false;  // The host may have shut down during the wait.
   if (cause == Cause::kGrowth && !g_pacer.is_due(g_heap.growth())) return false;

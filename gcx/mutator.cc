@@ -31,6 +31,12 @@ Mutator* own_mutator() {
   return t_mutator = static_cast<Mutator*>(record->client);
 }
 
+void return_own_spans() {
+  if (t_mutator == nullptr) return;
+  const thread::InsideGate inside(*thread::current());
+  t_mutator->cache.return_spans(g_heap);
+}
+
 size_t total_allocated_bytes() {
   size_t total = g_allocated_by_ended_threads;
   for_each_mutator([&](const thread::Record& /*record*/, const Mutator& mutator) {

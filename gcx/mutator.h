@@ -18,6 +18,9 @@ inline DGCX_THREAD_LOCAL Mutator* t_mutator = nullptr;
 // The calling thread's mutator, made if need be. Null without memory.
 Mutator* own_mutator();
 
+// Empties the calling thread's cache.
+void return_own_spans();
+
 // Gate closed. Calls visit(const thread::Record&, Mutator&).
 template <typename Visit>
 void for_each_mutator(Visit visit) {

@@ -5,6 +5,7 @@
 #include "arch/machine.h"
 #include "base/options.h"
 #include "gcx/blocks.h"
+#include "gcx/residence.h"
 #include "thread/gate.h"
 
 namespace dgcx::gcx {
@@ -52,6 +53,7 @@ bool start(Host& host) {
     g_roots.clear();
   }
   g_host = &host;
+  pin_code();
   return true;
 }
 

@@ -34,8 +34,7 @@ size_t allowed_growth(const SizingSettings& settings, const HeapMeasurements& me
 unsigned helpers_worth_using(size_t scanned_bytes, unsigned available) {
   // Waking a helper takes about as long as scanning a tenth of this.
   constexpr size_t kBytesPerMarker = 2 * kMiB;
-  constexpr size_t kMostHelpers = 15;  // Memory bandwidth runs out before this.
-  return std::min({scanned_bytes / kBytesPerMarker, size_t{available}, kMostHelpers});
+  return std::min<size_t>(scanned_bytes / kBytesPerMarker, available);
 }
 
 }  // namespace dgcx::gcx

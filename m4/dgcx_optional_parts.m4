@@ -7,6 +7,6 @@ AC_DEFUN([DGCX_OPTIONAL_PARTS], [
       [AC_MSG_ERROR([the dgcx program needs CLI11 (Debian: libcli11-dev); or use --disable-cli])])])
   AM_CONDITIONAL([WITH_CLI], [test "$enable_cli" != no])
 
-  PKG_CHECK_MODULES([GTEST], [gtest_main], [dgcx_have_gtest=yes], [dgcx_have_gtest=no])
+  PKG_CHECK_MODULES([GTEST], [gtest], [dgcx_have_gtest=yes], [dgcx_have_gtest=no])
   AM_CONDITIONAL([HAVE_GTEST], [test "$dgcx_have_gtest" = yes])
 ])

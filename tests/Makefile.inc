@@ -1,0 +1,65 @@
+# Every test program reports its cases in TAP.
+tap_driver = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/build-aux/tap-driver.sh
+LOG_DRIVER = $(tap_driver)
+PY_LOG_DRIVER = $(tap_driver)
+TEST_EXTENSIONS = .py
+PY_LOG_COMPILER = python3 -B
+AM_TESTS_ENVIRONMENT = export DGCX_BUILD='$(abs_builddir)';
+
+check_PROGRAMS =
+TESTS = $(check_PROGRAMS)
+
+if HAVE_GTEST
+check_LTLIBRARIES = libtest_support.la
+libtest_support_la_SOURCES = tests/support/main.cc tests/support/seed.h
+libtest_support_la_LIBADD = $(GTEST_LIBS)
+AM_CPPFLAGS += $(GTEST_CFLAGS)
+
+check_PROGRAMS += tests/base_test tests/arch_test tests/thread_test tests/gcx_test tests/druntime_test
+tests_base_test_LDADD = libtest_support.la libbase.la
+tests_base_test_SOURCES = \
+  tests/base/containers_test.cc tests/base/lock_test.cc tests/base/options_test.cc
+tests_arch_test_LDADD = libtest_support.la libarch.la libbase.la
+tests_arch_test_SOURCES = \
+  tests/arch/machine_test.cc
+tests_thread_test_LDADD = libtest_support.la libthread.la libarch.la libbase.la
+tests_thread_test_SOURCES = \
+  tests/thread/gate_test.cc
+tests_gcx_test_LDADD = libtest_support.la $(collector_layers)
+tests_gcx_test_SOURCES = \
+  tests/gcx/allocation_test.cc tests/gcx/collection_test.cc tests/gcx/collector_fixture.h \
+  tests/gcx/finalizers_test.cc tests/gcx/page_allocator_test.cc tests/gcx/size_class_test.cc \
+  tests/gcx/sizing_test.cc
+tests_druntime_test_LDADD = libtest_support.la libfrontend.la libidentity.la $(collector_layers)
+tests_druntime_test_SOURCES = \
+  tests/druntime/identity_test.cc
+
+if WITH_CLI
+check_PROGRAMS += tests/cli_test
+tests_cli_test_LDADD = libtest_support.la libcli.la
+tests_cli_test_SOURCES = \
+  tests/cli/inspection_test.cc
+endif
+else
+check-local:
+	@echo 'The unit tests need GoogleTest (Debian: libgtest-dev). Install it and configure again.'
+	@false
+endif
+
+if WITH_CLI
+TESTS += $(integration_tests)
+endif
+integration_tests = \
+  tests/integration/test_contract.py tests/integration/test_guest.py \
+  tests/integration/test_launch.py tests/integration/test_options.py \
+  tests/integration/test_real_programs.py
+
+EXTRA_DIST += tests/integration tests/bench
+
+clean-local:
+	rm -rf tests/scratch bench
+
+# Arguments go in BENCH, as in: make bench BENCH='--dc gdc --runs 3 trees'
+.PHONY: bench
+bench: all
+	python3 -B $(srcdir)/tests/bench/compare.py --build . $(BENCH)

@@ -1,7 +1,5 @@
 #include "thread/helper.h"
 
-#include <pthread.h>
-
 #include <csignal>
 
 #include "base/errno_guard.h"
@@ -14,7 +12,6 @@ namespace {
 bool start_with_stack(size_t stack_size, pthread_t& thread, void* (*body)(void*), void* argument) {
   pthread_attr_t attributes;
   pthread_attr_init(&attributes);
-  pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
   if (stack_size != 0) pthread_attr_setstacksize(&attributes, stack_size);
   const bool started = pthread_create(&thread, &attributes, body, argument) == 0;
   pthread_attr_destroy(&attributes);
@@ -23,14 +20,13 @@ bool start_with_stack(size_t stack_size, pthread_t& thread, void* (*body)(void*)
 
 }  // namespace
 
-bool start_helper(const char* name, void* (*body)(void*), void* argument) {
+bool start_helper(pthread_t& thread, const char* name, void* (*body)(void*), void* argument) {
   constexpr size_t kSmallStack = 256 * kKiB;
   const ErrnoGuard errno_guard;
   sigset_t all;
   sigset_t previous;
   sigfillset(&all);
   pthread_sigmask(SIG_SETMASK, &all, &previous);
-  pthread_t thread{};
   // The program's static TLS comes out of the stack, and may not fit in a small one.
   const bool started = start_with_stack(kSmallStack, thread, body, argument) ||
                        start_with_stack(0, thread, body, argument);

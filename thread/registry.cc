@@ -1,6 +1,7 @@
 #include "thread/registry.h"
 
 #include <new>
+#include <utility>
 
 #include "base/mapping.h"
 #include "base/message.h"
@@ -61,6 +62,11 @@ Lock& registry_lock() { return g_lock; }
 Record* first_record() {
   DGCX_CHECK(g_lock.is_held());
   return g_first;
+}
+
+void remove_exit_callback() {
+  const Locked locked(g_lock);
+  if (std::exchange(g_has_exit_key, false)) pthread_key_delete(g_exit_key);
 }
 
 void forget_other_threads() {

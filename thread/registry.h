@@ -39,6 +39,9 @@ Lock& registry_lock();
 // Needs the registry lock.
 Record* first_record();
 
+// Before the code is unloaded: threads that exit from now on make no call into it.
+void remove_exit_callback();
+
 // In the child of a fork, holding no lock: retires every record but the caller's.
 void forget_other_threads();
 

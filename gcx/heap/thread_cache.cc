@@ -1,6 +1,7 @@
 #include "gcx/heap/thread_cache.h"
 
 #include <cstring>
+#include <utility>
 
 #include "gcx/heap/states.h"
 
@@ -93,17 +94,20 @@ Block ThreadCache::allocate_large(Heap& heap, size_t size, Attrs attrs, size_t& 
   return slot.block();
 }
 
-size_t ThreadCache::retire(Heap& heap) {
-  const size_t allocated = allocated_bytes();
+void ThreadCache::return_spans(Heap& heap) {
+  claimed_bytes_ = allocated_bytes();
   for_each_run([&](const Run& run, SizeClass size_class, Attrs attrs) {
     std::ranges::fill(states_between(heap.spans(), run.cursor, run.limit), State::kVacant);
     heap.return_span(span_of(heap.spans(), run));
     runs_[attrs][size_class].cursor = runs_[attrs][size_class].limit = 0;
   });
   used_attrs_ = 0;
-  claimed_bytes_ = 0;
+}
+
+size_t ThreadCache::retire(Heap& heap) {
+  return_spans(heap);
   latest_large_ = nullptr;
-  return allocated;
+  return std::exchange(claimed_bytes_, 0);
 }
 
 size_t ThreadCache::allocated_bytes() const {

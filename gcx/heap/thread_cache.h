@@ -41,7 +41,8 @@ class ThreadCache {
   std::byte* refill_and_bump(Heap& heap, SizeClass size_class, Attrs attrs);
   // The caller zeroes the first `dirty_bytes` of the block if it needs to, outside the gate.
   Block allocate_large(Heap& heap, size_t size, Attrs attrs, size_t& dirty_bytes);
-  // Hands back every span, and returns allocated_bytes(), which starts again from zero.
+  void return_spans(Heap& heap);
+  // Also returns allocated_bytes(), which starts again from zero.
   size_t retire(Heap& heap);
 
   void note_extension(size_t bytes) { add_claimed(bytes); }

@@ -81,8 +81,7 @@ void Marker::drain_as_lead() {
 }
 
 void Marker::serve_as_helper() {
-  for (;;) {
-    depth_ = shared_.take_as_helper({stack_.data(), kMaxRoots});
+  while ((depth_ = shared_.take_as_helper({stack_.data(), kMaxRoots})) != 0) {
     drain();
     shared_.finish_as_helper(take_totals());
   }

@@ -36,7 +36,8 @@ class Marker {
 
   // Returns when no marker has work left.
   void drain_as_lead();
-  [[noreturn]] void serve_as_helper();
+  // Returns when the helpers are dismissed.
+  void serve_as_helper();
 
   MarkTotals take_totals();
 

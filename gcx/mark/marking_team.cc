@@ -19,13 +19,23 @@ Marker* MarkingTeam::new_marker() {
 }
 
 void MarkingTeam::recruit(unsigned helpers) {
-  const auto serve = [](void* marker) -> void* { static_cast<Marker*>(marker)->serve_as_helper(); };
-  for (; helper_count_ < helpers; ++helper_count_) {
+  const auto serve = [](void* marker) -> void* {
+    static_cast<Marker*>(marker)->serve_as_helper();
+    unmap_memory(marker, sizeof(Marker));
+    return nullptr;
+  };
+  for (; helper_count_ < std::min(helpers, kMaxHelpers); ++helper_count_) {
     Marker* marker = new_marker();
     if (marker == nullptr) return;
-    if (!thread::start_helper("dgcx-mark", serve, marker))
+    if (!thread::start_helper(helpers_[helper_count_], "dgcx-mark", serve, marker))
       return unmap_memory(marker, sizeof(Marker));
   }
+}
+
+void MarkingTeam::dismiss() {
+  shared_.set_dismissed(true);
+  while (helper_count_ != 0) pthread_join(helpers_[--helper_count_], nullptr);
+  shared_.set_dismissed(false);
 }
 
 void MarkingTeam::begin(const MarkTarget& target, bool in_parallel) {

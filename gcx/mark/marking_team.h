@@ -1,5 +1,7 @@
 #pragma once
 
+#include <pthread.h>
+
 #include "gcx/mark/marker.h"
 
 namespace dgcx::gcx {
@@ -7,10 +9,14 @@ namespace dgcx::gcx {
 // The collecting thread's marker and its helper threads. One thread at a time uses it.
 class MarkingTeam {
  public:
+  static constexpr unsigned kMaxHelpers = 15;  // Memory bandwidth runs out before this.
+
   bool open();
 
   // Starts helpers until there are this many, or the system refuses. Not with the world stopped.
   void recruit(unsigned helpers);
+  // Ends them all.
+  void dismiss();
   unsigned helper_count() const { return helper_count_; }
 
   void begin(const MarkTarget& target, bool in_parallel);
@@ -31,6 +37,7 @@ class MarkingTeam {
 
   SharedWork shared_;
   Marker* lead_ = nullptr;
+  std::array<pthread_t, kMaxHelpers> helpers_{};
   unsigned helper_count_ = 0;
 };
 

@@ -40,8 +40,8 @@ size_t SharedWork::take_as_lead(std::span<Work> room) {
 
 size_t SharedWork::take_as_helper(std::span<Work> room) {
   lock_.lock();
-  while (pool_.empty()) wait_for_event();
-  ++busy_helpers_;
+  while (pool_.empty() && !dismissed_) wait_for_event();
+  if (!pool_.empty()) ++busy_helpers_;
   return take(room);
 }
 
@@ -50,6 +50,12 @@ void SharedWork::finish_as_helper(const MarkTotals& totals) {
   helper_totals_.add(totals);
   if (--busy_helpers_ == 0 && lead_is_waiting_) return unlock_and_announce(INT_MAX);
   lock_.unlock();
+}
+
+void SharedWork::set_dismissed(bool dismissed) {
+  lock_.lock();
+  dismissed_ = dismissed;
+  unlock_and_announce(INT_MAX);
 }
 
 void SharedWork::forget_helpers() {

@@ -55,6 +55,9 @@ class SharedWork {
   size_t take_as_helper(std::span<Work> room);
   void finish_as_helper(const MarkTotals& totals);
 
+  // While set, take_as_helper() returns 0.
+  void set_dismissed(bool dismissed);
+
   // In the child of a fork, which has no helpers.
   void forget_helpers();
 
@@ -72,6 +75,7 @@ class SharedWork {
   unsigned waiting_ = 0;
   bool lead_is_waiting_ = false;
   bool wake_helpers_ = false;
+  bool dismissed_ = false;
 
   alignas(kCacheLineSize) Futex events_{0};
   std::atomic<unsigned> sleepers_{0};

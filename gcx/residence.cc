@@ -1,0 +1,37 @@
+#include "gcx/residence.h"
+
+#include <dlfcn.h>
+
+#include <utility>
+
+#include "gcx/process.h"
+
+namespace dgcx::gcx {
+namespace {
+
+void* g_pin = nullptr;
+bool g_unpinned = false;
+
+// After the exit summary, which has a later priority.
+[[gnu::destructor(101)]] void on_unload() {
+  if (!g_unpinned) return;
+  g_markers.dismiss();
+  thread::remove_exit_callback();
+}
+
+}  // namespace
+
+void pin_code() {
+  g_unpinned = false;
+  Dl_info self{};
+  if (g_pin != nullptr || dladdr(&g_pin, &self) == 0) return;
+  g_pin = dlopen(self.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
+  if (g_pin == nullptr) dlerror();  // The main program cannot be opened by name, and needs no pin.
+}
+
+void unpin_code() {
+  g_unpinned = g_pin != nullptr;
+  if (g_unpinned) dlclose(std::exchange(g_pin, nullptr));
+}
+
+}  // namespace dgcx::gcx

@@ -1,0 +1,12 @@
+// dgcx may be linked into a plugin, and its threads and callbacks point into its code. So while a
+// host is using it, it holds a reference that keeps dlclose() from unloading it. Afterwards it can
+// go, and takes its threads and callbacks with it. The heap stays mapped.
+#pragma once
+
+namespace dgcx::gcx {
+
+void pin_code();
+// The host has shut down.
+void unpin_code();
+
+}  // namespace dgcx::gcx

@@ -1,0 +1,35 @@
+# shellcheck shell=bash
+# Shared by the scripts in this folder, which run from the top of the checkout.
+
+build=${DGCX_BUILD:-build}
+
+build_packages=(autoconf automake libtool pkg-config make g++ libcli11-dev libgtest-dev python3 time ldc)
+
+# Installs those of the packages that are missing. One that starts with '?' may be unavailable.
+install_packages() {
+  local package missing=() as_root=()
+  for package in "$@"; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "${package#\?}" 2>/dev/null) == installed ]] ||
+      missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+  ((EUID == 0)) || as_root=(sudo)
+  "${as_root[@]}" apt-get update -qq
+  local wanted=()
+  for package in "${missing[@]}"; do
+    if [[ $package != \?* ]] || apt-get install -s "${package#\?}" &>/dev/null; then
+      wanted+=("${package#\?}")
+    fi
+  done
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y -qq --no-install-recommends "${wanted[@]}" >/dev/null
+}
+
+# Configures with these arguments, unless that has been done, and builds.
+build_dgcx() {
+  [[ -x configure ]] || autoreconf -i
+  mkdir -p "$build"
+  local source=$PWD
+  [[ -f $build/Makefile ]] || (cd "$build" && "$source/configure" -q "$@")
+  make -s -C "$build" -j "$(nproc)"
+}

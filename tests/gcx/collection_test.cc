@@ -1,0 +1,134 @@
+#include <set>
+
+#include "gcx/statistics.h"
+#include "tests/gcx/collector_fixture.h"
+#include "tests/support/seed.h"
+
+namespace dgcx::gcx {
+namespace {
+
+using Collection = CollectorTest;
+
+TEST_F(Collection, KeepsExactlyWhatIsReachable) {
+  auto random = seeded_random();
+  std::vector<Block> blocks(200'000);
+  for (Block& block : blocks) {
+    const size_t size = random() % 1000 == 0 ? 1 + random() % 900'000 : 1 + random() % 200;
+    block = allocate(size, random() % 8 == 0 ? kNoScan : 0, Contents::kZeroed);
+  }
+  std::vector<std::vector<size_t>> edges(blocks.size());
+  for (size_t i = 0; i < blocks.size(); ++i) {
+    auto* slots = reinterpret_cast<void**>(blocks[i].base);
+    const size_t count = blocks[i].size / kWordSize;
+    for (const size_t slot : std::set<size_t>{0, random() % count, count - 1}) {
+      const size_t target = random() % blocks.size();
+      slots[slot] = blocks[target].base + random() % blocks[target].size;
+      if ((blocks[i].attrs & kNoScan) == 0) edges[i].push_back(target);
+    }
+  }
+  std::vector<bool> reachable(blocks.size());
+  std::vector<size_t> pending;
+  for (size_t i = 0; i < 20; ++i) {
+    pending.push_back(i);
+    rooted(blocks[i].end() - 1);
+  }
+  while (!pending.empty()) {
+    const size_t i = pending.back();
+    pending.pop_back();
+    if (!reachable[i]) pending.insert(pending.end(), edges[i].begin(), edges[i].end());
+    reachable[i] = true;
+  }
+  for (int round = 0; round < 3; ++round) {  // The later ones are parallel, and use both colours.
+    collect();
+    for (size_t i = 0; i < blocks.size(); ++i) ASSERT_EQ(exists(blocks[i].base), reachable[i]) << i;
+  }
+}
+
+TEST_F(Collection, ScansEveryWordOfAHugeArray) {
+  constexpr size_t kCount = 600'001;
+  void** array = rooted(words(kCount * kWordSize));
+  for (size_t i = 0; i < kCount; ++i) array[i] = words(16);
+  collect();
+  EXPECT_TRUE(std::all_of(array, array + kCount, exists));
+}
+
+TEST_F(Collection, RootsAndRangesAreSets) {
+  void* by_root = words(16);
+  void* holder[3] = {words(16), words(16), words(16)};
+  ASSERT_TRUE(g_roots.add_root(by_root) && g_roots.add_root(by_root));
+  // Unaligned ends are rounded inwards, and the first size stands.
+  const std::byte* begin = reinterpret_cast<std::byte*>(holder) + 1;
+  ASSERT_TRUE(g_roots.add_range(begin, 2 * kWordSize) && g_roots.add_range(begin, 3 * kWordSize));
+  collect();
+  EXPECT_EQ((std::array{exists(by_root), exists(holder[0]), exists(holder[1]), exists(holder[2])}),
+            (std::array{true, false, true, false}));
+  g_roots.remove_root(by_root);
+  g_roots.remove_range(begin);
+  collect();
+  EXPECT_FALSE(exists(by_root) || exists(holder[1]));
+}
+
+TEST_F(Collection, NoScanCanChangeOnALiveBlock) {
+  void** parent = rooted(words(32, kNoScan));
+  parent[0] = words(32);
+  EXPECT_EQ(g_heap.change_attrs(parent, 0, kNoScan), kNoScan);
+  collect();
+  EXPECT_TRUE(exists(parent[0]));
+  g_heap.change_attrs(parent, kNoScan, 0);
+  collect();
+  EXPECT_FALSE(exists(parent[0]));
+}
+
+// Rule "free slots".
+TEST_F(Collection, AStalePointerRevivesNothing) {
+  void** parent = rooted(words(32));
+  void* child = parent[0] = words(32);
+  free(parent, Reuse::kAtOnce);
+  collect();
+  EXPECT_FALSE(exists(parent) || exists(child));
+}
+
+// Rule "runs".
+TEST_F(Collection, TheRestOfARunIsNeitherSweptNorFinalized) {
+  rooted(words(48, kFinalize));
+  collect();
+  void** next = rooted(words(48, kFinalize));
+  EXPECT_EQ(find_at(next).attrs, kFinalize);
+  void* child = next[0] = words(16);
+  collect();
+  EXPECT_TRUE(exists(child));
+  EXPECT_TRUE(finalized.empty());
+}
+
+// Rule "whose list".
+TEST_F(Collection, KeepsTheLatestBlocksOfAThreadThatTheHostCannotSee) {
+  scans_threads = false;
+  void* earlier = words(640);
+  void* latest = words(640);
+  void* large = words(kMiB);
+  collect();
+  EXPECT_FALSE(exists(earlier));
+  EXPECT_TRUE(exists(latest) && exists(large));
+}
+
+TEST_F(Collection, StartsByItselfAndBoundsTheHeap) {
+  minimize();
+  const size_t before = timings().collections;
+  g_pacer.enable();
+  for (int i = 0; i < 1'000'000; ++i) words(256);
+  g_pacer.disable();
+  EXPECT_GT(timings().collections, before + 10);
+  EXPECT_LT(usage().used + usage().free, 32 * kMiB);
+}
+
+TEST_F(Collection, AtShutdownFinalizesButReclaimsNothing) {
+  void** on_stack = rooted(words(32, kFinalize));
+  void* plain = rooted(words(32));
+  fullcollectshell(Cause::kShutdown);
+  g_heap.finish_sweep();
+  EXPECT_EQ(finalized, std::vector<const void*>{on_stack});
+  EXPECT_TRUE(exists(plain));
+}
+
+}  // namespace
+}  // namespace dgcx::gcx

@@ -1,0 +1,132 @@
+#include <set>
+
+#include "tests/gcx/collector_fixture.h"
+
+namespace dgcx::gcx {
+namespace {
+
+using Finalization = CollectorTest;
+
+// Rule "finalizers keep their referents".
+TEST_F(Finalization, ReferentsLastUntilTheNextCollection) {
+  void** first = words(32, kFinalize);
+  void** second = words(32, kFinalize);
+  first[0] = second;
+  second[0] = first;
+  void* data = first[1] = words(64);
+  on_finalize = [&](const Block& /*block*/) {
+    collect();
+    EXPECT_TRUE(exists(first) && exists(second) && exists(data));
+  };
+  collect();
+  EXPECT_EQ(std::set(finalized.begin(), finalized.end()), (std::set<const void*>{first, second}));
+  collect();
+  EXPECT_EQ(finalized.size(), 2U);
+  EXPECT_FALSE(exists(first) || exists(second) || exists(data));
+}
+
+TEST_F(Finalization, APointerFreeBlockKeepsOnlyItsExtraReference) {
+  void** block = rooted(words(32, kFinalize | kNoScan));
+  void* hidden = block[0] = words(16);
+  void* extra = block[1] = words(16);
+  collect();
+  EXPECT_TRUE(exists(extra));
+  EXPECT_FALSE(exists(hidden));
+  stack.clear();
+  on_finalize = [&](const Block& /*block*/) {
+    collect();
+    EXPECT_TRUE(exists(extra));
+  };
+  collect();
+  EXPECT_EQ(finalized.size(), 1U);
+}
+
+TEST_F(Finalization, AResurrectedBlockLivesAndIsNotFinalizedAgain) {
+  void* block = words(32, kFinalize);
+  on_finalize = [&](const Block& dead) { rooted(dead.base); };
+  for (int i = 0; i < 3; ++i) collect();
+  EXPECT_TRUE(exists(block));
+  stack.clear();
+  collect();
+  EXPECT_EQ(finalized.size(), 1U);
+}
+
+TEST_F(Finalization, CanBeAskedForLater) {
+  void* small = words(32);
+  void* large = words(kMiB);
+  for (void* block : {small, large}) g_heap.change_attrs(block, kFinalize, 0);
+  g_heap.change_attrs(words(32, kFinalize), 0, kFinalize);
+  collect();
+  EXPECT_EQ(std::set(finalized.begin(), finalized.end()), (std::set<const void*>{small, large}));
+}
+
+// Rule "one finalizer at a time".
+TEST_F(Finalization, GoesOnAfterAThrow) {
+  for (int i = 0; i < 1000; ++i) words(32, kFinalize);
+  on_finalize = [&](const Block& /*block*/) {
+    EXPECT_TRUE(t_in_finalizer);
+    if (finalized.size() % 300 == 0) throw 1;
+  };
+  for (int i = 0; i < 3; ++i) EXPECT_THROW(collect(), int);
+  EXPECT_FALSE(t_in_finalizer);
+  collect();
+  EXPECT_EQ(finalized.size(), 1000U);
+  EXPECT_EQ(std::set(finalized.begin(), finalized.end()).size(), 1000U);
+}
+
+TEST_F(Finalization, AQueuedBlockThatIsFreedDoesNotDoomItsSuccessor) {
+  for (int i = 0; i < 500; ++i) words(16, kFinalize);
+  void* last = words(8 * kMiB, kFinalize);
+  on_finalize = [](const Block& /*block*/) { throw 1; };
+  EXPECT_THROW(collect(), int);
+  on_finalize = nullptr;
+  ASSERT_EQ(find_at(last).attrs, kFinalize) << "it should still be queued";
+  g_heap.finish_sweep();
+  free(last, Reuse::kAtOnce);
+  t_in_finalizer = true;  // Holds the queue back.
+  void* successor = rooted(words(8 * kMiB, kFinalize));
+  t_in_finalizer = false;
+  ASSERT_EQ(successor, last);
+  collect();
+  EXPECT_EQ(finalized.size(), 500U);
+}
+
+TEST_F(Finalization, FreeIsIgnoredInside) {
+  void* other = rooted(words(32));
+  words(32, kFinalize);
+  on_finalize = [&](const Block& /*block*/) { free(other, Reuse::kAtOnce); };
+  collect();
+  EXPECT_EQ(finalized.size(), 1U);
+  EXPECT_TRUE(exists(other));
+}
+
+TEST_F(Finalization, AFinalizerThatMakesMoreWorkCannotLoopForEver) {
+  words(32, kFinalize);
+  on_finalize = [](const Block& /*block*/) {
+    words(32, kFinalize);
+    collect();
+  };
+  collect();
+  EXPECT_EQ(finalized.size(), 1U);
+}
+
+TEST_F(Finalization, SelectedBlocksGoWhetherReachableOrNot) {
+  void** chosen = rooted(words(32, kFinalize));
+  void** spared = rooted(words(32, kFinalize));
+  std::vector<const void*> freed;
+  g_finalizers.run_selected(
+      *this, [&](const Block& block) { return block.base == static_cast<void*>(chosen); },
+      [&](const Block& block) { freed.push_back(block.base); });
+  EXPECT_EQ(finalized, std::vector<const void*>{chosen});
+  EXPECT_EQ(freed, finalized);
+  EXPECT_EQ(find_at(spared).attrs, kFinalize);
+}
+
+TEST_F(Finalization, AnExplicitCollectionReturnsWhatADeadOwnerHeld) {
+  void* payload = words(32, kFinalize)[0] = words(16 * kMiB, kNoScan);
+  collect();
+  EXPECT_FALSE(exists(payload));
+}
+
+}  // namespace
+}  // namespace dgcx::gcx

@@ -1,0 +1,213 @@
+"""Builds and runs D programs for the integration tests, and reports the tests in TAP."""
+
+import fcntl
+import functools
+import hashlib
+import itertools
+import os
+import resource
+import shlex
+import shutil
+import subprocess
+import sys
+import tempfile
+import traceback
+from dataclasses import dataclass
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+SOURCE = HERE.parent.parent
+BUILD = Path(os.environ["DGCX_BUILD"]).resolve()
+SCRATCH = BUILD / "tests" / "scratch"
+DGCX = BUILD / "dgcx"
+LIBRARY = BUILD / ".libs" / "libdgcx.so"
+TOOLCHAINS = Path(os.environ.get("DGCX_TOOLCHAINS", BUILD / "toolchains"))
+IN_USE = "ran on dgcx"
+
+
+class Skip(Exception):
+    pass
+
+
+def need(program):
+    if not shutil.which(program):
+        raise Skip(f"{program} is not installed")
+    return program
+
+
+def run(command, *, status=0, env=None, limits=None, timeout=100, **options):
+    """Runs a command, and checks its exit status unless that is None."""
+    command = [str(part) for part in command]
+
+    def set_limits():
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+        for which, value in (limits or {}).items():
+            resource.setrlimit(which, (value, value))
+
+    done = subprocess.run(
+        command,
+        env={**os.environ, **{name: str(value) for name, value in (env or {}).items()}},
+        capture_output=True,
+        text=True,
+        errors="replace",
+        timeout=timeout,
+        preexec_fn=set_limits,
+        check=False,
+        **options,
+    )
+    assert status in (None, done.returncode), (
+        f"{shlex.join(command)}: status {done.returncode}\n"
+        f"{done.stdout[-1500:]}{done.stderr[-2500:]}"
+    )
+    return done
+
+
+def on_dgcx(command, *, preload=True, settings="", env=None, **options):
+    """Runs a D program, and checks that dgcx was its collector."""
+    launcher = [DGCX, "run", "--"] if preload else []
+    env = {"DGCX_OPTS": f"stats=1,{settings}", **(env or {})}
+    done = run([*launcher, *command], env=env, **options)
+    assert IN_USE in done.stderr, f"{command}: dgcx was not in use\n{done.stderr}"
+    return done
+
+
+def cached(name, command, inputs):
+    """Runs command(output) unless this was built from the same inputs. Safe across processes."""
+    digest = hashlib.sha1(repr(command("")).encode())
+    for path in inputs:
+        digest.update(f"{path}{Path(path).stat().st_mtime_ns}".encode())
+    output = SCRATCH / digest.hexdigest()[:16] / name
+    output.parent.mkdir(parents=True, exist_ok=True)
+    with open(output.parent / "lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not output.exists():
+            run(command(output), cwd=output.parent)
+    return output
+
+
+def files_in(flags):
+    paths = (flag[flag.index("/") :] for flag in map(str, flags) if "/" in flag)
+    return [path for path in paths if Path(path).is_file()]
+
+
+def build_c(source, *flags, compiler="cc"):
+    path = HERE / "programs" / source
+    return cached(
+        path.stem,
+        lambda output: [compiler, "-O1", f"-I{SOURCE}/include", path, *flags, "-o", output],
+        [path, *files_in(flags)],
+    )
+
+
+@dataclass(frozen=True)
+class Compiler:
+    name: str
+    path: str
+    version: int  # Of its runtime.
+    has_static_runtime: bool = True
+
+    def __str__(self):
+        return self.name
+
+    @property
+    def is_gdc(self):
+        return "gdc" in self.name
+
+    def linker(self, *flags):
+        return [("-Wl," if self.is_gdc else "-L") + str(flag) for flag in flags]
+
+    def output(self, path):
+        return ["-o", path] if self.is_gdc else [f"-of={path}"]
+
+    def dgcx_flags(self, *options):
+        return run([DGCX, "flags", *options, self.path]).stdout.split()
+
+    def compile(self, source, *flags):
+        need(self.path)
+        path = HERE / (source if "/" in source else f"programs/{source}")
+        pic = "-fPIC" if self.is_gdc else "-relocation-model=pic"
+        return cached(
+            f"{path.stem}.o",
+            lambda out: [self.path, "-c", "-O1", pic, f"-I{HERE}/programs", path, *flags]
+            + self.output(out),
+            [path, HERE / "programs" / "support.d"],
+        )
+
+    def build(self, source, *flags, static=False, compile_flags=()):
+        if static and not self.has_static_runtime:
+            raise Skip(f"{self} ships no static runtime")
+        objects = [self.compile(source, *compile_flags), self.compile("support.d")]
+        if self.is_gdc:
+            runtime = ["-static-libphobos" if static else "-shared-libphobos"]
+        else:
+            runtime = [f"-link-defaultlib-shared={str(not static).lower()}"]
+        return cached(
+            Path(source).stem,
+            lambda output: [self.path, *objects, *runtime, *flags, *self.output(output)],
+            [*objects, *files_in(flags)],
+        )
+
+
+def conda_ldc(release, version, **options):
+    path = TOOLCHAINS / f"ldc-{release}" / "bin" / "ldc2"
+    return Compiler(f"ldc-{release}", str(path), version, **options)
+
+
+LDC = Compiler("ldc2", "ldc2", 2100)
+GDC = Compiler("gdc", "gdc", 2100)
+NEWEST_LDC = conda_ldc("1.42", 2112)
+COMPILERS = [
+    Compiler("gdc-11", "gdc-11", 2076),
+    GDC,
+    conda_ldc("1.28", 2098, has_static_runtime=False),
+    LDC,
+    conda_ldc("1.39", 2109),
+    conda_ldc("1.41", 2111),
+    NEWEST_LDC,
+]
+
+
+def cases_of(program):
+    """The cases that a program built on support.d offers."""
+    names = run([program]).stdout.split()
+    assert names, f"{program} lists no cases"
+    return names
+
+
+_tests = []
+
+
+def test(*axes):
+    """Registers a test once for each combination of one value from every axis."""
+
+    def register(function):
+        for values in itertools.product(*axes):
+            name = " ".join([function.__name__, *map(str, values)])
+            _tests.append((name, functools.partial(function, *values)))
+        return function
+
+    return register
+
+
+def main():
+    """Runs the tests whose names contain every argument, each in an empty folder."""
+    for variable in ("DGCX_OPTS", "LD_PRELOAD"):
+        os.environ.pop(variable, None)
+    SCRATCH.mkdir(parents=True, exist_ok=True)
+    chosen = [(name, body) for name, body in _tests if all(w in name for w in sys.argv[1:])]
+    print(f"1..{len(chosen)}")
+    failed = False
+    for number, (name, body) in enumerate(chosen, 1):
+        with tempfile.TemporaryDirectory(dir=SCRATCH) as folder:
+            os.chdir(folder)
+            try:
+                body()
+                print(f"ok {number} {name}", flush=True)
+            except Skip as reason:
+                print(f"ok {number} {name} # SKIP {reason}", flush=True)
+            except (AssertionError, OSError, subprocess.SubprocessError):
+                failed = True
+                print("".join(f"# {line}\n" for line in traceback.format_exc().splitlines()), end="")
+                print(f"not ok {number} {name}", flush=True)
+            os.chdir(SCRATCH)
+    sys.exit(1 if failed else 0)

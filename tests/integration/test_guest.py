@@ -1,0 +1,83 @@
+"""The library as a guest in other people's processes."""
+
+import re
+import resource
+
+from harness import BUILD, DGCX, IN_USE, LDC, LIBRARY, main, need, on_dgcx, run, test
+
+MIB = 1 << 20
+
+
+def defined_symbols(*arguments):
+    lines = run(["nm", "--defined-only", "--extern-only", *arguments]).stdout.splitlines()
+    fields = (line.split() for line in lines)
+    return {f[2].split("@")[0] for f in fields if len(f) == 3 and f[1] != "A"}
+
+
+@test()
+def the_library_needs_only_libc_and_libgcc():
+    needed = re.findall(r"NEEDED.*\[(.*)\]", run(["readelf", "-d", LIBRARY]).stdout)
+    assert {name for name in needed if not name.startswith("ld-")} == {"libc.so.6", "libgcc_s.so.1"}
+
+
+@test()
+def the_library_exports_no_internals():
+    expected = {"dgcx_anchor", "_d_dso_registry", "__asan_default_options"}
+    assert defined_symbols("-D", LIBRARY) == expected
+
+
+@test()
+def the_archive_defines_no_runtime_names():
+    names = defined_symbols(BUILD / "libdgcx.a")
+    assert "dgcx_anchor" in names
+    assert not [name for name in names if name.startswith(("gc_", "thread_"))]
+
+
+@test()
+def static_tls_is_small_and_nothing_has_a_static_destructor():
+    segment = re.search(r"TLS(?:\s+\S+){4}\s+(\S+)", run(["readelf", "-lW", LIBRARY]).stdout)
+    assert int(segment.group(1), 16) <= 64
+    assert "__cxa_atexit" not in run(["nm", "-u", LIBRARY]).stdout
+
+
+@test()
+def unused_addresses_are_inaccessible_and_not_dumped():
+    mappings = re.findall(
+        r"^(\w+)-(\w+) (\S+).*?VmFlags:(.*?)$",
+        on_dgcx([LDC.build("scenarios.d"), "showMappings"]).stdout,
+        re.MULTILINE | re.DOTALL,
+    )
+    huge = [m for m in mappings if int(m[1], 16) - int(m[0], 16) > 100 * MIB]
+    assert huge and all(mode == "---p" and "dd" in flags.split() for _, _, mode, flags in huge)
+
+
+@test()
+def a_full_heap_throws_and_recovers():
+    done = on_dgcx([LDC.build("scenarios.d"), "fillTheHeap"], settings="max_heap=64M")
+    assert all(50 <= int(mebibytes) <= 64 for mebibytes in done.stdout.split())
+
+
+@test()
+def ulimit_v_leaves_room_for_both_heaps():
+    program = LDC.build("scenarios.d")
+    limits = {resource.RLIMIT_AS: 300 * MIB}
+    on_dgcx([program, "leaveRoomForMalloc"], limits=limits)
+    done = on_dgcx([program, "fillTheHeap"], limits=limits)
+    assert all(int(mebibytes) > 200 for mebibytes in done.stdout.split())
+
+
+@test()
+def programs_run_under_gdb():
+    command = [need("gdb"), "-batch", "-ex", "run", "--args", DGCX, "run", LDC.build("scenarios.d")]
+    done = run([*command, "garbage"], env={"DGCX_OPTS": "stats=1"})
+    assert "exited normally" in done.stdout and IN_USE in done.stderr
+
+
+@test()
+def programs_run_under_valgrind():
+    # A conservative collector reads uninitialised stack words by design.
+    valgrind = [need("valgrind"), "-q", "--error-exitcode=9", "--undef-value-errors=no"]
+    on_dgcx([*valgrind, LDC.build("scenarios.d"), "garbage"])
+
+
+main()

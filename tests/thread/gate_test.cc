@@ -1,0 +1,70 @@
+#include "thread/gate.h"
+
+#include <gtest/gtest.h>
+
+#include <csignal>
+#include <future>
+#include <thread>
+#include <vector>
+
+#include "thread/helper.h"
+
+namespace dgcx::thread {
+namespace {
+
+TEST(Gate, NoThreadIsInsideWhileItIsClosed) {
+  std::atomic<int> inside = 0;
+  std::atomic<size_t> entries = 0;
+  std::vector<std::jthread> threads(3);
+  for (std::jthread& thread : threads) {
+    thread = std::jthread([&](const std::stop_token& stop) {
+      while (!stop.stop_requested()) {
+        const InsideGate scope(*enroll());
+        ++inside;
+        ++entries;
+        --inside;
+      }
+    });
+  }
+  for (int round = 0; round < 300; ++round) {
+    for (const size_t seen = entries; entries == seen;) std::this_thread::yield();
+    close_gate();
+    const size_t before = entries;
+    std::this_thread::yield();
+    EXPECT_EQ(inside, 0);
+    EXPECT_EQ(entries, before);
+    open_gate();
+  }
+}
+
+TEST(Registry, AThreadLeavesWhenItExits) {
+  static Record* exited = nullptr;
+  Record* enrolled = nullptr;
+  std::thread([&] {
+    EXPECT_EQ(current(), nullptr);
+    enrolled = enroll();
+    EXPECT_EQ(enroll(), enrolled);
+    enrolled->on_exit = [](Record& record) { exited = &record; };
+  }).join();
+  EXPECT_EQ(exited, enrolled);
+  const Locked locked(registry_lock());
+  for (const Record* record = first_record(); record != nullptr; record = record->next)
+    EXPECT_NE(record, enrolled);
+}
+
+TEST(Helper, RunsWithSignalsBlocked) {
+  static std::promise<bool> blocked;
+  const auto body = [](void* /*argument*/) -> void* {
+    sigset_t mask;
+    pthread_sigmask(SIG_SETMASK, nullptr, &mask);
+    blocked.set_value(sigismember(&mask, SIGINT) == 1 && sigismember(&mask, SIGRTMIN) == 1);
+    return nullptr;
+  };
+  pthread_t helper{};
+  ASSERT_TRUE(start_helper(helper, "test", body, nullptr));
+  pthread_join(helper, nullptr);
+  EXPECT_TRUE(blocked.get_future().get());
+}
+
+}  // namespace
+}  // namespace dgcx::thread
