@@ -1,6 +1,8 @@
 // System V x86-64. A call preserves six integer registers and no vector register.
 #pragma once
 
+#include <ucontext.h>
+
 #include <cstddef>
 #include <cstdint>
 
@@ -29,6 +31,10 @@ struct Registers {
   uintptr_t pointer = 0;
   asm volatile("movq %%rsp, %0" : "=r"(pointer) : : "memory");
   return pointer;
+}
+
+inline uintptr_t stack_pointer_in(const ucontext_t& context) {
+  return context.uc_mcontext.gregs[REG_RSP];
 }
 
 }  // namespace dgcx::arch
