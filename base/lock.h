@@ -49,15 +49,16 @@ class Lock {
 };
 
 // Holds a lock for a scope. Exceptions skip destructors here, so call nothing that can throw.
+template <typename AnyLock>
 class Locked {
  public:
-  explicit Locked(Lock& lock) : lock_(lock) { lock_.lock(); }
+  explicit Locked(AnyLock& lock) : lock_(lock) { lock_.lock(); }
   Locked(const Locked&) = delete;
   Locked& operator=(const Locked&) = delete;
   ~Locked() { lock_.unlock(); }
 
  private:
-  Lock& lock_;
+  AnyLock& lock_;
 };
 
 }  // namespace dgcx

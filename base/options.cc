@@ -3,7 +3,7 @@
 #include <pthread.h>
 
 #include <algorithm>
-#include <cstdio>
+#include <csignal>
 #include <cstdlib>
 #include <cstring>
 
@@ -26,6 +26,31 @@ std::optional<bool> parse_is_stock(std::string_view text) {
   return {};
 }
 
+std::optional<bool> parse_is_runtime(std::string_view text) {
+  if (same_word(text, "runtime")) return true;
+  if (same_word(text, "dgcx")) return false;
+  return {};
+}
+
+// "auto", "45", "RTMIN+3" or "SIGRTMAX-2".
+std::optional<int> parse_signal(std::string_view text) {
+  if (same_word(text, "auto")) return 0;
+  std::optional<size_t> number = parse_count(text);
+  const bool counts_down = text.find('-') != std::string_view::npos;
+  const std::string_view name = trim(take_until(text, "+-"));
+  const std::optional<size_t> offset = text.empty() ? 0 : parse_count(trim(text));
+  if (offset && !counts_down && (same_word(name, "rtmin") || same_word(name, "sigrtmin")))
+    number = SIGRTMIN + *offset;
+  if (offset && (counts_down || *offset == 0) &&
+      (same_word(name, "rtmax") || same_word(name, "sigrtmax")))
+    number = SIGRTMAX - *offset;
+  // Newer runtimes keep the first two for a program's own calls to thread_suspendAll().
+  if (!number || *number < static_cast<size_t>(SIGRTMIN) + 2 ||
+      *number > static_cast<size_t>(SIGRTMAX))
+    return {};
+  return static_cast<int>(*number);
+}
+
 constexpr char kFlag[] = "0 or 1";
 constexpr char kSize[] = "a size such as 512M or 2GiB";
 
@@ -42,6 +67,13 @@ constexpr OptionSpec kTable[] = {
     {"max_heap", kSize, "0",
      "A hard limit, past which allocation fails. 0 is four times the machine's memory.",
      assign<&Options::max_heap, parse_size>},
+    {"signal", "auto, or RTMIN+2 to RTMAX", "auto",
+     "The signal that stops threads. auto is the first unused one from RTMIN+9.",
+     assign<&Options::stop_signal, parse_signal>},
+    {"wrap_waits", kFlag, "1", "Leave threads that wait in libc undisturbed by collections.",
+     assign<&Options::wrap_waits, parse_flag>},
+    {"stopper", "dgcx or runtime", "dgcx", "Who stops a D program's threads.",
+     assign<&Options::runtime_stopper, parse_is_runtime>},
 };
 
 // A line of complaint that quotes the user's text, cut to fit.

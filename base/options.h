@@ -24,6 +24,9 @@ struct Options {
   bool children = false;
   size_t min_growth = 0;
   size_t max_heap = 0;
+  int stop_signal = 0;  // 0 leaves the choice to the stopper.
+  bool wrap_waits = false;
+  bool runtime_stopper = false;
 };
 
 struct OptionSpec {

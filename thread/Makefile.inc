@@ -1,5 +1,23 @@
 noinst_LTLIBRARIES += libthread.la
 libthread_la_CXXFLAGS = $(guest_cxxflags)
 libthread_la_SOURCES = \
-  thread/gate.cc thread/gate.h thread/helper.cc thread/helper.h thread/registry.cc \
-  thread/registry.h
+  thread/gate.cc thread/gate.h thread/helper.cc thread/helper.h thread/loaded_objects.cc \
+  thread/loaded_objects.h thread/presence.h thread/region.cc thread/region.h thread/registry.cc \
+  thread/registry.h thread/snapshot.cc thread/snapshot.h thread/stopper.cc thread/stopper.h \
+  thread/straggler.cc thread/straggler.h thread/world.cc thread/world.h
+
+# The libc wrappers. They are in no archive, or a fully static link would pull them in.
+noinst_LTLIBRARIES += libwrappers.la
+libwrappers_la_CXXFLAGS = $(guest_cxxflags)
+libwrappers_la_SOURCES = thread/wrappers/handlers.cc thread/wrappers/next_definition.h \
+  thread/wrappers/waits.cc
+
+link_parts += parts/dgcx-waits.o parts/libdgcx-waits.so parts/libdgcx-waits.a
+EXTRA_DIST += thread/wrappers/waits.ld
+
+parts/dgcx-waits.o: libwrappers.la
+	$(AM_V_GEN)$(MKDIR_P) parts && $(CC) -r -nostdlib -o $@ -Wl,--whole-archive .libs/libwrappers.a
+parts/libdgcx-waits.so: thread/wrappers/waits.ld
+	$(AM_V_GEN)$(MKDIR_P) parts && cp -f $(srcdir)/thread/wrappers/waits.ld $@
+parts/libdgcx-waits.a:
+	$(AM_V_GEN)$(MKDIR_P) parts && $(AR) cr $@

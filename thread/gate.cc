@@ -1,6 +1,9 @@
 #include "thread/gate.h"
 
 #include "base/message.h"
+#include "thread/region.h"
+#include "thread/stopper.h"
+#include "thread/straggler.h"
 
 namespace dgcx::thread {
 namespace {
@@ -16,7 +19,11 @@ void leave(Record& self) {
 
 [[gnu::noinline]] void wait_outside(Record& self) {
   leave(self);
-  while (g_closed.load() != 0) futex_wait(g_closed, 1);
+  // This is a safepoint. Where it cannot be a blocking region, it looks for a pause now and then.
+  while (g_closed.load() != 0) {
+    safepoint();
+    run_blocking([] { futex_wait_for(g_closed, 1, std::chrono::milliseconds(10)); });
+  }
 }
 
 }  // namespace
@@ -32,7 +39,11 @@ void close_gate() {
   registry_lock().lock();
   g_closed.store(1);
   for (Record* record = first_record(); record != nullptr; record = record->next) {
-    while (!spin_until([&] { return record->busy.load() == 0; })) futex_wait(record->busy, 1);
+    if (spin_until([&] { return record->busy.load() == 0; })) continue;
+    for (Patience patience; record->busy.load() != 0;) {
+      if (!patience.wait(record->busy, 1) && patience.has_just_run_out())
+        name_straggler(record->handle, 0);
+    }
   }
 }
 
@@ -43,7 +54,5 @@ void open_gate() {
   registry_lock().unlock();
   if (may_have_waiters) futex_wake(g_closed);
 }
-
-bool gate_is_closed() { return g_closed.load() != 0; }
 
 }  // namespace dgcx::thread

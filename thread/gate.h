@@ -25,6 +25,4 @@ class InsideGate {
 void close_gate();
 void open_gate();
 
-bool gate_is_closed();
-
 }  // namespace dgcx::thread

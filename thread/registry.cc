@@ -29,6 +29,7 @@ Record* take_spare_record() {
 
 void retire(Record& record) {
   if (record.on_exit != nullptr) record.on_exit(record);
+  if (record.on_exit_attached != nullptr) record.on_exit_attached(record);
   const Locked locked(g_lock);
   (record.previous != nullptr ? record.previous->next : g_first) = record.next;
   if (record.next != nullptr) record.next->previous = record.previous;
@@ -36,7 +37,12 @@ void retire(Record& record) {
   g_spare = new (&record) Record{.client = record.client, .next = g_spare};
 }
 
-void on_thread_exit(void* record) { retire(*static_cast<Record*>(record)); }
+// Waits one round, since the program's own thread-exit destructors may still use the heap.
+void on_thread_exit(void* value) {
+  auto& record = *static_cast<Record*>(value);
+  if (std::exchange(record.exit_deferred, true) || pthread_setspecific(g_exit_key, value) != 0)
+    retire(record);
+}
 
 }  // namespace
 

@@ -20,6 +20,13 @@ struct alignas(kCacheLineSize) Record {
   // Runs when the thread exits: on that thread, or in the child of a fork that did not copy it.
   void (*on_exit)(Record&) = nullptr;
 
+  // Owned by world.cc. The stack's end is 0 unless the thread is attached.
+  uintptr_t stack_end = 0;
+  Record* next_attached = nullptr;
+  void (*on_exit_attached)(Record&) = nullptr;
+
+  bool exit_deferred = false;
+
   // Guarded by the registry lock.
   Record* next = nullptr;
   Record* previous = nullptr;
