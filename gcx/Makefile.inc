@@ -10,5 +10,7 @@ libgcx_la_SOURCES = \
   gcx/heap/states.h gcx/heap/thread_cache.cc gcx/heap/thread_cache.h gcx/host.h \
   gcx/mark/marker.cc gcx/mark/marker.h gcx/mark/marking_team.cc gcx/mark/marking_team.h \
   gcx/mark/shared_work.cc gcx/mark/shared_work.h gcx/mark/work.h gcx/mutator.cc gcx/mutator.h \
-  gcx/pacer.h gcx/pause.h gcx/process.cc gcx/process.h gcx/residence.cc gcx/residence.h \
-  gcx/roots.cc gcx/roots.h gcx/sizing.cc gcx/sizing.h gcx/statistics.cc gcx/statistics.h
+  gcx/observers.h gcx/pacer.h gcx/pause.h gcx/process.cc gcx/process.h gcx/residence.cc \
+  gcx/residence.h gcx/roots.cc gcx/roots.h gcx/sizing.cc gcx/sizing.h gcx/standalone_host.cc \
+  gcx/standalone_host.h gcx/statistics.cc gcx/statistics.h gcx/weak_references.cc \
+  gcx/weak_references.h

@@ -14,7 +14,7 @@ namespace {
 void pay_dues() {
   if (g_pacer.is_due(g_heap.growth())) [[unlikely]] {
     collect_if_due();
-  } else if (g_finalizers.has_pending() && g_host->may_collect()) [[unlikely]] {
+  } else if (g_finalizers.has_pending() && may_collect_now()) [[unlikely]] {
     g_finalizers.run_pending(*g_host, Finalizers::IfBusy::kLeave);
   }
 }

@@ -9,6 +9,7 @@
 namespace dgcx::gcx {
 
 void free(const void* base, Reuse reuse) {
+  g_weak_references.clear_for(base);
   if (t_in_finalizer) return;
   g_heap.free(base, reuse);
   // Programs pair explicit frees with a disabled collector, and expect the memory to come back.

@@ -29,11 +29,13 @@ bool recruit_helpers() {
 // Needs the collection lock.
 CycleResult run_cycle(CycleKind kind, uintptr_t stack_top) {
   const ErrnoGuard errno_guard;
+  g_observers.notify({});
   const Duration started = now();
   g_heap.finish_sweep();
   const bool in_parallel = recruit_helpers();
   const Duration stopping = now();
   CycleResult result;
+  size_t reclaimed = 0;
   {
     const Pause pause;
     Cycle cycle(kind);
@@ -41,7 +43,7 @@ CycleResult run_cycle(CycleKind kind, uintptr_t stack_top) {
     cycle.drain();
     result = cycle.finish(pause);
     if (kind == CycleKind::kFull)
-      note_survivors(pause, result.measured.live_bytes + result.kept_for_finalizers);
+      reclaimed = note_survivors(pause, result.measured.live_bytes + result.kept_for_finalizers);
   }
   const Duration paused = now() - stopping;
   g_breather.note_pause(stopping, stopping + paused);
@@ -51,13 +53,14 @@ CycleResult run_cycle(CycleKind kind, uintptr_t stack_top) {
   });
   g_markers.trim();
   note_collection(now() - started, paused);
+  g_observers.notify({CollectionEvent::Phase::kEnd, result.measured.live_bytes, reclaimed, paused});
   return result;
 }
 
 // Returns whether most of what survived did so only for the finalizers' sake.
 bool collect_once(Cause cause, uintptr_t stack_top) {
   g_breather.wait();
-  const Locked locked(g_collection_lock);
+  const CollectionLocked locked;
   if (!g_host->may_collect()) return false;  // The host may have shut down during the wait.
   if (cause == Cause::kGrowth && !g_pacer.is_due(g_heap.growth())) return false;
   const CycleResult result =
@@ -67,7 +70,9 @@ bool collect_once(Cause cause, uintptr_t stack_top) {
 
 IfBusy patience_for(Cause cause) {
   if (cause == Cause::kGrowth) return IfBusy::kLeave;
-  return cause == Cause::kOutOfMemory ? IfBusy::kThrottle : IfBusy::kWait;
+  // The thread that has the turn may be suspended, or may have been thrown out of it.
+  const bool turn_will_end = g_host->exceptions_run_cleanups() && !thread::has_suspended_all();
+  return cause != Cause::kOutOfMemory && turn_will_end ? IfBusy::kWait : IfBusy::kThrottle;
 }
 
 }  // namespace
@@ -80,7 +85,7 @@ IfBusy patience_for(Cause cause) {
 }
 
 [[gnu::noinline]] void fullcollect(Cause cause, uintptr_t stack_top) {
-  if (!g_host->may_collect()) return;
+  if (!may_collect_now()) return;
   tuning();
   const bool mostly_finalizable = collect_once(cause, stack_top);
   g_finalizers.run_pending(*g_host, patience_for(cause));
@@ -88,20 +93,22 @@ IfBusy patience_for(Cause cause) {
   // Whoever asks for a collection wants the memory back, and a second one is cheap here.
   if (mostly_finalizable && !t_in_finalizer) {
     collect_once(cause, stack_top);
-    g_finalizers.run_pending(*g_host, IfBusy::kWait);
+    g_finalizers.run_pending(*g_host, patience_for(cause));
   }
   g_heap.finish_sweep();
 }
 
+bool may_collect_now() { return g_host->may_collect() && !g_collection_lock.is_mine(); }
+
 void collect_if_due() {
-  if (g_finalizers.has_pending() && g_host->may_collect())
+  if (g_finalizers.has_pending() && may_collect_now())
     g_finalizers.run_pending(*g_host, IfBusy::kThrottle);
   fullcollectshell(Cause::kGrowth);
 }
 
 void recycle_quarantine() {
   const ErrnoGuard errno_guard;
-  const Locked locked(g_collection_lock);
+  const CollectionLocked locked;
   if (!g_host->may_collect()) return;
   const Pause pause;
   g_host->forget_dead_blocks(

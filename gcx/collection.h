@@ -18,6 +18,9 @@ void fullcollectshell(Cause cause);
 // Suspends, marks, resumes, finalizes and sweeps. The stack from `stack_top` up is scanned.
 void fullcollect(Cause cause, uintptr_t stack_top);
 
+// Whether this thread may collect and run finalizers. It may not inside an observer.
+bool may_collect_now();
+
 // For a thread that found the heap's allowance used up.
 void collect_if_due();
 

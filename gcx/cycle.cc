@@ -33,9 +33,11 @@ void Cycle::begin(const Pause& /*pause*/, uintptr_t stack_top, bool in_parallel)
   Marker& marker = g_markers.lead();
   g_roots.scan(marker);
   g_finalizers.scan(marker);
+  const auto visit = [&](uintptr_t begin, uintptr_t end) { marker.add_root_range(begin, end); };
+  const auto settle = [&] { drain(); };
+  g_host->scan_static_roots(visit, settle);
   if (kind_ == CycleKind::kFinalizeOnly) return;
-  g_host->scan_threads(stack_top,
-                       [&](uintptr_t begin, uintptr_t end) { marker.add_root_range(begin, end); });
+  g_host->scan_roots(stack_top, visit, settle);
   // Rule "whose list". A thread that is attaching allocates before the host can see its stack.
   for_each_mutator([&](const thread::Record& record, const Mutator& mutator) {
     if (g_host->scans(record)) return;
@@ -47,13 +49,14 @@ void Cycle::drain() { totals_.add(g_markers.drain()); }
 
 CycleResult Cycle::finish(const Pause& /*pause*/) {
   CycleResult result{{totals_.marked_bytes, totals_.scanned_bytes, count_allocating_threads()}};
+  const auto is_live = [&](const void* block) { return g_heap.spans().colour_of(block) == live_; };
+  g_weak_references.clear_dead(is_live);
   result.kept_for_finalizers =
       g_finalizers.queue().queue_dead_blocks(g_heap.supply().spans(), live_, g_markers.lead());
   result.kept_for_finalizers += g_markers.drain().marked_bytes;
   if (kind_ == CycleKind::kFinalizeOnly) keep_everything();
 
-  g_host->forget_dead_blocks(
-      [&](const void* block) { return g_heap.spans().colour_of(block) == live_; });
+  g_host->forget_dead_blocks(is_live);
   g_heap.release_quarantine();
   start_sweep();
   return result;

@@ -29,11 +29,13 @@ bool Finalizers::take_turn(IfBusy if_busy) {
 template <typename Body>
 void Finalizers::during_turn(Body body) {
   if (std::exchange(t_in_finalizer, true)) return body();
-  with_cleanup(body, [this] {
-    unfinished_.store(batch_next_ != batch_size_, std::memory_order_relaxed);
-    t_in_finalizer = false;
-    turn_.unlock();
-  });
+  with_cleanup(body, [this] { end_turn(); });
+}
+
+void Finalizers::end_turn() {
+  if (!std::exchange(t_in_finalizer, false)) return;
+  unfinished_.store(batch_next_ != batch_size_, std::memory_order_relaxed);
+  turn_.unlock();
 }
 
 void Finalizers::run_pending(Host& host, IfBusy if_busy) {

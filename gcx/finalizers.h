@@ -40,6 +40,9 @@ class Finalizers {
   void run_selected(Host& host, FunctionRef<bool(const Block&)> selects,
                     FunctionRef<void(const Block&)> free);
 
+  // For a host whose exception has left a finalizer without running cleanups.
+  void end_turn();
+
   // Drops every finalizer without running it, because its code is gone.
   void cancel_all();
 

@@ -2,7 +2,7 @@
 
 #include "base/function_ref.h"
 #include "gcx/heap/block.h"
-#include "thread/registry.h"
+#include "thread/world.h"
 
 namespace dgcx::gcx {
 
@@ -14,7 +14,7 @@ struct Tuning {
   unsigned max_helpers = UINT32_MAX;
 };
 
-using RangeVisitor = FunctionRef<void(uintptr_t begin, uintptr_t end)>;
+using thread::RangeVisitor;
 using LivenessTest = FunctionRef<bool(const void* block)>;
 
 // What the collector needs from the runtime that it serves. A process has one.
@@ -36,19 +36,38 @@ class Host {
   // World stopped. Whether this thread's stack and registers are among the roots.
   virtual bool scans(const thread::Record& thread) = 0;
 
-  // World stopped. Reports stacks, registers and TLS, as ranges that stay valid until the world
-  // resumes. The calling thread's registers are on its stack, above `stack_top`.
-  virtual void scan_threads(uintptr_t stack_top, RangeVisitor visit) = 0;
+  // World stopped. Reports stacks, registers and TLS. The calling thread's registers are on its
+  // stack, above `stack_top`. A range is read later in the pause, or at the latest by settle().
+  virtual void scan_roots(uintptr_t stack_top, RangeVisitor visit, FunctionRef<void()> settle) = 0;
+  // Likewise for static data, unless the host registers that as ranges.
+  virtual void scan_static_roots(RangeVisitor /*visit*/, FunctionRef<void()> /*settle*/) {}
 
   // World stopped. The memory of every block that is not live is about to be reused.
-  virtual void forget_dead_blocks(LivenessTest is_live) = 0;
+  virtual void forget_dead_blocks(LivenessTest /*is_live*/) {}
 
   // World running, no lock held. May allocate, collect and throw.
   virtual void finalize(const Block& block) = 0;
 
   // What the finalizer of a pointer-free block will read in the heap, or null. Any thread.
   using ExtraReference = const void* (*)(const Block&);
-  virtual ExtraReference extra_reference() = 0;
+  virtual ExtraReference extra_reference() {
+    return [](const Block& /*block*/) -> const void* { return nullptr; };
+  }
+
+  // False if a throw from a finalizer can leave the finalizers' turn taken for a while.
+  virtual bool exceptions_run_cleanups() { return true; }
+
+  // On a thread that is about to allocate for the first time, and on such a thread as it exits.
+  virtual void on_new_mutator() {}
+  virtual void on_mutator_exit() {}
+
+  // With the gate closed.
+  virtual void before_fork() {}
+  virtual void after_fork(bool /*in_child*/) {}
+
+  // For `stats=1`: how the program reaches dgcx, and who stops its threads.
+  virtual const char* description() = 0;
+  virtual const char* stopper() { return "dgcx"; }
 
  protected:
   ~Host() = default;

@@ -9,7 +9,7 @@ namespace {
 
 constinit std::atomic<size_t> g_allocated_by_ended_threads{0};
 
-void retire_mutator(thread::Record& record) {
+void empty_mutator(thread::Record& record) {
   const thread::InsideGate inside(record);
   auto& mutator = *static_cast<Mutator*>(record.client);
   g_allocated_by_ended_threads += mutator.cache.retire(g_heap);
@@ -17,11 +17,17 @@ void retire_mutator(thread::Record& record) {
   if (t_mutator == &mutator) t_mutator = nullptr;
 }
 
+void retire_mutator(thread::Record& record) {
+  if (&record == thread::current()) g_host->on_mutator_exit();
+  empty_mutator(record);
+}
+
 }  // namespace
 
 Mutator* own_mutator() {
   if (t_mutator != nullptr) return t_mutator;
   tuning();
+  g_host->on_new_mutator();
   thread::Record* record = thread::enroll();
   if (record == nullptr) return nullptr;
   const thread::InsideGate inside(*record);
@@ -29,6 +35,10 @@ Mutator* own_mutator() {
   if (record->client == nullptr) return nullptr;
   record->on_exit = retire_mutator;
   return t_mutator = static_cast<Mutator*>(record->client);
+}
+
+void release_own_mutator() {
+  if (t_mutator != nullptr) empty_mutator(*thread::current());
 }
 
 void return_own_spans() {

@@ -20,6 +20,8 @@ Mutator* own_mutator();
 
 // Empties the calling thread's cache.
 void return_own_spans();
+// Also makes its next allocation count as its first.
+void release_own_mutator();
 
 // Gate closed. Calls visit(const thread::Record&, Mutator&).
 template <typename Visit>

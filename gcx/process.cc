@@ -5,8 +5,8 @@
 #include "arch/machine.h"
 #include "base/options.h"
 #include "gcx/blocks.h"
+#include "gcx/pause.h"
 #include "gcx/residence.h"
-#include "thread/gate.h"
 
 namespace dgcx::gcx {
 namespace {
@@ -17,21 +17,24 @@ static_assert(std::is_trivially_destructible_v<Heap> && std::is_trivially_destru
 
 // The child gets a copy of the collector with no change half made.
 void before_fork() {
-  g_collection_lock.lock();
-  thread::close_gate();
-  for (Lock* lock : {&g_heap.growth_lock(), &g_heap.lock(), &g_roots.lock(), &g_pacer.lock()})
-    lock->lock();
+  CollectionLocked::lock();
+  g_pacer.lock().lock();
+  Quiescence::begin();
+  g_host->before_fork();
 }
 
-void after_fork() {
-  for (Lock* lock : {&g_pacer.lock(), &g_roots.lock(), &g_heap.lock(), &g_heap.growth_lock()})
-    lock->unlock();
-  thread::open_gate();
+void after_fork(bool in_child) {
+  g_host->after_fork(in_child);
+  Quiescence::end();
+  g_pacer.lock().unlock();
   g_collection_lock.unlock();
 }
 
+void after_fork_in_parent() { after_fork(false); }
+
 void after_fork_in_child() {
-  after_fork();
+  thread::t_presence.signal_pending = false;
+  after_fork(true);
   g_markers.forget_helpers();
   g_finalizers.forget_other_threads();
   thread::forget_other_threads();
@@ -47,14 +50,16 @@ size_t heap_capacity() {
 bool start(Host& host) {
   if (g_host == nullptr) {
     if (!g_markers.open() || !g_heap.open(heap_capacity())) return false;
-    if (pthread_atfork(before_fork, after_fork, after_fork_in_child) != 0) return false;
-  } else {
-    g_finalizers.cancel_all();
-    g_roots.clear();
+    if (pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child) != 0) return false;
   }
   g_host = &host;
   pin_code();
   return true;
+}
+
+void forget_host_data() {
+  g_finalizers.cancel_all();
+  g_roots.clear();
 }
 
 const Tuning& tuning() {

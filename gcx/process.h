@@ -1,18 +1,22 @@
 // The collector's parts in this process. None has a destructor, because programs allocate and
 // collect during and after exit().
 //
-// Lock order: Finalizers' turn, g_collection_lock, the gate (with the registry lock), the growth
-// lock, the heap lock, the roots lock, the host's thread list.
+// Lock order: the finalizers' turn, g_collection_lock, the pacer's lock, the gate (with the
+// registry lock), the growth lock, the heap lock, the roots, the weak references, the host's thread
+// list.
 #pragma once
 
 #include <type_traits>
 
+#include "base/reentrant_lock.h"
 #include "gcx/finalizers.h"
 #include "gcx/heap/heap.h"
 #include "gcx/host.h"
 #include "gcx/mark/marking_team.h"
+#include "gcx/observers.h"
 #include "gcx/pacer.h"
 #include "gcx/roots.h"
+#include "gcx/weak_references.h"
 
 namespace dgcx::gcx {
 
@@ -21,14 +25,19 @@ inline constinit Roots g_roots;
 inline constinit Finalizers g_finalizers(g_heap);
 inline constinit MarkingTeam g_markers;
 inline constinit Pacer g_pacer;
+inline constinit WeakReferences g_weak_references;
+inline constinit Observers g_observers;
 inline constinit Host* g_host = nullptr;
 
 // Held by the thread that is collecting.
-inline constinit Lock g_collection_lock;
+inline constinit ReentrantLock g_collection_lock;
 
 // Sets the collector up to serve `host`. False if there is no room for a heap. A later call changes
 // the host and keeps the heap; no other thread may be using the collector then.
 bool start(Host& host);
+
+// The host's code and data have been unloaded: drops its finalizers and roots.
+void forget_host_data();
 
 // The host's settings, which the first call applies. Not while the world is stopped.
 const Tuning& tuning();

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "gcx/process.h"
+#include "thread/stopper.h"
 
 namespace dgcx::gcx {
 namespace {
@@ -17,6 +18,7 @@ bool g_unpinned = false;
   if (!g_unpinned) return;
   g_markers.dismiss();
   thread::remove_exit_callback();
+  thread::remove_stop_handler();
 }
 
 }  // namespace

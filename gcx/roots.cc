@@ -4,26 +4,29 @@
 
 namespace dgcx::gcx {
 
-bool Roots::add(Set& set, const void* address, size_t size) {
+bool Roots::add(Set& set, const void* address, size_t size, Repeats repeats) {
+  if (address == nullptr) return true;
   const Locked locked(lock_);
-  return address == nullptr || set.insert(address_of(address), size) != nullptr;
+  Registration* known = set.insert(address_of(address), {});
+  if (known != nullptr && (known->count == 0 || repeats == Repeats::kCount))
+    *known = {std::max(known->size, size), known->count + 1};
+  return known != nullptr;
 }
 
-bool Roots::add_root(const void* root) { return add(roots_, root, 0); }
-
-bool Roots::add_range(const void* begin, size_t size) {
-  return size == 0 || add(ranges_, begin, size);
-}
-
-void Roots::remove_root(const void* root) {
+void Roots::remove(Set& set, const void* address) {
   const Locked locked(lock_);
-  roots_.erase(address_of(root));
+  Registration* known = set.find(address_of(address));
+  if (known != nullptr && --known->count == 0) set.erase(address_of(address));
 }
 
-void Roots::remove_range(const void* begin) {
-  const Locked locked(lock_);
-  ranges_.erase(address_of(begin));
+bool Roots::add_root(const void* root, Repeats repeats) { return add(roots_, root, 0, repeats); }
+
+bool Roots::add_range(const void* begin, size_t size, Repeats repeats) {
+  return size == 0 || add(ranges_, begin, size, repeats);
 }
+
+void Roots::remove_root(const void* root) { remove(roots_, root); }
+void Roots::remove_range(const void* begin) { remove(ranges_, begin); }
 
 void Roots::clear() {
   const Locked locked(lock_);
@@ -40,7 +43,7 @@ int Roots::for_each(const Set& set, FunctionRef<int(void*, size_t)> visit) {
       if (index == 0) return 0;
       entry = set.entries()[--index];
     }
-    if (const int result = visit(pointer_to(entry.key), entry.value)) return result;
+    if (const int result = visit(pointer_to(entry.key), entry.value.size)) return result;
   }
 }
 
@@ -56,7 +59,7 @@ void Roots::scan(Marker& marker) const {
   DGCX_CHECK(lock_.is_held());
   for (const Set::Entry& root : roots_.entries()) marker.add_root(pointer_to(root.key));
   for (const Set::Entry& range : ranges_.entries())
-    marker.add_root_range(range.key, range.key + range.value);
+    marker.add_root_range(range.key, range.key + range.value.size);
 }
 
 }  // namespace dgcx::gcx

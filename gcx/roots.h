@@ -7,14 +7,19 @@
 
 namespace dgcx::gcx {
 
-// The roots and ranges that the program has registered. Each is a set keyed by address: adding
-// again changes nothing, and removing what is absent is ignored. They have a lock of their own,
-// so that a finalizer can use them.
+// The roots and ranges that the program has registered, each keyed by address. Removing what is
+// absent is ignored. They have a lock of their own, so that a finalizer can use them.
 class Roots {
  public:
+  // What adding the same address again does.
+  enum class Repeats : uint8_t {
+    kIgnore,
+    kCount,  // It must be removed as many times, and keeps the largest size meanwhile.
+  };
+
   // These return false without memory.
-  bool add_root(const void* root);
-  bool add_range(const void* begin, size_t size);
+  bool add_root(const void* root, Repeats repeats = Repeats::kIgnore);
+  bool add_range(const void* begin, size_t size, Repeats repeats = Repeats::kIgnore);
 
   void remove_root(const void* root);
   void remove_range(const void* begin);
@@ -31,9 +36,14 @@ class Roots {
   void scan(Marker& marker) const;
 
  private:
-  using Set = AddressMap<size_t>;
+  struct Registration {
+    size_t size;
+    size_t count;
+  };
+  using Set = AddressMap<Registration>;
 
-  bool add(Set& set, const void* address, size_t size);
+  bool add(Set& set, const void* address, size_t size, Repeats repeats);
+  void remove(Set& set, const void* address);
   int for_each(const Set& set, FunctionRef<int(void*, size_t)> visit);
 
   Lock lock_;

@@ -1,7 +1,14 @@
 #include "gcx/statistics.h"
 
+#include <unistd.h>
+
+#include <cerrno>
+#include <utility>
+
 #include "base/message.h"
+#include "base/options.h"
 #include "gcx/mutator.h"
+#include "thread/region.h"
 
 namespace dgcx::gcx {
 namespace {
@@ -15,31 +22,37 @@ double in_mebibytes(size_t bytes) { return static_cast<double>(bytes) / kMiB; }
 }  // namespace
 
 Timings timings() {
-  const Locked locked(g_collection_lock);
+  const CollectionLocked locked;
   return g_timings;
 }
 
 Usage usage() {
-  const Locked locked(g_collection_lock);
-  thread::close_gate();
-  g_heap.lock().lock();
+  const CollectionLocked locked;
+  const Quiescence quiescence;
   const size_t allocated = total_allocated_bytes();
   const Heap::Totals totals = g_heap.totals();
-  g_heap.lock().unlock();
-  thread::open_gate();
   const auto used = static_cast<ptrdiff_t>(allocated - totals.freed_bytes - g_reclaimed_bytes);
   const size_t clamped =
       std::clamp<ptrdiff_t>(used, 0, static_cast<ptrdiff_t>(totals.touched_bytes));
   return {.used = clamped,
           .free = totals.held_bytes - clamped,
           .allocated = allocated,
-          .peak_heap = totals.peak_touched_bytes};
+          .peak_heap = totals.peak_touched_bytes,
+          .in_spans = g_heap.spans().total_pages() * kPageSize,
+          .large_blocks = g_heap.spans().large_count()};
 }
 
-void print_summary(const char* headline) {
+void print_summary_if_asked() {
+  if (g_host != nullptr && options().stats) print_summary(*g_host);
+}
+
+void print_summary(Host& host) {
   const Timings times = timings();
   const Usage bytes = usage();
-  message("%s", headline);
+  message("%s (process %d) ran on dgcx, %s", program_invocation_short_name, getpid(),
+          host.description());
+  message("  threads stopped by: %s; blocking regions: %s", host.stopper(),
+          thread::regions_are_enabled() ? "on" : "off");
   message("  collections: %zu, taking %.1f ms; pauses %.1f ms in all, longest %.2f ms",
           times.collections, in_milliseconds(times.total_time), in_milliseconds(times.total_pause),
           in_milliseconds(times.longest_pause));
@@ -48,12 +61,14 @@ void print_summary(const char* headline) {
           g_markers.helper_count() + 1);
 }
 
-void note_survivors(const Pause& /*pause*/, size_t bytes) {
-  g_reclaimed_bytes = total_allocated_bytes() - g_heap.totals().freed_bytes - bytes;
+size_t note_survivors(const Pause& /*pause*/, size_t bytes) {
+  const size_t before = std::exchange(
+      g_reclaimed_bytes, total_allocated_bytes() - g_heap.totals().freed_bytes - bytes);
+  return std::max<ptrdiff_t>(static_cast<ptrdiff_t>(g_reclaimed_bytes - before), 0);
 }
 
 void note_collection(Duration time, Duration pause) {
-  DGCX_CHECK(g_collection_lock.is_held());
+  DGCX_CHECK(g_collection_lock.is_mine());
   ++g_timings.collections;
   g_timings.total_time += time;
   g_timings.longest_time = std::max(g_timings.longest_time, time);

@@ -19,17 +19,20 @@ struct Usage {
   size_t free = 0;       // The rest of the heap.
   size_t allocated = 0;  // Ever.
   size_t peak_heap = 0;
+  size_t in_spans = 0;      // Pages that hold any block, dead but unswept ones included.
+  size_t large_blocks = 0;  // A count.
 };
 
 // These wait for a collection that is under way.
 Timings timings();
 Usage usage();
 
-// Writes the summary of `stats=1` to standard error, after this first line.
-void print_summary(const char* headline);
+// Writes the summary of `stats=1` to standard error.
+void print_summary(Host& host);
+void print_summary_if_asked();
 
-// For the collecting thread.
-void note_survivors(const Pause& pause, size_t bytes);
+// For the collecting thread. The first returns the bytes that this collection reclaims.
+size_t note_survivors(const Pause& pause, size_t bytes);
 void note_collection(Duration time, Duration pause);
 
 }  // namespace dgcx::gcx

@@ -17,6 +17,7 @@ void SpanTable::create(const PageRun& run, SizeClass size_class, Pool pool) {
   span.use = SpanUse::kIdle;
   span.vacancies = span.layout().blocks;
   starts_.set(run.first);
+  if (span.is_large()) ++large_count_;
   map_pages(run.first, 0, run.count,
             state_pool_.allocate(span.layout().state_bytes, map_.states_at(0)));
 }
@@ -32,12 +33,15 @@ void SpanTable::destroy(PageIndex span) {
   const size_t end = span + spans_[span].pages.load(std::memory_order_relaxed);
   for (size_t page = span; page < end; ++page) map_.set_entry(page, {});
   state_pool_.free(state_offset, spans_[span].layout().state_bytes, map_.states_at(0));
+  total_pages_ -= end - span;
+  if (spans_[span].is_large()) --large_count_;
   starts_.clear(span);
   finalizable_.clear(span);
 }
 
 void SpanTable::map_pages(PageIndex span, size_t from, size_t to, size_t state_offset) {
   const SizeClass size_class = spans_[span].size_class;
+  total_pages_ += to - from;
   for (size_t i = from; i < to; ++i) map_.set_entry(span + i, {size_class, i, state_offset});
 }
 

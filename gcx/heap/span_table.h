@@ -112,6 +112,9 @@ class SpanTable {
   // Every slot must be vacant. The caller frees the pages.
   void destroy(PageIndex span);
 
+  size_t total_pages() const { return total_pages_; }
+  size_t large_count() const { return large_count_; }
+
   // A bit at the first page of each span.
   const Bitmap& starts() const { return starts_; }
   // A bit at the first page of each span that may hold a block with kFinalize.
@@ -124,7 +127,10 @@ class SpanTable {
   Span* spans_ = nullptr;
   Bitmap starts_;
   Bitmap finalizable_;
-  StatePool state_pool_;
+  // Apart from the map, which every thread reads all the time.
+  alignas(kCacheLineSize) StatePool state_pool_;
+  size_t total_pages_ = 0;
+  size_t large_count_ = 0;
 };
 
 }  // namespace dgcx::gcx

@@ -20,7 +20,8 @@ class ExactHost : public Host {
   void resume_world() override {}
   bool scans(const thread::Record& /*thread*/) override { return scans_threads; }
 
-  void scan_threads(uintptr_t /*stack_top*/, RangeVisitor visit) override {
+  void scan_roots(uintptr_t /*stack_top*/, RangeVisitor visit,
+                  FunctionRef<void()> /*settle*/) override {
     visit(address_of(stack.data()), address_of(stack.data() + stack.size()));
   }
 
@@ -37,6 +38,8 @@ class ExactHost : public Host {
     return [](const Block& block) { return reinterpret_cast<const void* const*>(block.base)[1]; };
   }
 
+  const char* description() override { return "in a test"; }
+
   virtual ~ExactHost() = default;
 
   std::vector<const void*> stack;
@@ -51,11 +54,15 @@ class CollectorTest : public testing::Test, protected ExactHost {
  protected:
   void SetUp() override {
     ASSERT_TRUE(start(*this));
+    forget_host_data();
     g_pacer.disable();
     collect();
   }
 
-  void TearDown() override { g_pacer.enable(); }
+  void TearDown() override {
+    g_pacer.enable();
+    release_own_mutator();
+  }
 
   static void collect() { fullcollectshell(Cause::kExplicit); }
   static void** words(size_t size, Attrs attrs = 0) {

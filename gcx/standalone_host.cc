@@ -1,0 +1,74 @@
+#include "gcx/standalone_host.h"
+
+#include "base/message.h"
+#include "gcx/mutator.h"
+#include "gcx/pause.h"
+#include "thread/loaded_objects.h"
+#include "thread/region.h"
+#include "thread/world.h"
+
+namespace dgcx::gcx {
+namespace {
+
+void attach_or_abort() {
+  if (!thread::attach()) fatal("cannot attach a thread: no memory, or its stack cannot be found");
+}
+
+}  // namespace
+
+void StandaloneHost::on_new_mutator() { attach_or_abort(); }
+bool StandaloneHost::may_collect() { return thread::is_attached(); }
+
+void StandaloneHost::stop_world() {
+  thread::with_loader_locked([] { thread::suspend_all(); });
+}
+
+void StandaloneHost::resume_world() { thread::resume_all(); }
+
+void StandaloneHost::scan_roots(uintptr_t stack_top, RangeVisitor visit,
+                                FunctionRef<void()> settle) {
+  thread::scan_stacks(stack_top, visit);
+  thread::scan_thread_locals(visit, settle);
+}
+
+void StandaloneHost::scan_static_roots(RangeVisitor visit, FunctionRef<void()> settle) {
+  thread::scan_static_data(visit, settle);
+}
+
+void StandaloneHost::before_fork() { thread::lock_world(); }
+void StandaloneHost::after_fork(bool /*in_child*/) { thread::unlock_world(); }
+
+bool start_standalone(Host& host) {
+  if (!thread::can_find_thread_locals()) {
+    message("this libc keeps thread-local storage where dgcx cannot find it");
+    return false;
+  }
+  if (!start(host) || !thread::attach()) {
+    message("cannot map memory for a heap");
+    return false;
+  }
+  thread::enable_regions_if_possible();
+  return true;
+}
+
+void suspend_attached_threads() {
+  attach_or_abort();
+  if (thread::has_suspended_all()) return thread::suspend_all();
+  const CollectionLocked locked;
+  const Locked pacer(g_pacer.lock());
+  const Quiescence quiescence;
+  thread::with_loader_locked([] { thread::suspend_all(); });
+}
+
+void resume_attached_threads() {
+  if (!thread::has_suspended_all())
+    fatal("threads were resumed by a thread that had not suspended them");
+  thread::resume_all();
+}
+
+void detach_this_thread() {
+  release_own_mutator();  // So that its next allocation attaches it again.
+  thread::detach();
+}
+
+}  // namespace dgcx::gcx

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "gcx/host.h"
+
+namespace dgcx::gcx {
+
+// For programs with no thread list of their own. The roots are the stacks, registers and TLS of the
+// threads attached to the thread layer, and all static data. Subclasses say how to finalize.
+class StandaloneHost : public Host {
+ public:
+  Tuning tuning() override { return {}; }
+  void on_new_mutator() override;
+  bool may_collect() override;
+  void stop_world() override;
+  void resume_world() override;
+  bool scans(const thread::Record& thread) override { return thread.stack_end != 0; }
+  void scan_roots(uintptr_t stack_top, RangeVisitor visit, FunctionRef<void()> settle) override;
+  void scan_static_roots(RangeVisitor visit, FunctionRef<void()> settle) override;
+  void before_fork() override;
+  void after_fork(bool in_child) override;
+
+ protected:
+  ~StandaloneHost() = default;
+};
+
+// Starts the collector and attaches the caller. False, with a message, if that cannot be done.
+bool start_standalone(Host& host);
+
+// A program's own suspension of the attached threads. They nest, and the caller is attached first.
+// No thread is stopped inside the collector, so the caller can go on allocating and collecting.
+void suspend_attached_threads();
+void resume_attached_threads();
+
+void detach_this_thread();
+
+}  // namespace dgcx::gcx
