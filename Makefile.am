@@ -6,12 +6,18 @@ AM_CXXFLAGS = -std=c++20 $(WARNING_FLAGS)
 
 # The library lives in other people's processes. It needs no libstdc++, lets D exceptions unwind
 # through it, and binds its calls at load time, because lazy binding takes kilobytes of stack.
-guest_flags = -fvisibility=hidden -fno-plt -fasynchronous-unwind-tables
+# Tango's exceptions need the frame pointers.
+guest_flags = -fvisibility=hidden -fno-plt -fasynchronous-unwind-tables -fno-omit-frame-pointer
 guest_cxxflags = $(AM_CXXFLAGS) $(guest_flags) -fno-exceptions -fno-rtti -fno-threadsafe-statics
 
 noinst_LTLIBRARIES =
-EXTRA_DIST = LICENSE README.md docs
-CLEANFILES =
+EXTRA_DIST = LICENSE README.md docs examples scripts
+
+# What `dgcx flags` names besides the archives.
+link_parts =
+partsdir = $(pkglibdir)
+parts_DATA = $(link_parts)
+CLEANFILES = $(link_parts)
 
 include base/Makefile.inc
 include arch/Makefile.inc

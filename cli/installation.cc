@@ -8,10 +8,13 @@ namespace fs = std::filesystem;
 
 fs::path find_library(std::string_view name, std::string_view forbidden, std::string_view because) {
   const fs::path own_folder = fs::read_symlink("/proc/self/exe").parent_path();
-  fs::path library = (own_folder / fs::path(DGCX_LIBDIR).lexically_relative(DGCX_BINDIR) / name)
-                         .lexically_normal();
-  for (const fs::path& in_build_tree : {own_folder / name, own_folder / ".libs" / name}) {
-    if (fs::exists(in_build_tree)) library = in_build_tree;
+  const fs::path libdir =
+      (own_folder / fs::path(DGCX_LIBDIR).lexically_relative(DGCX_BINDIR)).lexically_normal();
+  fs::path library = libdir / name;
+  // The last three are in a build tree.
+  for (const fs::path& folder :
+       {libdir / "dgcx", own_folder, own_folder / "parts", own_folder / ".libs"}) {
+    if (fs::exists(folder / name)) library = folder / name;
   }
   if (!fs::exists(library))
     throw Failure(kUsageStatus, library.string() + " is missing. Install dgcx again.");

@@ -33,12 +33,17 @@ void add_run(CLI::App& app, RunRequest& request) {
   });
 }
 
-void add_flags(CLI::App& app, std::string& compiler) {
+void add_flags(CLI::App& app, std::string& compiler, std::string& abi) {
   CLI::App* command =
       app.add_subcommand("flags", "Print the arguments that link dgcx into a program");
-  command->add_option("compiler", compiler, "ldc2, gdc or dmd")->required();
+  command->add_option("compiler", compiler, "ldc2, gdc, dmd or cc")->required();
+  command->add_option("--abi", abi, "Define this ABI's gc_* names, in place of the runtime's")
+      ->transform(CLI::IsMember({"phobos", "tango"}, CLI::ignore_case));
   command->footer("Example:\n  ldc2 app.d $(dgcx flags ldc2)");
-  command->callback([&] { std::cout << link_flags(compiler) << '\n'; });
+  command->callback([&] {
+    const Abi named = abi == "phobos" ? Abi::kPhobos : Abi::kTango;
+    std::cout << link_flags(compiler, abi.empty() ? Abi::kRegistry : named) << '\n';
+  });
 }
 
 // Moves the program and its arguments out of `dgcx run`'s own, so that the parser cannot alter
@@ -59,8 +64,9 @@ int dispatch(int argc, char** argv) {
   app.require_subcommand(1);
   RunRequest request{take_command(argc, argv)};
   std::string compiler;
+  std::string abi;
   add_run(app, request);
-  add_flags(app, compiler);
+  add_flags(app, compiler, abi);
   app.footer(settings_help());
   try {
     app.parse(argc, argv);

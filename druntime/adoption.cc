@@ -1,5 +1,6 @@
 #include "druntime/adoption.h"
 
+#include <dlfcn.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -7,10 +8,13 @@
 
 #include "base/message.h"
 #include "base/options.h"
+#include "druntime/druntime_host.h"
 #include "druntime/gc_object.h"
 #include "druntime/gcopt.h"
 #include "druntime/runtime.h"
+#include "druntime/thread_list.h"
 #include "gcx/statistics.h"
+#include "thread/region.h"
 
 namespace dgcx::druntime {
 namespace {
@@ -25,6 +29,7 @@ enum class Adoption : uint8_t { kNone, kCurrent, kReleased };
 Adoption g_adoption = Adoption::kNone;
 constinit std::string_view g_name = kFirstName;
 bool g_required = false;
+bool g_has_seen_runtime = false;
 
 // The class of the collector that the runtime is already using, or "".
 std::string_view running_collector(const Runtime& runtime) {
@@ -69,6 +74,7 @@ void refuse(const char* reason, const char* detail) {
 bool adopt(const SymbolAddresses& symbols) {
   const Identification found = identify([&](Symbol symbol) { return symbols[symbol] != nullptr; });
   if (found.outcome == Identification::Outcome::kNoRuntime && !g_required) return false;
+  g_has_seen_runtime = true;
   if (options().use_stock) return false;
   if (found.outcome != Identification::Outcome::kKnown) {
     char why[256];
@@ -76,7 +82,11 @@ bool adopt(const SymbolAddresses& symbols) {
     refuse("its D runtime is not one that dgcx knows, because ", why);
     return false;
   }
-  const Runtime runtime{found.identity, symbols};
+  // A program that was linked with libdgcx-phobos.a has its own copy, which may not have started
+  // yet.
+  if (dlsym(RTLD_DEFAULT, "dgcx_phobos_anchor") != nullptr) return false;
+  dlerror();
+  const Runtime runtime = make_runtime(found.identity, symbols);
   if (const std::string_view running = running_collector(runtime); !running.empty()) {
     if (running != kGcClassName) refuse("its D runtime started before dgcx was loaded");
     return false;
@@ -85,12 +95,17 @@ bool adopt(const SymbolAddresses& symbols) {
     refuse("it has loaded a second D runtime, and dgcx serves only the first");
     return false;
   }
+  if (gcx::g_host != nullptr && gcx::g_host != &druntime_host()) {
+    refuse("it was using dgcx's C API before it loaded a D runtime");
+    return false;
+  }
 
   g_runtime = runtime;
   g_adoption = Adoption::kCurrent;
   g_name = from_d(chosen_collector()) == kFirstName ? kSecondName : kFirstName;
   chosen_collector() = to_d(g_name);
   adopt_options(g_runtime.data<Slice<const String>>(Symbol::kOptions));
+  if (uses_own_stopper()) thread::enable_regions_if_possible();
   if (g_runtime.has_registry()) {
     register_factory();
   } else {
@@ -105,10 +120,21 @@ void adopt_options(Slice<const String>* rt_options) {
     refuse("it chooses a collector in an rt_options that is read-only");
 }
 
-void release_runtime() { g_adoption = Adoption::kReleased; }
+void release_runtime() {
+  g_adoption = Adoption::kReleased;
+  disconnect_gc_object();
+}
+
+bool has_seen_runtime() { return g_has_seen_runtime; }
+
+void start_adopted_collector() {
+  if (g_adoption == Adoption::kCurrent && g_runtime.symbols[Symbol::kInitCollector] != nullptr)
+    g_runtime.function<void()>(Symbol::kInitCollector)();
+}
 
 void print_exit_summary() {
-  if (g_adoption == Adoption::kNone || !options().stats) return;
+  if (g_adoption == Adoption::kNone) return gcx::print_summary_if_asked();
+  if (!options().stats) return;
   if (g_adoption == Adoption::kCurrent) {
     const std::string_view chosen = from_d(chosen_collector());
     if (chosen == kSecondName && g_name != kSecondName) return;
@@ -117,11 +143,7 @@ void print_exit_summary() {
                      static_cast<int>(chosen.size()), chosen.data());
     }
   }
-  char headline[200];
-  snprintf(headline, sizeof headline, "%s (process %d) ran on dgcx, under %s with druntime %s",
-           program_invocation_short_name, getpid(), g_runtime.compiler_name(),
-           g_runtime.version_range());
-  gcx::print_summary(headline);
+  gcx::print_summary(druntime_host());
 }
 
 }  // namespace dgcx::druntime

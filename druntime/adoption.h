@@ -16,6 +16,11 @@ void adopt_options(Slice<const String>* rt_options);
 // The adopted runtime has been unloaded. The next one can take over the heap.
 void release_runtime();
 
+// Whether the process has a D runtime, whoever serves it.
+bool has_seen_runtime();
+// Has the adopted runtime create its collector now, and not at its first allocation.
+void start_adopted_collector();
+
 // From now on, a refusal ends the process.
 void require_adoption(bool required);
 // Says that dgcx will not be in use, and why.

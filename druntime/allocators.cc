@@ -89,6 +89,7 @@ void* realloc(void* base, size_t size, uint32_t bits, const TypeInfo* /*type*/) 
     return base;
   }
   void* moved = malloc_slowly(size, bits != 0 ? attrs : old.attrs & ~unmovable);
+  if (moved == nullptr) return nullptr;
   std::memcpy(moved, base, std::min(size, old.size));
   free(base);
   return moved;

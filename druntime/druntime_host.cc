@@ -1,31 +1,26 @@
 #include "druntime/druntime_host.h"
 
+#include <cstdio>
+
 #include "druntime/finalization.h"
 #include "druntime/gc_object.h"
 #include "druntime/gcopt.h"
 #include "druntime/runtime.h"
+#include "druntime/thread_list.h"
+#include "gcx/pause.h"
 
 namespace dgcx::druntime {
 namespace {
 
-struct ThreadScan {
-  uintptr_t stack_top;
-  gcx::RangeVisitor visit;
-};
-
-void on_thread_range(void* context, uintptr_t begin, uintptr_t end) {
-  const auto& scan = *static_cast<const ThreadScan*>(context);
-  if (g_runtime.reverses_arguments) std::swap(begin, end);
-  // The runtime starts the calling thread's range inside this very call. That part is gone by the
-  // time it is marked, and holds nothing of the program's.
-  const uintptr_t here = address_of(__builtin_frame_address(0));
-  if (here <= begin && begin <= scan.stack_top && scan.stack_top <= end) begin = scan.stack_top;
-  scan.visit(begin, end);
-}
-
 // Only the answer 0 evicts a block from a thread's array cache.
 int is_marked(void* context, void* block) {
   return (*static_cast<const gcx::LivenessTest*>(context))(block) ? 1 : 0;
+}
+
+// Needs the collection lock, which keeps the runtime from shutting down.
+bool can_walk_threads() {
+  return !gc_object_has_ended() && uses_own_stopper() &&
+         *g_runtime.data<void*>(Symbol::kFirstThread) != nullptr;
 }
 
 class DruntimeHost final : public gcx::Host {
@@ -37,15 +32,16 @@ class DruntimeHost final : public gcx::Host {
     return !gc_object_has_ended() && g_runtime.this_thread() != nullptr;
   }
 
-  void stop_world() override { g_runtime.function<void()>(Symbol::kThreadSuspendAll)(); }
-  void resume_world() override { g_runtime.function<void()>(Symbol::kThreadResumeAll)(); }
+  void stop_world() override { stop_runtime_threads(); }
+  void resume_world() override { resume_runtime_threads(); }
 
-  bool scans(const thread::Record& thread) override { return &thread == thread::current(); }
+  bool scans(const thread::Record& thread) override {
+    return &thread == thread::current() || is_stopped(thread.handle);
+  }
 
-  void scan_threads(uintptr_t stack_top, gcx::RangeVisitor visit) override {
-    const ThreadScan scan{stack_top, visit};
-    g_runtime.function<void(Delegate)>(Symbol::kThreadScanAll)(
-        make_delegate(&scan, on_thread_range));
+  void scan_roots(uintptr_t stack_top, gcx::RangeVisitor visit,
+                  FunctionRef<void()> /*settle*/) override {
+    scan_runtime_threads(stack_top, visit);
   }
 
   void forget_dead_blocks(gcx::LivenessTest is_live) override {
@@ -55,6 +51,32 @@ class DruntimeHost final : public gcx::Host {
 
   void finalize(const gcx::Block& block) override { druntime::finalize(block); }
   ExtraReference extra_reference() override { return druntime::extra_reference; }
+
+  void on_mutator_exit() override {
+    const gcx::CollectionLocked locked;
+    if (may_collect()) unlist_this_thread();
+  }
+
+  void before_fork() override {
+    holds_list_ = can_walk_threads();
+    if (holds_list_) lock_thread_list_for_fork();
+  }
+
+  void after_fork(bool in_child) override {
+    if (holds_list_) unlock_thread_list_after_fork(in_child);
+  }
+
+  const char* description() override {
+    snprintf(description_, sizeof description_, "under %s with druntime %s",
+             g_runtime.compiler_name(), g_runtime.version_range());
+    return description_;
+  }
+
+  const char* stopper() override { return uses_own_stopper() ? "dgcx" : "the runtime"; }
+
+ private:
+  char description_[64] = {};
+  bool holds_list_ = false;
 };
 
 constinit DruntimeHost g_host;

@@ -35,7 +35,7 @@ void finalize(const Block& block) {
 
 bool has_finalizer_in(const Block& block, Bytes segment) {
   constexpr Symbol kHook = Symbol::kHasFinalizerInSegment;
-  if (is_blank(block)) return false;
+  if (is_blank(block) || g_runtime.symbols[kHook] == nullptr) return false;
   if (g_runtime.collector_owns_metadata()) {
     return g_runtime.function<int(void*, size_t, const TypeInfo*, Bytes)>(kHook)(
                block.base, block.size, struct_type(block), segment) != 0;

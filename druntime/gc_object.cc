@@ -8,7 +8,7 @@
 #include "druntime/gcopt.h"
 #include "druntime/runtime.h"
 #include "druntime/vtable.h"
-#include "gcx/process.h"
+#include "gcx/pause.h"
 #include "gcx/residence.h"
 
 namespace dgcx::druntime {
@@ -33,6 +33,7 @@ constinit std::atomic<bool> g_ended{false};
 }  // namespace
 
 void* create_gc_object() {
+  if (gcx::g_host != nullptr) gcx::forget_host_data();  // Of a runtime that has been unloaded.
   if (!gcx::start(druntime_host())) {
     message("cannot map memory for a heap; raise `ulimit -v`, or set %s=gc=stock",
             kOptionsVariable);
@@ -50,12 +51,15 @@ void* create_gc_object() {
 }
 
 void end_gc_object() {
-  // The runtime is about to dismantle its thread list, so wait for any collection that uses it.
-  gcx::g_collection_lock.lock();
-  g_ended = true;
-  gcx::g_collection_lock.unlock();
+  disconnect_gc_object();
   print_gcopt_profile();
   gcx::unpin_code();
+}
+
+void disconnect_gc_object() {
+  const gcx::CollectionLocked
+      locked;  // Waits for a collection that is using the runtime's threads.
+  g_ended = true;
 }
 
 bool gc_object_has_ended() { return g_ended; }

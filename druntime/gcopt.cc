@@ -22,12 +22,13 @@ struct ConfigLayout {
   size_t profile;
   size_t parallel;
   size_t heap_size_factor;
+  size_t cleanup;
   size_t reserve_unit;
 };
 
-constexpr ConfigLayout k2076Config{1, ConfigLayout::kAbsent, 56, kMiB};
-constexpr ConfigLayout k2098Config{2, 56, 60, 1};
-constexpr ConfigLayout k2113Config{2, 64, 68, 1};
+constexpr ConfigLayout k2076Config{1, ConfigLayout::kAbsent, 56, ConfigLayout::kAbsent, kMiB};
+constexpr ConfigLayout k2098Config{2, 56, 60, 64, 1};
+constexpr ConfigLayout k2113Config{2, 64, 68, 72, 1};
 
 std::byte* config() {
   return g_runtime.data<std::byte>(g_runtime.has_registry() ? Symbol::kConfig : Symbol::kOldConfig);
@@ -96,6 +97,10 @@ bool override_compiled_choice(Slice<const String>* rt_options, std::string_view 
 
 gcx::Tuning gcopt_tuning() {
   constexpr float kDefaultFactor = 2;
+  if (g_runtime.leaves_gcopt_unparsed) {
+    g_runtime.function<bool(void*)>(g_runtime.has_registry() ? Symbol::kParseConfig
+                                                             : Symbol::kOldParseConfig)(config());
+  }
   const ConfigLayout& at = layout();
   const float factor = field<float>(at.heap_size_factor);
   gcx::Tuning tuning{.start_disabled = field<bool>(ConfigLayout::kDisable),
@@ -103,6 +108,11 @@ gcx::Tuning gcopt_tuning() {
                      .heap_factor = factor == kDefaultFactor ? 0 : factor};
   if (at.parallel != ConfigLayout::kAbsent) tuning.max_helpers = field<uint32_t>(at.parallel);
   return tuning;
+}
+
+std::string_view gcopt_cleanup() {
+  return layout().cleanup == ConfigLayout::kAbsent ? "collect"
+                                                   : from_d(field<String>(layout().cleanup));
 }
 
 void print_gcopt_profile() {

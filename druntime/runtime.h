@@ -2,11 +2,16 @@
 
 #include "druntime/abi.h"
 #include "druntime/identity.h"
+#include "druntime/thread_layout.h"
 
 namespace dgcx::druntime {
 
 struct Runtime : Identity {
   SymbolAddresses symbols;
+  // Null if the runtime is to stop its threads itself.
+  const ThreadLayout* thread_layout = nullptr;
+  // When dgcx has replaced the code that would parse them.
+  bool leaves_gcopt_unparsed = false;
 
   template <typename Signature>
   Signature* function(Symbol symbol) const {
@@ -22,11 +27,14 @@ struct Runtime : Identity {
   void* this_thread() const { return function<void*()>(Symbol::kGetThis)(); }
 };
 
+Runtime make_runtime(const Identity& identity, const SymbolAddresses& symbols);
+
 // The runtime that dgcx serves. Set before that runtime can call the collector.
 inline constinit Runtime g_runtime;
 
 // These throw a D error, so no lock may be held. They are not [[noreturn]], because a compiler may
-// then leave out the register saves that unwinding needs.
+// then leave out the register saves that unwinding needs. A custom runtime with no way to
+// throw gets a null result instead.
 [[gnu::cold]] void throw_out_of_memory();
 [[gnu::cold]] void throw_invalid_memory_operation();
 

@@ -2,15 +2,12 @@
 
 #include <utility>
 
-#include "base/compiler.h"
 #include "base/errno_guard.h"
 #include "druntime/adoption.h"
 #include "druntime/anchor.h"
 #include "druntime/environment.h"
 
-// Linking with `-u dgcx_anchor` pulls this object, and so the collector, out of the archive. The
-// section tells `dgcx run` that a program has dgcx inside, even after it has been stripped.
-DGCX_EXPORT __attribute__((section(DGCX_ANCHOR_SECTION), used, retain)) const char dgcx_anchor = 1;
+DGCX_DEFINE_ANCHOR(dgcx_anchor);
 
 namespace dgcx::druntime {
 namespace {

@@ -38,6 +38,23 @@
   X(kProtoVtable, "_D4core8internal2gc4impl5protoQo7ProtoGC6__vtblZ") \
   X(kAllocatedInCurrentThread, "gc_allocatedInCurrentThread") \
   X(kTypeInfoEquals, "_D6object8TypeInfo8opEqualsMxFNbNfxCQBbZb") \
+  /* For dgcx's stopper. */ \
+  X(kThreadClass, "_D4core6thread10threadbase10ThreadBase7__ClassZ") \
+  X(kFirstThread, "_D4core6thread10threadbase10ThreadBase7sm_tbegCQBtQBrQBnQBe") \
+  X(kListLock, "_D4core6thread10threadbase10ThreadBase5slockFNbNdNiZCQBz4sync5mutex5Mutex") \
+  X(kAboutToStartCount, "_D4core6thread10threadbase10ThreadBase13nAboutToStartm") \
+  X(kSuspendDepth, "_D4core6thread10threadbase12suspendDepthk") \
+  X(kMultiThreaded, "_D4core6thread10threadbase17multiThreadedFlagb") \
+  X(kMonitorEnter, "_d_monitorenter") \
+  X(kMonitorExit, "_d_monitorexit") \
+  X(kDetachInstance, "thread_detachInstance") \
+  X(kDetachByAddress, "thread_detachByAddr") \
+  /* For starting the collector, and for doing that in the runtime's place. */ \
+  X(kInitCollector, "gc_init_nothrow") \
+  X(kThreadInit, "thread_init") \
+  X(kThreadTerm, "thread_term") \
+  X(kParseConfig, "_D4core2gc6config6Config10initializeMFNbNiZb") \
+  X(kOldParseConfig, "_D2gc6config6Config10initializeMFNbNiZb") \
   /* Signs of the compiler. */ \
   X(kLdcIsProxied, "gc_isProxied") \
   X(kLdcPersonality, "_d_eh_personality") \
@@ -56,6 +73,14 @@ inline constexpr std::array kSymbolNames = {DGCX_RUNTIME_SYMBOLS(DGCX_NAME)};
 #undef DGCX_NAME
 
 constexpr const char* name_of(Symbol symbol) { return kSymbolNames[static_cast<size_t>(symbol)]; }
+
+// With the stock collector gone, nothing would pull the runtime's options, markers and hooks out of
+// a static runtime. Each of these does. One that a runtime may lack must not be in the list above,
+// because `-u` would make dgcx's weak reference to it a strong one.
+inline constexpr std::array kKeptWithoutStock = {
+    "_D4core2gc6config12__ModuleInfoZ", "_D2gc6config12__ModuleInfoZ",
+    "_D4core8internal2gc4impl5protoQo12__ModuleInfoZ", "_D2rt8lifetime12__ModuleInfoZ",
+    "_D4core9exception12__ModuleInfoZ"};
 
 // Where one runtime has each symbol, or null.
 struct SymbolAddresses {

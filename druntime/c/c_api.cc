@@ -1,0 +1,158 @@
+#include <cstring>
+
+// The header's declarations are the exported ones.
+#pragma GCC visibility push(default)
+#include "include/dgcx.h"
+#pragma GCC visibility pop
+
+#include "druntime/c/c_host.h"
+#include "gcx/allocation.h"
+#include "gcx/blocks.h"
+#include "gcx/collection.h"
+#include "gcx/standalone_host.h"
+#include "gcx/statistics.h"
+#include "thread/region.h"
+#include "thread/world.h"
+
+using namespace dgcx;
+using druntime::ensure_standalone;
+using druntime::ensure_started;
+
+namespace {
+
+int status(bool succeeded) { return succeeded ? 0 : -1; }
+
+[[gnu::noinline]] void* allocate_slowly(size_t size, gcx::Attrs attrs) {
+  return size != 0 && ensure_started() ? gcx::allocate(size, attrs).base : nullptr;
+}
+
+[[gnu::always_inline]] inline void* allocate(size_t size, gcx::Attrs attrs) {
+  if (gcx::ClassTable::covers(size)) [[likely]] {
+    if (void* block = gcx::try_allocate(gcx::kClassOf[size], attrs)) [[likely]]
+      return block;
+  }
+  return allocate_slowly(size, attrs);
+}
+
+void call_back(const gcx::CollectionEvent& event, const gcx::Observers::Observer& observer) {
+  const dgcx_event public_event{
+      event.phase == gcx::CollectionEvent::Phase::kBegin ? DGCX_COLLECTION_BEGIN
+                                                         : DGCX_COLLECTION_END,
+      event.live_bytes, event.reclaimed_bytes, static_cast<uint64_t>(event.pause.count())};
+  reinterpret_cast<dgcx_callback>(observer.function)(&public_event, observer.context);
+}
+
+gcx::Observers::Observer observer_for(dgcx_callback callback, void* context) {
+  return {call_back, reinterpret_cast<void*>(callback), context};
+}
+
+}  // namespace
+
+int dgcx_init() { return status(ensure_started()); }
+
+void* dgcx_alloc(size_t size) { return allocate(size, 0); }
+void* dgcx_alloc_data(size_t size) { return allocate(size, gcx::kNoScan); }
+
+void* dgcx_alloc_finalized(size_t size, dgcx_finalizer finalizer) {
+  const size_t padded = size + sizeof finalizer;
+  if (size == 0 || padded < size || !ensure_standalone()) return nullptr;
+  const gcx::Block block = gcx::allocate(padded, gcx::kFinalize);
+  if (block) druntime::finalizer_of(block) = finalizer;
+  return block.base;
+}
+
+void dgcx_free(void* block) {
+  // A block with a host's attributes may be in that host's caches.
+  const bool is_plain = (gcx::find(block).attrs & gcx::kHostAttrs) == 0;
+  gcx::free(block, is_plain ? gcx::Reuse::kAtOnce : gcx::Reuse::kAfterNextPause);
+}
+
+void* dgcx_base(const void* address) { return gcx::find(address).base; }
+
+void dgcx_collect() {
+  if (ensure_started() && gcx::own_mutator() != nullptr)
+    gcx::fullcollectshell(gcx::Cause::kExplicit);
+}
+
+void dgcx_disable() { gcx::g_pacer.disable(); }
+void dgcx_enable() { gcx::g_pacer.enable(); }
+
+void dgcx_minimize() {
+  if (ensure_started()) gcx::minimize();
+}
+
+int dgcx_add_root(const void* block) {
+  return status(ensure_started() && gcx::g_roots.add_root(block));
+}
+void dgcx_remove_root(const void* block) { gcx::g_roots.remove_root(block); }
+
+int dgcx_add_range(const void* begin, size_t size) {
+  return status(ensure_started() && gcx::g_roots.add_range(begin, size));
+}
+void dgcx_remove_range(const void* begin) { gcx::g_roots.remove_range(begin); }
+
+dgcx_weak* dgcx_weak_create(void* target) {
+  if (!ensure_started()) return nullptr;
+  return reinterpret_cast<dgcx_weak*>(
+      gcx::g_weak_references.create(target, gcx::find(target).base));
+}
+
+void* dgcx_weak_get(const dgcx_weak* weak) {
+  return weak == nullptr ? nullptr : reinterpret_cast<const gcx::WeakReference*>(weak)->get();
+}
+
+void dgcx_weak_destroy(dgcx_weak* weak) {
+  if (weak != nullptr) gcx::g_weak_references.destroy(reinterpret_cast<gcx::WeakReference*>(weak));
+}
+
+int dgcx_attach() { return status(ensure_standalone() && thread::attach()); }
+
+int dgcx_detach() {
+  if (!ensure_standalone() || thread::has_suspended_all()) return -1;
+  gcx::detach_this_thread();
+  return 0;
+}
+
+int dgcx_suspend_all() {
+  if (!ensure_standalone()) return -1;
+  gcx::suspend_attached_threads();
+  return 0;
+}
+
+int dgcx_resume_all() {
+  if (!thread::has_suspended_all()) return -1;
+  gcx::resume_attached_threads();
+  return 0;
+}
+
+void* dgcx_call_blocking(void* (*function)(void*), void* argument) {
+  void* result = nullptr;
+  thread::run_blocking([&] { result = function(argument); });
+  return result;
+}
+
+void dgcx_safepoint() { thread::safepoint(); }
+
+int dgcx_add_callback(dgcx_callback callback, void* context) {
+  if (callback == nullptr || !ensure_started()) return -1;
+  const gcx::CollectionLocked locked;
+  return status(gcx::g_observers.add(observer_for(callback, context)));
+}
+
+void dgcx_remove_callback(dgcx_callback callback, void* context) {
+  const gcx::CollectionLocked locked;
+  gcx::g_observers.remove(observer_for(callback, context));
+}
+
+void dgcx_get_stats(dgcx_stats* stats, size_t size) {
+  const gcx::Timings times = gcx::timings();
+  const gcx::Usage usage = gcx::usage();
+  const dgcx_stats all{times.collections,
+                       usage.used,
+                       usage.free,
+                       usage.allocated,
+                       static_cast<uint64_t>(times.total_pause.count()),
+                       static_cast<uint64_t>(times.longest_pause.count())};
+  std::memset(stats, 0, size);
+  std::memcpy(stats, &all, std::min(size, sizeof all));
+}

@@ -1,0 +1,106 @@
+#include "druntime/phobos/session.h"
+
+#include <unistd.h>
+
+#include "base/message.h"
+#include "base/options.h"
+#include "druntime/finalization.h"
+#include "druntime/gc_object.h"
+#include "druntime/gcopt.h"
+#include "druntime/methods.h"
+#include "druntime/runtime.h"
+#include "druntime/thread_list.h"
+#include "gcx/collection.h"
+#include "gcx/standalone_host.h"
+#include "gcx/statistics.h"
+#include "thread/region.h"
+
+namespace dgcx::druntime::phobos {
+namespace {
+
+using enum Symbol;
+
+// A custom runtime may bring rt_finalizeFromGC(), in its form before 2.111.
+class CustomRuntimeHost final : public gcx::StandaloneHost {
+ public:
+  void finalize(const Block& block) override {
+    if (g_runtime.symbols[kFinalizeFromGc] != nullptr) druntime::finalize(block);
+  }
+
+  ExtraReference extra_reference() override { return druntime::extra_reference; }
+  const char* description() override { return "through druntime's ABI, with no druntime"; }
+};
+
+constinit CustomRuntimeHost g_custom_host;
+void* g_object = nullptr;
+
+// Replacing gc.proxy takes away some of the usual markers, and this archive defines others itself.
+Identification identify_without_proxy(const SymbolAddresses& symbols) {
+  const bool is_oldest = symbols[kOldConfig] != nullptr;
+  return identify([&](Symbol symbol) {
+    switch (symbol) {
+      case kGetArrayUsed:
+        return symbols[kProcessGcMarks] == nullptr;
+      case kRegisterFactory:
+        return !is_oldest && symbols[kRegisterFactoryWithHook] == nullptr;
+      case kOldInstance:
+        return is_oldest;
+      default:
+        return symbols[symbol] != nullptr;
+    }
+  });
+}
+
+void start_under_druntime(const SymbolAddresses& symbols) {
+  const Identification found = identify_without_proxy(symbols);
+  if (found.outcome != Identification::Outcome::kKnown) {
+    message("cannot serve this D runtime, because %s%s. Link with `dgcx flags --abi phobos`.",
+            found.reason, found.symbol);
+    _exit(kRefusalStatus);
+  }
+  g_runtime = make_runtime(found.identity, symbols);
+  g_runtime.leaves_gcopt_unparsed = true;
+  g_object = create_gc_object();
+  if (uses_own_stopper()) thread::enable_regions_if_possible();
+}
+
+[[gnu::constructor(101)]] void on_load() { start(); }
+[[gnu::destructor(102)]] void on_exit() { gcx::print_summary_if_asked(); }
+
+}  // namespace
+
+bool has_druntime() { return linked_symbols()[kGetThis] != nullptr; }
+
+void start() {
+  if (gcx::g_host != nullptr) return;
+  if (options().use_stock)
+    message("gc=stock is ignored: this program was linked without the stock collector");
+  if (has_druntime()) return start_under_druntime(linked_symbols());
+  g_runtime.generation = Generation::k2098;
+  g_runtime.symbols = linked_symbols();
+  if (!gcx::start_standalone(g_custom_host)) _exit(kRefusalStatus);
+}
+
+void init_runtime() {
+  start();
+  // The oldest runtime leaves its threads for the collector to start and end.
+  if (!g_runtime.has_registry()) g_runtime.function<void()>(kThreadInit)();
+}
+
+void terminate() {
+  if (!has_druntime()) return gcx::fullcollectshell(gcx::Cause::kShutdown);
+  gcx::tuning();  // Has the options parsed.
+  const std::string_view cleanup = gcopt_cleanup();
+  if (cleanup == "finalize") {
+    gc::run_finalizers({SIZE_MAX, nullptr});
+  } else if (cleanup != "none") {
+    gcx::fullcollectshell(g_runtime.has_collect_no_stack() ? gcx::Cause::kShutdown
+                                                           : gcx::Cause::kExplicit);
+  }
+  end_gc_object();
+  if (!g_runtime.has_registry()) g_runtime.function<void()>(kThreadTerm)();
+}
+
+void* gc_object() { return g_object; }
+
+}  // namespace dgcx::druntime::phobos

@@ -1,0 +1,229 @@
+// The 31 collector functions of Tango and tangort. They are all in one object, because tangort
+// would silently supply any that was left out.
+//
+// D1 exceptions follow frame pointers, so everything that one can pass through keeps them.
+
+#include <cstring>
+
+#include "druntime/anchor.h"
+#include "druntime/tango/tango_abi.h"
+#include "druntime/tango/tango_host.h"
+#include "gcx/allocation.h"
+#include "gcx/blocks.h"
+#include "gcx/collection.h"
+#include "gcx/statistics.h"
+
+using namespace dgcx;
+using namespace dgcx::druntime;
+using namespace dgcx::druntime::tango;
+
+DGCX_DEFINE_ANCHOR(dgcx_tango_anchor);
+
+namespace {
+
+int g_cleanup_level = 1;
+constinit std::atomic<size_t> g_allocated_at_reset{0};
+
+// Guarded by the collection lock.
+struct Monitor {
+  Delegate begin;
+  Delegate end;
+  size_t span_bytes_before;
+  bool is_observing;
+} g_monitor;
+
+void* out_of_memory() {
+  if (onOutOfMemoryError != nullptr) onOutOfMemoryError();
+  return nullptr;
+}
+
+[[gnu::noinline]] void* allocate_or_throw(size_t size, uint32_t attrs, gcx::Contents contents) {
+  if (size == 0) return nullptr;
+  start();
+  recover_from_finalizer_throw();
+  void* base = gcx::allocate(size, attrs & kStoredAttrs, contents).base;
+  return base != nullptr ? base : out_of_memory();
+}
+
+int saturated(size_t bytes) { return static_cast<int>(std::min<size_t>(bytes, INT32_MAX)); }
+
+void call_monitor(const gcx::CollectionEvent& event, const gcx::Observers::Observer& /*observer*/) {
+  if (event.phase == gcx::CollectionEvent::Phase::kBegin) {
+    if (g_monitor.begin.function != nullptr)
+      reinterpret_cast<void (*)(void*)>(g_monitor.begin.function)(g_monitor.begin.context);
+    gcx::g_heap.finish_sweep();
+    g_monitor.span_bytes_before = gcx::usage().in_spans;
+  } else if (g_monitor.end.function != nullptr) {
+    gcx::g_heap.finish_sweep();
+    int freed = saturated(event.reclaimed_bytes);
+    int page_bytes = saturated(g_monitor.span_bytes_before -
+                               std::min(g_monitor.span_bytes_before, gcx::usage().in_spans));
+    if (host_reverses_arguments()) std::swap(freed, page_bytes);
+    reinterpret_cast<void (*)(void*, int, int)>(g_monitor.end.function)(g_monitor.end.context,
+                                                                        freed, page_bytes);
+  }
+}
+
+void on_dispose(void* reference, void* /*object*/) {
+  static_cast<gcx::WeakReference*>(reference)->clear();
+}
+
+// The collector cannot see a `scope` object or one from a custom allocator die, but the runtime
+// can.
+bool needs_dispose_event(void* object) {
+  return object != nullptr && !gcx::find(object) && rt_attachDisposeEvent != nullptr &&
+         rt_detachDisposeEventNoLock != nullptr;
+}
+
+}  // namespace
+
+DGCX_EXPORT void gc_init() {
+  start();
+  thread_init();
+}
+
+DGCX_EXPORT void gc_term() {
+  recover_from_finalizer_throw();
+  if (g_cleanup_level != 0)
+    gcx::fullcollectshell(g_cleanup_level == 1 ? gcx::Cause::kExplicit : gcx::Cause::kShutdown);
+}
+
+DGCX_EXPORT int gc_setTermCleanupLevel(int level) {
+  if (level < 0 || level > 2) return level;
+  g_cleanup_level = level;
+  return 0;
+}
+
+DGCX_EXPORT int gc_getTermCleanupLevel() { return g_cleanup_level; }
+
+DGCX_EXPORT void gc_enable() { gcx::g_pacer.enable(); }
+DGCX_EXPORT void gc_disable() { gcx::g_pacer.disable(); }
+
+DGCX_EXPORT void gc_collect() {
+  recover_from_finalizer_throw();
+  gcx::fullcollectshell(gcx::Cause::kExplicit);
+}
+
+DGCX_EXPORT void gc_minimize() { gcx::minimize(); }
+DGCX_EXPORT size_t gc_reserve(size_t size) { return gcx::reserve(size); }
+
+DGCX_EXPORT void* gc_malloc(size_t size, uint32_t attrs, PointerMap /*map*/) {
+  if (gcx::ClassTable::covers(size)) [[likely]] {
+    if (void* base = gcx::try_allocate(gcx::kClassOf[size], attrs & kStoredAttrs)) [[likely]]
+      return base;
+  }
+  return allocate_or_throw(size, attrs, gcx::Contents::kAny);
+}
+
+DGCX_EXPORT void* gc_calloc(size_t size, uint32_t attrs, PointerMap /*map*/) {
+  return allocate_or_throw(size, attrs, gcx::Contents::kZeroed);
+}
+
+DGCX_EXPORT size_t gc_extend(void* base, size_t least, size_t most) {
+  return gcx::extend(base, least, most);
+}
+
+DGCX_EXPORT void gc_free(void* base) {
+  recover_from_finalizer_throw();
+  gcx::free(base, gcx::Reuse::kAtOnce);
+}
+
+DGCX_EXPORT void* gc_realloc(void* base, size_t size, uint32_t attrs, PointerMap /*map*/) {
+  if (size == 0) {
+    gc_free(base);
+    return nullptr;
+  }
+  const Block old = gcx::find_at(base);
+  if (!old) return base == nullptr ? allocate_or_throw(size, attrs, gcx::Contents::kAny) : nullptr;
+  if (size <= old.size ? size > old.size / 2
+                       : gcx::extend(base, size - old.size, size - old.size) != 0) {
+    if (attrs != 0) gcx::g_heap.change_attrs(base, attrs & kStoredAttrs, ~attrs);
+    return base;
+  }
+  // The old block is left for the collector, as D1 code expects.
+  void* moved = allocate_or_throw(size, attrs != 0 ? attrs : old.attrs, gcx::Contents::kAny);
+  return moved == nullptr ? nullptr : std::memcpy(moved, base, std::min(size, old.size));
+}
+
+DGCX_EXPORT void* gc_addrOf(void* address) { return gcx::find(address).base; }
+DGCX_EXPORT size_t gc_sizeOf(void* base) { return gcx::find_at(base).size; }
+DGCX_EXPORT BlkInfo gc_query(void* address) { return gcx::find(address); }
+
+DGCX_EXPORT uint32_t gc_getAttr(void* base) { return gcx::find_at(base).attrs; }
+DGCX_EXPORT uint32_t gc_setAttr(void* base, uint32_t mask) {
+  return gcx::g_heap.change_attrs(base, mask & kStoredAttrs, 0);
+}
+DGCX_EXPORT uint32_t gc_clrAttr(void* base, uint32_t mask) {
+  return gcx::g_heap.change_attrs(base, 0, mask);
+}
+
+DGCX_EXPORT void gc_addRoot(void* root) {
+  if (!gcx::g_roots.add_root(root, gcx::Roots::Repeats::kCount)) out_of_memory();
+}
+
+DGCX_EXPORT void gc_removeRoot(void* root) { gcx::g_roots.remove_root(root); }
+
+DGCX_EXPORT void gc_addRange(void* begin, size_t size) {
+  if (!gcx::g_roots.add_range(begin, size, gcx::Roots::Repeats::kCount)) out_of_memory();
+}
+
+DGCX_EXPORT void gc_removeRange(void* begin) { gcx::g_roots.remove_range(begin); }
+
+DGCX_EXPORT GcStats gc_stats() {
+  const gcx::Usage usage = gcx::usage();
+  const size_t pool = usage.used + usage.free;
+  const size_t in_spans = std::clamp(usage.in_spans, usage.used, pool);
+  return {pool, usage.used, (pool - in_spans) / kTangoPageSize, in_spans - usage.used,
+          usage.large_blocks};
+}
+
+// tangort 1.8 and 1.9 pass no third argument. Only 1.10 has this reset, so a call to it shows that
+// the argument exists.
+static constinit std::atomic<bool> g_usage_has_third_argument{false};
+
+DGCX_EXPORT void gc_resetLastAllocation() {
+  g_allocated_at_reset = gcx::usage().allocated;
+  g_usage_has_third_argument = true;
+}
+
+DGCX_EXPORT void gc_usage(size_t* used, size_t* free, size_t* last) {
+  const gcx::Usage usage = gcx::usage();
+  *used = usage.used;
+  *free = usage.free;
+  if (g_usage_has_third_argument && last != nullptr) *last = usage.allocated - g_allocated_at_reset;
+}
+
+DGCX_EXPORT void* gc_weakpointerCreate(void* object) {
+  if (object == nullptr) return nullptr;
+  gcx::WeakReference* reference = gcx::g_weak_references.create(object, gcx::find(object).base);
+  if (reference == nullptr) return out_of_memory();
+  if (needs_dispose_event(object))
+    rt_attachDisposeEvent(object, make_delegate(reference, on_dispose));
+  return reference;
+}
+
+DGCX_EXPORT void* gc_weakpointerGet(void* handle) {
+  return handle == nullptr ? nullptr : static_cast<gcx::WeakReference*>(handle)->get();
+}
+
+DGCX_EXPORT void gc_weakpointerDestroy(void* handle) {
+  if (handle == nullptr) return;
+  auto* reference = static_cast<gcx::WeakReference*>(handle);
+  if (void* object = reference->get(); needs_dispose_event(object))
+    rt_detachDisposeEventNoLock(object, make_delegate(reference, on_dispose));
+  gcx::g_weak_references.destroy(reference);
+}
+
+DGCX_EXPORT void gc_monitor(Delegate begin, Delegate end) {
+  bool registered = false;
+  {
+    const gcx::CollectionLocked locked;
+    g_monitor.begin = begin;
+    g_monitor.end = end;
+    // Tango lets the contexts be collected while they are registered. dgcx keeps them.
+    registered = gcx::g_roots.add_range(&g_monitor, sizeof g_monitor) &&
+                 (g_monitor.is_observing || gcx::g_observers.add({call_monitor, nullptr, nullptr}));
+    g_monitor.is_observing |= registered;
+  }
+  if (!registered) out_of_memory();
+}

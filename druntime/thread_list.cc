@@ -1,0 +1,166 @@
+#include "druntime/thread_list.h"
+
+#include <sched.h>
+#include <unistd.h>
+
+#include "druntime/runtime_thread.h"
+#include "thread/snapshot.h"
+#include "thread/stopper.h"
+
+namespace dgcx::druntime {
+namespace {
+
+// Whether this pause is dgcx's work. It is not if the program had stopped the world already.
+bool g_stopped_by_dgcx = false;
+
+unsigned& suspend_depth() { return *g_runtime.data<unsigned>(Symbol::kSuspendDepth); }
+
+// A recursive Mutex.
+void* list_lock() { return g_runtime.function<void*()>(Symbol::kListLock)(); }
+void lock_list() { g_runtime.function<void(void*)>(Symbol::kMonitorEnter)(list_lock()); }
+void unlock_list() { g_runtime.function<void(void*)>(Symbol::kMonitorExit)(list_lock()); }
+
+void list_handles(FunctionRef<void(pthread_t)> visit) {
+  RuntimeThread::for_each([&](RuntimeThread listed) { visit(listed.handle()); });
+}
+
+void stop_listed() {
+  thread::stop_threads([](auto visit) { list_handles(visit); });
+}
+void resume_listed() {
+  thread::resume_threads([](auto visit) { list_handles(visit); });
+}
+
+// Calls visit(RuntimeThread, const Snapshot&) for each thread that dgcx has stopped.
+template <typename Visit>
+void for_each_stopped(Visit visit) {
+  RuntimeThread::for_each([&](RuntimeThread listed) {
+    if (const thread::Snapshot* snapshot = thread::snapshot_of(listed.handle()))
+      visit(listed, *snapshot);
+  });
+}
+
+bool any_in_critical_region() {
+  bool any = false;
+  for_each_stopped([&](RuntimeThread listed, const thread::Snapshot& /*snapshot*/) {
+    any |= listed.is_in_critical_region();
+  });
+  return any;
+}
+
+void stop_with_own_stopper() {
+  RuntimeThread::for_each([](RuntimeThread listed) {
+    if (!listed.is_running()) listed.unlist();
+  });
+  for (stop_listed(); any_in_critical_region(); stop_listed()) {
+    resume_listed();
+    futex_wait_for(Futex{0}, 0, std::chrono::microseconds(200));
+  }
+  // The runtime resets a stack's top to its bottom afterwards. That loses a top which a fiber
+  // switch has just stored, so dgcx puts back what was there.
+  for_each_stopped([](RuntimeThread listed, const thread::Snapshot& snapshot) {
+    if (listed.is_switching_fibers()) return;
+    thread::presence_of(listed.handle()).host_word =
+        std::exchange(listed.context().top, pointer_to(snapshot.stack_top));
+  });
+}
+
+void resume_with_own_stopper() {
+  for_each_stopped([](RuntimeThread listed, const thread::Snapshot& /*snapshot*/) {
+    if (!listed.is_switching_fibers())
+      listed.context().top = thread::presence_of(listed.handle()).host_word;
+  });
+  resume_listed();
+}
+
+void stop_with_runtime_stopper() {
+  // Until this flag is set the runtime skips its list lock. A thread that attached in mid-pause
+  // would set it, and thread_resumeAll() would then release a lock that it never took.
+  auto* multi_threaded = g_runtime.data<bool>(Symbol::kMultiThreaded);
+  if (multi_threaded != nullptr && g_runtime.symbols[Symbol::kSuspendDepth] != nullptr &&
+      suspend_depth() == 0) {
+    *multi_threaded = true;
+  }
+  g_runtime.function<void()>(Symbol::kThreadSuspendAll)();
+}
+
+struct ThreadScan {
+  uintptr_t stack_top;
+  gcx::RangeVisitor visit;
+};
+
+void on_thread_range(void* context, uintptr_t begin, uintptr_t end) {
+  const auto& scan = *static_cast<const ThreadScan*>(context);
+  if (g_runtime.reverses_arguments) std::swap(begin, end);
+  // The runtime starts the calling thread's range inside this very call. That part is gone by the
+  // time it is marked, and holds nothing of the program's.
+  const uintptr_t here = address_of(__builtin_frame_address(0));
+  if (here <= begin && begin <= scan.stack_top && scan.stack_top <= end) {
+    if (uses_own_stopper()) return;
+    begin = scan.stack_top;
+  }
+  scan.visit(begin, end);
+}
+
+// A recursive mutex knows its holder by the kernel's thread number, which fork() changes.
+void inherit_list_lock() {
+  // A Mutex is its own monitor, through a field that follows its pthread_mutex_t.
+  auto* mutex = static_cast<pthread_mutex_t**>(list_lock())[1] - 1;
+  mutex->__data.__owner = gettid();
+}
+
+}  // namespace
+
+bool uses_own_stopper() { return g_runtime.thread_layout != nullptr; }
+
+void stop_runtime_threads() {
+  if (!uses_own_stopper()) return stop_with_runtime_stopper();
+  lock_list();
+  g_stopped_by_dgcx = suspend_depth()++ == 0;
+  if (g_stopped_by_dgcx) stop_with_own_stopper();
+}
+
+void resume_runtime_threads() {
+  if (!uses_own_stopper()) return g_runtime.function<void()>(Symbol::kThreadResumeAll)();
+  if (std::exchange(g_stopped_by_dgcx, false)) resume_with_own_stopper();
+  --suspend_depth();
+  unlock_list();
+}
+
+void scan_runtime_threads(uintptr_t stack_top, gcx::RangeVisitor visit) {
+  const ThreadScan scan{stack_top, visit};
+  g_runtime.function<void(Delegate)>(Symbol::kThreadScanAll)(make_delegate(&scan, on_thread_range));
+  if (!uses_own_stopper()) return;
+  const thread::Snapshot own = thread::snapshot_from(stack_top);
+  visit(own.stack_top, address_of(RuntimeThread::current().context().bottom));
+  visit(own.side_begin, own.side_end);
+  // These hold the registers even of a thread that is between two fibers.
+  for_each_stopped([&](RuntimeThread /*listed*/, const thread::Snapshot& snapshot) {
+    visit(snapshot.side_begin, snapshot.side_end);
+  });
+}
+
+bool is_stopped(pthread_t thread) {
+  return g_stopped_by_dgcx && thread::snapshot_of(thread) != nullptr;
+}
+
+void unlist_this_thread() {
+  // By its handle: once it is off the list, this thread's Thread object may have been collected.
+  if (auto* detach = g_runtime.function<void(pthread_t)>(Symbol::kDetachByAddress))
+    detach(pthread_self());
+}
+
+void lock_thread_list_for_fork() { lock_list(); }
+
+void unlock_thread_list_after_fork(bool in_child) {
+  if (in_child) {
+    inherit_list_lock();
+    *g_runtime.data<size_t>(Symbol::kAboutToStartCount) = 0;
+    RuntimeThread::for_each([](RuntimeThread listed) {
+      if (listed.handle() != pthread_self()) listed.abandon();
+    });
+  }
+  unlock_list();
+}
+
+}  // namespace dgcx::druntime
