@@ -11,8 +11,10 @@ TESTS = $(check_PROGRAMS)
 
 if HAVE_GTEST
 check_LTLIBRARIES = libtest_support.la
-libtest_support_la_SOURCES = tests/support/main.cc tests/support/seed.h
+libtest_support_la_SOURCES = tests/support/main.cc tests/support/register_holders.h \
+  tests/support/seed.h
 libtest_support_la_LIBADD = $(GTEST_LIBS)
+AM_LDFLAGS = $(UNWIND_LIBS)
 AM_CPPFLAGS += $(GTEST_CFLAGS)
 
 check_PROGRAMS += tests/base_test tests/arch_test tests/thread_test tests/gcx_test tests/druntime_test
@@ -21,7 +23,7 @@ tests_base_test_SOURCES = \
   tests/base/containers_test.cc tests/base/lock_test.cc tests/base/options_test.cc
 tests_arch_test_LDADD = libtest_support.la libarch.la libbase.la
 tests_arch_test_SOURCES = \
-  tests/arch/machine_test.cc
+  tests/arch/machine_test.cc tests/arch/registers_test.cc
 tests_thread_test_LDADD = libtest_support.la libthread.la libarch.la libbase.la
 tests_thread_test_SOURCES = \
   tests/thread/gate_test.cc
@@ -33,6 +35,13 @@ tests_gcx_test_SOURCES = \
 tests_druntime_test_LDADD = libtest_support.la libfrontend.la libidentity.la $(collector_layers)
 tests_druntime_test_SOURCES = \
   tests/druntime/identity_test.cc
+
+# The collector with its thread layer and libc wrappers, as a C program sees it.
+check_PROGRAMS += tests/c_api_test
+tests_c_api_test_LDADD = libtest_support.la parts/dgcx-waits.o libdgcx.a
+tests_c_api_test_SOURCES = \
+  tests/c_api/api_test.cc tests/c_api/bait.h tests/c_api/roots_test.cc \
+  tests/c_api/threads_test.cc tests/c_api/waits_test.cc
 
 if WITH_CLI
 check_PROGRAMS += tests/cli_test
@@ -51,15 +60,25 @@ TESTS += $(integration_tests)
 endif
 integration_tests = \
   tests/integration/test_contract.py tests/integration/test_guest.py \
-  tests/integration/test_launch.py tests/integration/test_options.py \
-  tests/integration/test_real_programs.py
+  tests/integration/test_launch.py tests/integration/test_named_abis.py \
+  tests/integration/test_options.py tests/integration/test_real_programs.py \
+  tests/integration/test_threads.py
 
 EXTRA_DIST += tests/integration tests/bench
 
 clean-local:
-	rm -rf tests/scratch bench
+	rm -rf tests/scratch bench ports
 
 # Arguments go in BENCH, as in: make bench BENCH='--dc gdc --runs 3 trees'
 .PHONY: bench
 bench: all
 	python3 -B $(srcdir)/tests/bench/compare.py --build . $(BENCH)
+
+# Each builds in ports/ and runs the C++ suites, under qemu-user where it must.
+.PHONY: check-aarch64 check-riscv64 check-libunwind
+check-aarch64 check-riscv64 check-libunwind:
+	DGCX_BUILD='$(abs_builddir)' $(srcdir)/scripts/port $(@:check-%=%)
+
+.PHONY: soak
+soak: all
+	$(AM_TESTS_ENVIRONMENT) DGCX_SOAK_SECONDS=600 python3 -B $(srcdir)/tests/integration/test_threads.py soak ldc2

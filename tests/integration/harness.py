@@ -23,6 +23,7 @@ DGCX = BUILD / "dgcx"
 LIBRARY = BUILD / ".libs" / "libdgcx.so"
 TOOLCHAINS = Path(os.environ.get("DGCX_TOOLCHAINS", BUILD / "toolchains"))
 IN_USE = "ran on dgcx"
+TIMEOUT = int(os.environ.get("DGCX_TEST_TIMEOUT", "120"))  # Only to end a hang.
 
 
 class Skip(Exception):
@@ -35,7 +36,7 @@ def need(program):
     return program
 
 
-def run(command, *, status=0, env=None, limits=None, timeout=100, **options):
+def run(command, *, status=0, env=None, limits=None, timeout=TIMEOUT, **options):
     """Runs a command, and checks its exit status unless that is None."""
     command = [str(part) for part in command]
 
@@ -90,12 +91,16 @@ def files_in(flags):
     return [path for path in paths if Path(path).is_file()]
 
 
+def c_flags(*options):
+    return run([DGCX, "flags", *options, "cc"]).stdout.split()
+
+
 def build_c(source, *flags, compiler="cc"):
     path = HERE / "programs" / source
     return cached(
         path.stem,
         lambda output: [compiler, "-O1", f"-I{SOURCE}/include", path, *flags, "-o", output],
-        [path, *files_in(flags)],
+        [path, *files_in(flags), LIBRARY],
     )
 
 
@@ -141,10 +146,12 @@ class Compiler:
             runtime = ["-static-libphobos" if static else "-shared-libphobos"]
         else:
             runtime = [f"-link-defaultlib-shared={str(not static).lower()}"]
+            if static and self.path == "ldc2":  # Debian's Phobos uses the system's zlib.
+                runtime.append("-defaultlib=phobos2-ldc,druntime-ldc,z")
         return cached(
             Path(source).stem,
             lambda output: [self.path, *objects, *runtime, *flags, *self.output(output)],
-            [*objects, *files_in(flags)],
+            [*objects, *files_in(flags), *([LIBRARY] if files_in(flags) else [])],
         )
 
 

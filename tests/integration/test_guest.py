@@ -3,9 +3,17 @@
 import re
 import resource
 
-from harness import BUILD, DGCX, IN_USE, LDC, LIBRARY, main, need, on_dgcx, run, test
+from harness import BUILD, DGCX, IN_USE, LDC, LIBRARY, SOURCE, main, need, on_dgcx, run, test
 
 MIB = 1 << 20
+WRAPPED = """
+    pthread_cond_wait pthread_cond_timedwait pthread_cond_clockwait sem_wait sem_timedwait
+    sem_clockwait pthread_join pthread_timedjoin_np pthread_clockjoin_np sleep usleep nanosleep
+    clock_nanosleep poll __poll_chk ppoll __ppoll_chk select pselect epoll_wait epoll_pwait
+    epoll_pwait2 accept accept4 connect recv __recv_chk recvfrom __recvfrom_chk recvmsg recvmmsg
+    send sendto sendmsg sendmmsg sigaction signal bsd_signal ssignal sysv_signal __sysv_signal
+    sigset
+"""
 
 
 def defined_symbols(*arguments):
@@ -22,8 +30,11 @@ def the_library_needs_only_libc_and_libgcc():
 
 @test()
 def the_library_exports_no_internals():
-    expected = {"dgcx_anchor", "_d_dso_registry", "__asan_default_options"}
-    assert defined_symbols("-D", LIBRARY) == expected
+    api = set(re.findall(r"\b(dgcx_\w+)\([^)]*\);", (SOURCE / "include/dgcx.h").read_text()))
+    hooks = {"dgcx_anchor", "_d_dso_registry", "__asan_default_options"}
+    wrappers = defined_symbols("-D", LIBRARY) - api - hooks
+    assert api | hooks <= defined_symbols("-D", LIBRARY)
+    assert wrappers == set(WRAPPED.split()), wrappers ^ set(WRAPPED.split())
 
 
 @test()

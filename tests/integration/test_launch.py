@@ -44,7 +44,7 @@ def mistakes_are_named():
     assert "No such file" in refusal("no-such-program", status=127)
     assert "Permission denied" in refusal("/")
     assert "program to run is required" in refusal(status=125)
-    assert "give ldc2, gdc or dmd" in run([DGCX, "flags", "rustc"], status=125).stderr
+    assert "give ldc2, gdc, dmd or cc" in run([DGCX, "flags", "rustc"], status=125).stderr
 
 
 @test(COMPILERS)

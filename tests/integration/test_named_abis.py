@@ -1,0 +1,105 @@
+"""The archives that define each ABI's own names, and the C API."""
+
+from harness import (
+    BUILD,
+    COMPILERS,
+    DGCX,
+    GDC,
+    LDC,
+    LIBRARY,
+    SOURCE,
+    build_c,
+    c_flags,
+    cases_of,
+    main,
+    on_dgcx,
+    run,
+    test,
+)
+
+
+def linked(*command, **options):
+    return on_dgcx(command, preload=False, **options)
+
+
+@test(COMPILERS, ["shared", "static"])
+def the_phobos_archive_replaces_the_runtimes_collector(compiler, runtime):
+    flags = compiler.dgcx_flags("--abi", "phobos")
+    if runtime == "static" and compiler.version >= 2112:
+        # Its thread modules pull in the stock definitions. That must not pass in silence.
+        objects = [compiler.compile("contract.d"), compiler.compile("support.d")]
+        assert "multiple definition" in run([compiler.path, *objects, *flags], status=1).stderr
+        return
+    for source in ("contract.d", "threads.d"):
+        program = compiler.build(source, *flags, static=runtime == "static")
+        assert " T gc_malloc\n" in run(["nm", program]).stdout
+        for case in cases_of(program):
+            linked(program, case)
+
+
+@test([LDC, GDC])
+def the_phobos_archive_honours_gcopt(compiler):
+    program = compiler.build("scenarios.d", *compiler.dgcx_flags("--abi", "phobos"), static=True)
+    assert linked(program, "shutdown", "--DRT-gcopt=cleanup:none").stdout == ""
+    assert linked(program, "shutdown", "--DRT-gcopt=cleanup:finalize").stdout.count("\n") == 101
+    assert "collections: 1," in linked(program, "garbage", "--DRT-gcopt=disable:1").stderr
+
+
+@test()
+def a_preloaded_copy_stands_aside():
+    program = LDC.build("scenarios.d", *LDC.dgcx_flags("--abi", "phobos"))
+    assert on_dgcx([program, "garbage"]).stderr.count("dgcx: scenarios") == 1
+
+
+@test()
+def better_c_programs_get_a_collector():
+    flags = LDC.dgcx_flags("--abi", "phobos")
+    run([LDC.path, "-betterC", LDC.compile("better_c.d", "-betterC"), *flags, "-of=program"])
+    assert "with no druntime" in linked("./program").stderr
+
+
+@test(["phobos", "tango"])
+def threads_work_by_name(abi):
+    linked(build_c("by_name.c", f"-D{abi.upper()}", *c_flags("--abi", abi)))
+
+
+@test(["object", "archive"])
+def a_tango_runtime_keeps_its_own_threads(form):
+    for_dmd = run([DGCX, "flags", "--abi", "tango", "dmd"]).stdout.split()
+    flags = [flag.removeprefix("-L") for flag in for_dmd]
+    program = build_c("tango_host.c", *(flags if form == "object" else c_flags("--abi", "tango")))
+    finalized_at_each_cleanup_level = [linked(program, level).stdout for level in "012"]
+    assert finalized_at_each_cleanup_level == ["0\n", "1\n", "2\n"]
+
+
+@test()
+def the_tango_object_has_all_31_functions_and_no_thread_function():
+    lines = run(["nm", "--defined-only", "-g", BUILD / "parts/dgcx-tango.o"]).stdout.splitlines()
+    names = [line.split()[-1] for line in lines]
+    assert sum(name.startswith("gc_") for name in names) == 31
+    assert not any(name.startswith("thread_") for name in names)
+
+
+@test(["archive", "shared", "static"])
+def the_example_runs(form):
+    shared = [LIBRARY, f"-Wl,-rpath,{LIBRARY.parent}"]
+    flags = {"archive": c_flags(), "shared": shared, "static": ["-static", *c_flags()]}[form]
+    words = linked(build_c(SOURCE / "examples/list.c", *flags)).stdout.split()
+    assert words[1] == "49995000000;" and int(words[-2]) < 16
+
+
+@test()
+def the_tls_of_a_library_loaded_later_is_a_root():
+    library = build_c("c_scenarios.c", "-DLIBRARY", "-shared", "-fPIC")
+    linked(build_c("c_scenarios.c", *c_flags()), "tls", library)
+
+
+@test(COMPILERS)
+def d_programs_can_call_the_c_api(compiler):
+    program = compiler.build("c_api_from_d.d", *compiler.dgcx_flags())
+    linked(program)
+    on_dgcx([program])
+    run([program], env={"DGCX_OPTS": "gc=stock"}, status=3)
+
+
+main()

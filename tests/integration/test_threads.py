@@ -1,0 +1,102 @@
+"""The stopper under real runtimes."""
+
+import os
+import signal
+import subprocess
+import time
+
+from harness import (
+    COMPILERS,
+    DGCX,
+    GDC,
+    LDC,
+    NEWEST_LDC,
+    build_c,
+    c_flags,
+    cases_of,
+    main,
+    on_dgcx,
+    run,
+    test,
+)
+
+
+@test(COMPILERS, ["preloaded", "linked", "linked-static"])
+def dgcx_stops_the_runtimes_threads(compiler, way):
+    flags = compiler.dgcx_flags() if way != "preloaded" else []
+    program = compiler.build("threads.d", *flags, static=way == "linked-static")
+    for case in cases_of(program):
+        done = on_dgcx([program, case], preload=way == "preloaded")
+        assert "stopped by: dgcx; blocking regions: on" in done.stderr, done.stderr
+
+
+@test(COMPILERS)
+def the_runtimes_stopper_still_serves(compiler):
+    for source, case in (
+        ("contract.d", "threadsAndFibers"),
+        ("beyond_stock.d", "foreignThreadsAllocateAndAttach"),
+        ("threads.d", "anAttachedThreadMayExitWithoutDetaching"),
+    ):
+        done = on_dgcx([compiler.build(source), case], settings="stopper=runtime")
+        assert "stopped by: the runtime; blocking regions: off" in done.stderr
+
+
+@test()
+def the_wrappers_can_be_switched_off():
+    done = on_dgcx([LDC.build("cases/eintr_wait.d")], settings="wrap_waits=0", status=1)
+    assert "3 of 3 waits interrupted" in done.stdout
+
+
+@test()
+def a_fully_static_program_runs_without_regions():
+    program = GDC.build("threads.d", "-static", *GDC.dgcx_flags(), static=True)
+    done = on_dgcx([program, "idleThreadsKeepTheirData"], preload=False)
+    assert "stopped by: dgcx; blocking regions: off" in done.stderr
+
+
+def start_deaf_program():
+    return subprocess.Popen(
+        [build_c("c_scenarios.c", *c_flags()), "deaf"],
+        env={**os.environ, "DGCX_OPTS": "signal=RTMIN+5"},
+        stdin=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+    )
+
+
+@test()
+def a_deaf_thread_is_named_and_waited_for():
+    with start_deaf_program() as program:
+        line = program.stderr.readline()
+        assert f"(deaf) to stop on signal {signal.SIGRTMIN + 5}: it has the signal masked" in line
+        assert program.communicate("x")[1] == "" and program.returncode == 0
+
+
+@test()
+def time_spent_stopped_raises_no_alarm():
+    with start_deaf_program() as program:
+        tasks = f"/proc/{program.pid}/task"
+        pending = f"SigPnd:\t{1 << signal.SIGRTMIN + 4:016x}"
+        while pending not in run(["sh", "-c", f"cat {tasks}/*/status"]).stdout:
+            time.sleep(0.01)
+        program.send_signal(signal.SIGSTOP)
+        time.sleep(4)
+        program.send_signal(signal.SIGCONT)
+        time.sleep(0.1)
+        assert program.communicate("x")[1] == "" and program.returncode == 0
+
+
+@test([LDC, GDC, NEWEST_LDC])
+def soak(compiler):
+    seconds = int(os.environ.get("DGCX_SOAK_SECONDS", "4"))
+    done = on_dgcx([compiler.build("soak.d"), seconds], timeout=seconds + 100)
+    print(f"# threads, attachments, forks, fibers, mallocs, collections, signals: {done.stdout}")
+
+
+@test()
+def a_bad_signal_is_refused():
+    done = run([DGCX, "run", "true"], env={"DGCX_OPTS": "signal=9"}, status=125)
+    assert "RTMIN+2 to RTMAX" in done.stderr
+
+
+main()
