@@ -1,8 +1,21 @@
 #pragma once
 
+#include <cstdint>
+
 // Everything is built with hidden visibility. This marks the few names that leave the library.
 #define DGCX_EXPORT extern "C" __attribute__((visibility("default")))
 
 // Thread-local data that is read with one load and never allocated lazily, so that a signal
 // handler may use it.
 #define DGCX_THREAD_LOCAL __attribute__((tls_model("initial-exec"))) constinit thread_local
+
+// For code that scans conservatively. Stacks have poisoned red zones, and the program may be
+// writing.
+#define DGCX_READS_ANY_MEMORY [[gnu::no_sanitize("address", "thread")]]
+
+namespace dgcx {
+
+// A word of the program's memory, whatever its type there.
+using AnyWord [[gnu::may_alias]] = uintptr_t;
+
+}  // namespace dgcx

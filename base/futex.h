@@ -18,6 +18,9 @@ bool futex_wait_for(const Futex& word, uint32_t expected, Duration timeout);
 
 void futex_wake(Futex& word, int waiters = INT_MAX);
 
+// May return early. Unlike libc's sleeps, it is no cancellation point and no blocking region.
+inline void sleep_for(Duration duration) { futex_wait_for(Futex{0}, 0, duration); }
+
 // Polls for a few microseconds, which is less than a sleep and a wake-up would cost.
 template <typename Condition>
 bool spin_until(Condition condition, int attempts = 4000) {

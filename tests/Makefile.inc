@@ -23,7 +23,7 @@ tests_base_test_SOURCES = \
   tests/base/containers_test.cc tests/base/lock_test.cc tests/base/options_test.cc
 tests_arch_test_LDADD = libtest_support.la libarch.la libbase.la
 tests_arch_test_SOURCES = \
-  tests/arch/machine_test.cc tests/arch/registers_test.cc
+  tests/arch/machine_test.cc tests/arch/range_filter_test.cc tests/arch/registers_test.cc
 tests_thread_test_LDADD = libtest_support.la libthread.la libarch.la libbase.la
 tests_thread_test_SOURCES = \
   tests/thread/gate_test.cc
@@ -40,8 +40,8 @@ tests_druntime_test_SOURCES = \
 check_PROGRAMS += tests/c_api_test
 tests_c_api_test_LDADD = libtest_support.la parts/dgcx-waits.o libdgcx.a
 tests_c_api_test_SOURCES = \
-  tests/c_api/api_test.cc tests/c_api/bait.h tests/c_api/roots_test.cc \
-  tests/c_api/threads_test.cc tests/c_api/waits_test.cc
+  tests/c_api/api_test.cc tests/c_api/bait.h tests/c_api/roots_test.cc tests/c_api/threads_test.cc \
+  tests/c_api/waits_test.cc
 
 if WITH_CLI
 check_PROGRAMS += tests/cli_test

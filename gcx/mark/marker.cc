@@ -2,10 +2,10 @@
 
 #include <utility>
 
+#include "base/compiler.h"
+
 namespace dgcx::gcx {
 namespace {
-
-using ScannedWord [[gnu::may_alias]] = uintptr_t;
 
 constexpr bool is_worth_scanning(Attrs attrs) { return (attrs & (kNoScan | kFinalize)) != kNoScan; }
 
@@ -145,9 +145,8 @@ Work Marker::split(Work work) {
   return {begin, words};
 }
 
-// Stacks have poisoned red zones, and threads that the host does not stop may write to roots.
-[[gnu::no_sanitize("address", "thread")]] size_t Marker::filter(const Batch& batch,
-                                                                const Batch& next) {
+DGCX_READS_ANY_MEMORY size_t Marker::filter(const Batch& batch, const Batch& next) {
+  constexpr size_t kLeastForVectors = 16;
   const PageMap& map = shared_.target().spans->map();
   const uintptr_t base = map.base();
   const size_t extent = map.extent();
@@ -160,8 +159,12 @@ Work Marker::split(Work work) {
   for (size_t i = 0; i < batch.count; ++i) {
     if (i < next.count) prefetch(next.items[i]);
     const Work work = batch.items[i];
-    const auto* word = pointer_to<const ScannedWord>(work.address());
-    const ScannedWord* end = word + work.words();
+    const auto* word = pointer_to<const AnyWord>(work.address());
+    const AnyWord* end = word + work.words();
+    if (work.words() >= kLeastForVectors) {
+      count = filter_(word, work.words(), base, extent, &candidates_[count]) - candidates_.data();
+      continue;
+    }
     if (work.words() == Work::kExtraReference) [[unlikely]]
       consider(extra_reference_of(work.address()));
     if (work.words() % 2 != 0) [[unlikely]]

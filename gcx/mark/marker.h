@@ -19,6 +19,7 @@
 
 #include <array>
 
+#include "arch/range_filter.h"
 #include "gcx/mark/shared_work.h"
 
 namespace dgcx::gcx {
@@ -71,11 +72,13 @@ class Marker {
   void make_room();
 
   SharedWork& shared_;
+  arch::RangeFilter* filter_ = arch::best_range_filter();
   MarkTotals totals_;
   size_t depth_ = 0;
   uint8_t discarded_state_ = 0;
   std::array<Batch, 2> batches_;
-  std::array<uintptr_t, kMaxCandidates> candidates_;  // Offsets into the heap.
+  // Offsets into the heap.
+  std::array<uintptr_t, kMaxCandidates + arch::kFilterOverrun> candidates_;
   std::array<Slot, kMaxCandidates> slots_;
   std::array<Work, kStackSize> stack_;
 };

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <arm_neon.h>
+
+#include "arch/range_filter.h"
+#include "base/compiler.h"
+
+namespace dgcx::arch {
+
+// NEON cannot pack lanes cheaply, so this only skips the groups that hold no pointer.
+DGCX_READS_ANY_MEMORY inline uintptr_t* filter_with_neon(const uintptr_t* words, size_t count,
+                                                         uintptr_t base, size_t extent,
+                                                         uintptr_t* out) {
+  constexpr size_t kGroup = 8;
+  const uint64x2_t bases = vdupq_n_u64(base);
+  const uint64x2_t limits = vdupq_n_u64(extent);
+  for (; count >= kGroup; count -= kGroup, words += kGroup) {
+    uint64x2_t any = vdupq_n_u64(0);
+    for (size_t i = 0; i < kGroup; i += 2) any |= vcltq_u64(vld1q_u64(words + i) - bases, limits);
+    if (vmaxvq_u32(vreinterpretq_u32_u64(any)) != 0)
+      out = filter_one_by_one(words, kGroup, base, extent, out);
+  }
+  return filter_one_by_one(words, count, base, extent, out);
+}
+
+inline RangeFilter* vector_filter() { return filter_with_neon; }
+
+}  // namespace dgcx::arch
