@@ -54,7 +54,7 @@ void stop_with_own_stopper() {
   });
   for (stop_listed(); any_in_critical_region(); stop_listed()) {
     resume_listed();
-    futex_wait_for(Futex{0}, 0, std::chrono::microseconds(200));
+    sleep_for(std::chrono::microseconds(200));
   }
   // The runtime resets a stack's top to its bottom afterwards. That loses a top which a fiber
   // switch has just stored, so dgcx puts back what was there.

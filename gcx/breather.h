@@ -25,7 +25,7 @@ class Breather {
   // Before a pause, holding no lock.
   void wait() const {
     const Duration left = gap_end_.load(std::memory_order_relaxed) - now();
-    if (left.count() > 0 && __libc_single_threaded == 0) futex_wait_for(Futex{0}, 0, left);
+    if (left.count() > 0 && __libc_single_threaded == 0) sleep_for(left);
   }
 
  private:

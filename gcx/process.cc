@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 
+#include "arch/fence.h"
 #include "arch/machine.h"
 #include "base/options.h"
 #include "gcx/blocks.h"
@@ -49,6 +50,7 @@ size_t heap_capacity() {
 
 bool start(Host& host) {
   if (g_host == nullptr) {
+    arch::prepare_fences();
     if (!g_markers.open() || !g_heap.open(heap_capacity())) return false;
     if (pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child) != 0) return false;
   }

@@ -1,5 +1,6 @@
 #include "thread/gate.h"
 
+#include "arch/fence.h"
 #include "base/message.h"
 #include "thread/region.h"
 #include "thread/stopper.h"
@@ -9,12 +10,19 @@ namespace dgcx::thread {
 namespace {
 
 // A thread sets its busy flag and then reads this word; the collector sets this word and then
-// reads the flags. All four accesses are sequentially consistent, or each could miss the other.
+// reads the flags. Without a fence in the middle of both, each could miss the other.
 alignas(kCacheLineSize) constinit Futex g_closed{0};
 
+// Returns whether the gate is closed. Release and acquire: a collector must see the work that was
+// done inside, and the next thread inside must see the collector's.
+bool set_busy(Record& self, uint32_t busy) {
+  self.busy.store(busy, std::memory_order_release);
+  arch::light_fence();
+  return g_closed.load(std::memory_order_acquire) != 0;
+}
+
 void leave(Record& self) {
-  self.busy.store(0);
-  if (g_closed.load() != 0) futex_wake(self.busy);
+  if (set_busy(self, 0)) futex_wake(self.busy);
 }
 
 [[gnu::noinline]] void wait_outside(Record& self) {
@@ -26,10 +34,15 @@ void leave(Record& self) {
   }
 }
 
+// Needs the registry lock.
+bool has_other_threads() {
+  return first_record() != current() || (current() != nullptr && current()->next != nullptr);
+}
+
 }  // namespace
 
 InsideGate::InsideGate(Record& self) : self_(self) {
-  for (self.busy.store(1); g_closed.load() != 0; self.busy.store(1)) wait_outside(self);
+  while (set_busy(self, 1)) wait_outside(self);
 }
 
 InsideGate::~InsideGate() { leave(self_); }
@@ -38,6 +51,7 @@ void close_gate() {
   DGCX_CHECK(current() == nullptr || current()->busy.load() == 0);
   registry_lock().lock();
   g_closed.store(1);
+  if (has_other_threads()) arch::heavy_fence();
   for (Record* record = first_record(); record != nullptr; record = record->next) {
     if (spin_until([&] { return record->busy.load() == 0; })) continue;
     for (Patience patience; record->busy.load() != 0;) {
@@ -48,8 +62,7 @@ void close_gate() {
 }
 
 void open_gate() {
-  const bool may_have_waiters =
-      first_record() != current() || (current() != nullptr && current()->next != nullptr);
+  const bool may_have_waiters = has_other_threads();
   g_closed.store(0);
   registry_lock().unlock();
   if (may_have_waiters) futex_wake(g_closed);
