@@ -43,7 +43,7 @@ class AddressMap {
     const Entry last = entries_[entries_.size() - 1];
     slots_[slot_of(last.key)] = held;
     entries_[held - 1] = last;
-    entries_.truncate(entries_.size() - 1);
+    entries_.resize(entries_.size() - 1);
     close_gap(slot);
   }
 

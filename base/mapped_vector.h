@@ -21,6 +21,8 @@ class MappedVector {
   bool empty() const { return size_ == 0; }
   size_t mapped_bytes() const { return mapped_bytes_; }
 
+  bool has_room_for(size_t more) const { return (size_ + more) * kItemSize <= mapped_bytes_; }
+
   T* begin() const { return items_; }
   T* end() const { return items_ + size_; }
   T& operator[](size_t index) const { return items_[index]; }
@@ -43,7 +45,8 @@ class MappedVector {
     return true;
   }
 
-  void truncate(size_t count) { size_ = count; }
+  // To at most what has been reserved. New items hold anything.
+  void resize(size_t count) { size_ = count; }
   void clear() { size_ = 0; }
 
   void release() {

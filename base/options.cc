@@ -74,6 +74,12 @@ constexpr OptionSpec kTable[] = {
      assign<&Options::wrap_waits, parse_flag>},
     {"stopper", "dgcx or runtime", "dgcx", "Who stops a D program's threads.",
      assign<&Options::runtime_stopper, parse_is_runtime>},
+    {"verify", kFlag, "0", "Repeat every mark with a second marker, and check the heap's tables.",
+     assign<&Options::verify, parse_flag>},
+    {"stress", "a whole number", "0", "Collect every so many allocations. 0 is off.",
+     assign<&Options::stress, parse_count>},
+    {"poison", kFlag, "0", "Fill reclaimed memory with the byte 0xdb.",
+     assign<&Options::poison, parse_flag>},
 };
 
 // A line of complaint that quotes the user's text, cut to fit.

@@ -27,6 +27,9 @@ struct Options {
   int stop_signal = 0;  // 0 leaves the choice to the stopper.
   bool wrap_waits = false;
   bool runtime_stopper = false;
+  bool verify = false;
+  size_t stress = 0;
+  bool poison = false;
 };
 
 struct OptionSpec {

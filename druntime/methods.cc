@@ -84,11 +84,7 @@ Delegate range_iterator() { return make_delegate(nullptr, visit_ranges); }
 void run_finalizers(Bytes segment) {
   gcx::g_finalizers.run_selected(
       *gcx::g_host, [&](const Block& block) { return has_finalizer_in(block, segment); },
-      // Not gc::free(), which a finalizing thread is not allowed.
-      [](const Block& block) {
-        gcx::g_weak_references.clear_for(block.base);
-        gcx::g_heap.free(block.base, reuse_of(block));
-      });
+      [](const Block& block) { gcx::free_finalized(block.base, reuse_of(block)); });
 }
 
 bool in_finalizer() { return gcx::t_in_finalizer; }

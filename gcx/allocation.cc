@@ -3,6 +3,7 @@
 #include <cstring>
 #include <utility>
 
+#include "gcx/check/checks.h"
 #include "gcx/collection.h"
 #include "gcx/process.h"
 #include "thread/gate.h"
@@ -10,9 +11,17 @@
 namespace dgcx::gcx {
 namespace {
 
+bool is_stress_due() {
+  static constinit std::atomic<size_t> allocations{0};
+  return g_checks.stress_interval != 0 && ++allocations % g_checks.stress_interval == 0 &&
+         g_pacer.is_enabled();
+}
+
 // Work that the allocating threads do for the collector, before the new block exists.
 void pay_dues() {
-  if (g_pacer.is_due(g_heap.growth())) [[unlikely]] {
+  if (is_stress_due()) [[unlikely]] {
+    fullcollectshell(Cause::kStress);
+  } else if (g_pacer.is_due(g_heap.growth())) [[unlikely]] {
     collect_if_due();
   } else if (g_finalizers.has_pending() && may_collect_now()) [[unlikely]] {
     g_finalizers.run_pending(*g_host, Finalizers::IfBusy::kLeave);

@@ -2,16 +2,26 @@
 
 #include <cstring>
 
+#include "gcx/check/checks.h"
+#include "gcx/check/poison.h"
 #include "gcx/collection.h"
 #include "gcx/mutator.h"
 #include "thread/gate.h"
 
 namespace dgcx::gcx {
 
-void free(const void* base, Reuse reuse) {
+void free_finalized(const void* base, Reuse reuse) {
   g_weak_references.clear_for(base);
-  if (t_in_finalizer) return;
+  if (g_checks.poison) {
+    g_heap.change_attrs(base, 0, kFinalize);  // Or a search for finalizers could read the poison.
+    poison(find_at(base));
+  }
   g_heap.free(base, reuse);
+}
+
+void free(const void* base, Reuse reuse) {
+  if (t_in_finalizer) return g_weak_references.clear_for(base);
+  free_finalized(base, reuse);
   // Programs pair explicit frees with a disabled collector, and expect the memory to come back.
   if (reuse == Reuse::kAfterNextPause && !g_pacer.is_enabled() &&
       static_cast<ptrdiff_t>(g_heap.quarantined_bytes()) > g_pacer.allowance()) {

@@ -17,6 +17,9 @@ inline Block find_at(const void* base) {
 // Runs no finalizer. Ignored inside one, since the block may be another that is still queued.
 void free(const void* base, Reuse reuse);
 
+// As free(), but also inside a finalizer.
+void free_finalized(const void* base, Reuse reuse);
+
 // Grows a large block in place by `least` to `most` bytes, and returns its new size, or 0.
 size_t extend(const void* base, size_t least, size_t most);
 

@@ -69,7 +69,7 @@ bool collect_once(Cause cause, uintptr_t stack_top) {
 }
 
 IfBusy patience_for(Cause cause) {
-  if (cause == Cause::kGrowth) return IfBusy::kLeave;
+  if (cause == Cause::kGrowth || cause == Cause::kStress) return IfBusy::kLeave;
   // The thread that has the turn may be suspended, or may have been thrown out of it.
   const bool turn_will_end = g_host->exceptions_run_cleanups() && !thread::has_suspended_all();
   return cause != Cause::kOutOfMemory && turn_will_end ? IfBusy::kWait : IfBusy::kThrottle;

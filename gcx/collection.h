@@ -7,6 +7,7 @@ namespace dgcx::gcx {
 
 enum class Cause : uint8_t {
   kGrowth,       // Skipped if another thread's collection has made room meanwhile.
+  kStress,       // As kGrowth, but never skipped.
   kExplicit,     // Returns with the finalizers run and the heap swept.
   kOutOfMemory,  // As kExplicit, but does not wait for a finalizer that is stuck.
   kShutdown,     // Finalizes what only stacks and TLS hold, and reclaims nothing.

@@ -2,8 +2,9 @@
 
 namespace dgcx::gcx {
 
-void FinalizerQueue::scan(Marker& marker) const {
-  marker.add_root_range(address_of(blocks_.begin() + head_), address_of(blocks_.end()));
+void FinalizerQueue::scan(RootSink& sink) const {
+  sink.add_range("the finalizer queue", address_of(blocks_.begin() + head_),
+                 address_of(blocks_.end()));
 }
 
 size_t FinalizerQueue::queue_dead_blocks(SpanTable& spans, Colour live, Marker& marker) {
@@ -62,7 +63,7 @@ void FinalizerQueue::clear() {
 void FinalizerQueue::compact() {
   if (head_ == 0) return;
   std::copy(blocks_.begin() + head_, blocks_.end(), blocks_.begin());
-  blocks_.truncate(blocks_.size() - head_);
+  blocks_.resize(blocks_.size() - head_);
   head_ = 0;
 }
 

@@ -16,7 +16,7 @@
 #include "base/function_ref.h"
 #include "base/mapped_vector.h"
 #include "gcx/heap/span_table.h"
-#include "gcx/mark/marker.h"
+#include "gcx/root_sink.h"
 
 namespace dgcx::gcx {
 
@@ -26,7 +26,7 @@ class FinalizerQueue {
   size_t size() const { return size_.load(std::memory_order_relaxed); }
 
   // World stopped.
-  void scan(Marker& marker) const;
+  void scan(RootSink& sink) const;
   // World stopped, marking drained. Returns the size of the blocks that it queued and marked.
   size_t queue_dead_blocks(SpanTable& spans, Colour live, Marker& marker);
 

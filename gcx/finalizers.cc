@@ -74,7 +74,7 @@ void Finalizers::run_selected(Host& host, FunctionRef<bool(const Block&)> select
     const size_t first = selected_.size();
     const auto forget_selection = [&] {
       const Locked locked(heap_.lock());
-      selected_.truncate(first);
+      selected_.resize(first);
     };
     for (bool complete = false; !complete;) {
       complete = select(selects);
@@ -118,15 +118,16 @@ void Finalizers::cancel_all() {
   batch_next_ = batch_size_;
 }
 
-void Finalizers::scan(Marker& marker) const {
-  queue_.scan(marker);
+void Finalizers::scan(Host& host, RootSink& sink) const {
+  constexpr char kKind[] = "the blocks being finalized";
+  queue_.scan(sink);
   const auto keep = [&](const Block& claimed) {
     const Block block = heap_.find(claimed.base);
     if (!block) return;
-    marker.add_root(block.base);
+    sink.add_pointer(kKind, block.base);
     // Without kFinalize, marking the block no longer leads to its extra reference.
-    if (block.attrs == (claimed.attrs & ~kFinalize))
-      marker.add_marked_block({block.base, block.size, claimed.attrs});
+    if ((block.attrs & kNoScan) != 0 && block.attrs == (claimed.attrs & ~kFinalize))
+      sink.add_pointer(kKind, host.extra_reference()({block.base, block.size, claimed.attrs}));
   };
   std::for_each_n(batch_.begin(), batch_size_, keep);
   std::ranges::for_each(selected_, keep);

@@ -27,6 +27,9 @@ class Finalizers {
 
   explicit constexpr Finalizers(Heap& heap) : heap_(heap) {}
 
+  // Sets memory aside, so that run_selected() can always make progress.
+  bool open() { return selected_.reserve(1); }
+
   FinalizerQueue& queue() { return queue_; }
   bool has_pending() const {
     return queue_.size() != 0 || unfinished_.load(std::memory_order_relaxed);
@@ -47,7 +50,7 @@ class Finalizers {
   void cancel_all();
 
   // World stopped.
-  void scan(Marker& marker) const;
+  void scan(Host& host, RootSink& sink) const;
 
   // In the child of a fork.
   void forget_other_threads();

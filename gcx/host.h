@@ -57,8 +57,9 @@ class Host {
   // False if a throw from a finalizer can leave the finalizers' turn taken for a while.
   virtual bool exceptions_run_cleanups() { return true; }
 
-  // On a thread that is about to allocate for the first time, and on such a thread as it exits.
-  virtual void on_new_mutator() {}
+  // On a thread that is about to allocate for the first time. False fails that allocation.
+  virtual bool admit_mutator() { return true; }
+  // On such a thread as it exits.
   virtual void on_mutator_exit() {}
 
   // With the gate closed.

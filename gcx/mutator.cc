@@ -1,6 +1,7 @@
 #include "gcx/mutator.h"
 
 #include "base/mapping.h"
+#include "gcx/check/checks.h"
 #include "gcx/process.h"
 #include "thread/gate.h"
 
@@ -27,14 +28,16 @@ void retire_mutator(thread::Record& record) {
 Mutator* own_mutator() {
   if (t_mutator != nullptr) return t_mutator;
   tuning();
-  g_host->on_new_mutator();
+  if (!g_host->admit_mutator()) return nullptr;
   thread::Record* record = thread::enroll();
   if (record == nullptr) return nullptr;
   const thread::InsideGate inside(*record);
   if (record->client == nullptr) record->client = map_memory(sizeof(Mutator));
   if (record->client == nullptr) return nullptr;
   record->on_exit = retire_mutator;
-  return t_mutator = static_cast<Mutator*>(record->client);
+  t_mutator = static_cast<Mutator*>(record->client);
+  t_mutator->cache.set_single_blocks(g_checks.stress_interval != 0);
+  return t_mutator;
 }
 
 void release_own_mutator() {

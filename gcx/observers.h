@@ -38,8 +38,8 @@ class Observers {
   }
 
   void notify(const CollectionEvent& event) {
-    observers_.truncate(std::remove(observers_.begin(), observers_.end(), Observer{}) -
-                        observers_.begin());
+    observers_.resize(std::remove(observers_.begin(), observers_.end(), Observer{}) -
+                      observers_.begin());
     const size_t count = observers_.size();
     for (size_t i = 0; i < count; ++i) {
       const Observer observer = observers_[i];

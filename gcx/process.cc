@@ -6,6 +6,7 @@
 #include "arch/machine.h"
 #include "base/options.h"
 #include "gcx/blocks.h"
+#include "gcx/check/checks.h"
 #include "gcx/pause.h"
 #include "gcx/residence.h"
 
@@ -50,8 +51,9 @@ size_t heap_capacity() {
 
 bool start(Host& host) {
   if (g_host == nullptr) {
+    g_checks = {options().verify, options().poison, options().stress};
     arch::prepare_fences();
-    if (!g_markers.open() || !g_heap.open(heap_capacity())) return false;
+    if (!g_markers.open() || !g_finalizers.open() || !g_heap.open(heap_capacity())) return false;
     if (pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child) != 0) return false;
   }
   g_host = &host;

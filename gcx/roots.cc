@@ -55,11 +55,12 @@ int Roots::for_each_range(FunctionRef<int(void*, size_t)> visit) {
   return for_each(ranges_, visit);
 }
 
-void Roots::scan(Marker& marker) const {
+void Roots::scan(RootSink& sink) const {
   DGCX_CHECK(lock_.is_held());
-  for (const Set::Entry& root : roots_.entries()) marker.add_root(pointer_to(root.key));
+  for (const Set::Entry& root : roots_.entries())
+    sink.add_pointer("the registered roots", pointer_to(root.key));
   for (const Set::Entry& range : ranges_.entries())
-    marker.add_root_range(range.key, range.key + range.value.size);
+    sink.add_range("a registered range", range.key, range.key + range.value.size);
 }
 
 }  // namespace dgcx::gcx

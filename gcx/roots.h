@@ -3,7 +3,7 @@
 #include "base/address_map.h"
 #include "base/function_ref.h"
 #include "base/lock.h"
-#include "gcx/mark/marker.h"
+#include "gcx/root_sink.h"
 
 namespace dgcx::gcx {
 
@@ -33,7 +33,7 @@ class Roots {
   // Rule "vanishing memory": a collector holds this for the pause, so no range is removed, and
   // then unmapped, while it is being read.
   Lock& lock() { return lock_; }
-  void scan(Marker& marker) const;
+  void scan(RootSink& sink) const;
 
  private:
   struct Registration {

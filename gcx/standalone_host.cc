@@ -8,15 +8,8 @@
 #include "thread/world.h"
 
 namespace dgcx::gcx {
-namespace {
 
-void attach_or_abort() {
-  if (!thread::attach()) fatal("cannot attach a thread: no memory, or its stack cannot be found");
-}
-
-}  // namespace
-
-void StandaloneHost::on_new_mutator() { attach_or_abort(); }
+bool StandaloneHost::admit_mutator() { return thread::attach(); }
 bool StandaloneHost::may_collect() { return thread::is_attached(); }
 
 void StandaloneHost::stop_world() {
@@ -52,7 +45,7 @@ bool start_standalone(Host& host) {
 }
 
 void suspend_attached_threads() {
-  attach_or_abort();
+  if (!thread::attach()) fatal("cannot attach a thread: no memory, or its stack cannot be found");
   if (thread::has_suspended_all()) return thread::suspend_all();
   const CollectionLocked locked;
   const Locked pacer(g_pacer.lock());

@@ -9,7 +9,7 @@ namespace dgcx::gcx {
 class StandaloneHost : public Host {
  public:
   Tuning tuning() override { return {}; }
-  void on_new_mutator() override;
+  bool admit_mutator() override;
   bool may_collect() override;
   void stop_world() override;
   void resume_world() override;

@@ -56,9 +56,10 @@ void print_summary(Host& host) {
   message("  collections: %zu, taking %.1f ms; pauses %.1f ms in all, longest %.2f ms",
           times.collections, in_milliseconds(times.total_time), in_milliseconds(times.total_pause),
           in_milliseconds(times.longest_pause));
-  message("  heap: %.1f MiB allocated, peak %.1f MiB; marking threads: %u",
-          in_mebibytes(bytes.allocated), in_mebibytes(bytes.peak_heap),
-          g_markers.helper_count() + 1);
+  message("  heap: %.1f MiB allocated, peak %.1f MiB", in_mebibytes(bytes.allocated),
+          in_mebibytes(bytes.peak_heap));
+  message("  marking threads: %u; mark stack overflow, peak %.1f MiB", g_markers.helper_count() + 1,
+          in_mebibytes(g_markers.peak_overflow_bytes()));
 }
 
 size_t note_survivors(const Pause& /*pause*/, size_t bytes) {

@@ -29,9 +29,9 @@ tests_thread_test_SOURCES = \
   tests/thread/gate_test.cc
 tests_gcx_test_LDADD = libtest_support.la $(collector_layers)
 tests_gcx_test_SOURCES = \
-  tests/gcx/allocation_test.cc tests/gcx/collection_test.cc tests/gcx/collector_fixture.h \
-  tests/gcx/finalizers_test.cc tests/gcx/page_allocator_test.cc tests/gcx/size_class_test.cc \
-  tests/gcx/sizing_test.cc
+  tests/gcx/allocation_test.cc tests/gcx/checks_test.cc tests/gcx/collection_test.cc \
+  tests/gcx/collector_fixture.h tests/gcx/finalizers_test.cc tests/gcx/page_allocator_test.cc \
+  tests/gcx/size_class_test.cc tests/gcx/sizing_test.cc
 tests_druntime_test_LDADD = libtest_support.la libfrontend.la libidentity.la $(collector_layers)
 tests_druntime_test_SOURCES = \
   tests/druntime/identity_test.cc

@@ -34,9 +34,7 @@ void on_range(void* context, uintptr_t first, uintptr_t second) {
 // With a runtime that has threads of its own, most of this goes to that runtime.
 class TangoHost final : public gcx::StandaloneHost {
  public:
-  void on_new_mutator() override {
-    if (g_own_threads) StandaloneHost::on_new_mutator();
-  }
+  bool admit_mutator() override { return !g_own_threads || StandaloneHost::admit_mutator(); }
 
   bool may_collect() override { return !g_own_threads || StandaloneHost::may_collect(); }
   void stop_world() override { g_own_threads ? StandaloneHost::stop_world() : thread_suspendAll(); }

@@ -27,6 +27,8 @@ class PageEntry {
   constexpr PageEntry(SizeClass size_class, size_t pages_into_span, size_t state_offset)
       : bits_(size_class | pages_into_span << 8 | state_offset / kMinStateBytes << 32) {}
 
+  constexpr bool operator==(const PageEntry&) const = default;
+
   constexpr SizeClass size_class() const { return static_cast<SizeClass>(bits_); }
   constexpr size_t pages_into_span() const { return static_cast<uint32_t>(bits_) >> 8; }
   constexpr size_t state_offset() const { return (bits_ >> 32) * kMinStateBytes; }

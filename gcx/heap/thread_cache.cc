@@ -59,7 +59,8 @@ bool ThreadCache::start_run(const SpanTable& spans, PageIndex span, size_t from,
   uint8_t* states = spans.map().states_at(entry.state_offset());
   const size_t first = next_slot<true>(states, from, layout.blocks);
   if (first == layout.blocks) return false;
-  const size_t longest = zeroes(attrs) ? layout.index_of(kZeroedRunBytes - 1) + 1 : layout.blocks;
+  size_t longest = zeroes(attrs) ? layout.index_of(kZeroedRunBytes - 1) + 1 : layout.blocks;
+  if (single_blocks_) longest = 1;
   const size_t count =
       next_slot<false>(states, first, std::min<size_t>(first + longest, layout.blocks)) - first;
 
@@ -131,6 +132,13 @@ void ThreadCache::sweep_owned_spans(SpanSupply& supply) const {
     supply.sweep_owned(span);
     // The owner will go on filling it, even if it holds no finalizable block just now.
     if ((attrs & kFinalize) != 0) supply.spans().finalizable().set(span);
+  });
+}
+
+void ThreadCache::for_each_owned_span(const SpanTable& spans,
+                                      FunctionRef<void(PageIndex, SizeClass)> visit) const {
+  for_each_run([&](const Run& run, SizeClass size_class, Attrs /*attrs*/) {
+    visit(span_of(spans, run), size_class);
   });
 }
 

@@ -45,6 +45,9 @@ class ThreadCache {
   // Also returns allocated_bytes(), which starts again from zero.
   size_t retire(Heap& heap);
 
+  // Makes every allocation take the slow path, where it can be counted.
+  void set_single_blocks(bool single) { single_blocks_ = single; }
+
   void note_extension(size_t bytes) { add_claimed(bytes); }
   // Exact for the owner and while the gate is closed.
   size_t allocated_bytes() const;
@@ -52,6 +55,8 @@ class ThreadCache {
   // Gate closed, heap lock held.
   void colour_reserved(const SpanTable& spans, Colour colour) const;
   void sweep_owned_spans(SpanSupply& supply) const;
+  void for_each_owned_span(const SpanTable& spans,
+                           FunctionRef<void(PageIndex, SizeClass)> visit) const;
   // The blocks that the thread may have been given last.
   void for_each_latest_block(FunctionRef<void(const std::byte*)> visit) const;
 
@@ -74,6 +79,7 @@ class ThreadCache {
   uint64_t used_attrs_;
   std::array<uint64_t, kAllAttrs + 1> used_classes_;
   size_t claimed_bytes_;
+  bool single_blocks_;
   const std::byte* latest_large_;
   std::array<std::array<Run, kClassCount>, kAllAttrs + 1> runs_;
 };

@@ -37,14 +37,9 @@ constexpr auto kOddVerdicts = verdicts_for(Colour::kOdd);
 
 }  // namespace
 
-void Marker::add_root_range(uintptr_t begin, uintptr_t end) {
-  begin = round_up(begin, kWordSize);
-  end = round_down(end, kWordSize);
-  while (begin < end) {
-    const size_t words = std::min((end - begin) / kWordSize, Work::kMaxWords);
-    push_root({begin, words, true});
-    begin += words * kWordSize;
-  }
+void Marker::add_root_range(std::span<const uintptr_t> words) {
+  for (size_t i = 0; i < words.size(); i += Work::kMaxWords)
+    push_root({address_of(&words[i]), std::min(words.size() - i, Work::kMaxWords), true});
 }
 
 void Marker::add_root(const void* word) {

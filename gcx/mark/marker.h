@@ -29,8 +29,8 @@ class Marker {
  public:
   explicit Marker(SharedWork& shared) : shared_(shared) {}
 
-  // The memory must stay as it is until marking is over. Unaligned ends are rounded inwards.
-  void add_root_range(uintptr_t begin, uintptr_t end);
+  // The memory must stay as it is until marking is over.
+  void add_root_range(std::span<const uintptr_t> words);
   void add_root(const void* word);
   // Scans a block that the caller has coloured.
   void add_marked_block(const Block& block);

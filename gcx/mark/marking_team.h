@@ -28,6 +28,9 @@ class MarkingTeam {
   // Gives back the memory that a deep mark needed. Best done after the pause.
   void trim() { shared_.trim(); }
 
+  // The most that the markers have ever needed beyond their own fixed stacks.
+  size_t peak_overflow_bytes() const { return shared_.peak_bytes(); }
+
   // In the child of a fork.
   void forget_helpers();
 

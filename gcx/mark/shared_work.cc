@@ -24,7 +24,8 @@ void SharedWork::trim() {
 
 bool SharedWork::put(std::span<const Work> work) {
   lock_.lock();
-  const bool stored = pool_.append(work);
+  const bool stored = pool_.size() + work.size() <= pool_limit() && pool_.append(work);
+  peak_pool_size_ = std::max(peak_pool_size_, pool_.size());
   update_wanted();
   unlock_and_announce(wake_helpers_ ? 1 : 0);
   return stored;
@@ -64,11 +65,16 @@ void SharedWork::forget_helpers() {
   sleepers_ = 0;
 }
 
+// A pass that overflows a sixteenth of the heap has marked an eighth of it, so rescans are few.
+size_t SharedWork::pool_limit() const {
+  return std::max(target_.spans->map().extent() / 16, kMiB) / sizeof(Work);
+}
+
 // Needs the lock, and releases it.
 size_t SharedWork::take(std::span<Work> room) {
   const size_t count = std::min(room.size(), divide_up(pool_.size(), waiting_ + 1));
   std::copy(pool_.end() - count, pool_.end(), room.begin());
-  pool_.truncate(pool_.size() - count);
+  pool_.resize(pool_.size() - count);
   update_wanted();
   if (pool_.empty()) {
     lock_.unlock();

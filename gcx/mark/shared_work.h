@@ -42,11 +42,12 @@ class SharedWork {
   void begin(const MarkTarget& target, bool wake_helpers);
   MarkTotals take_helper_totals();
   void trim();
+  size_t peak_bytes() const { return peak_pool_size_ * sizeof(Work); }
 
   const MarkTarget& target() const { return target_; }
 
   bool is_wanted() const { return wanted_.load(std::memory_order_relaxed); }
-  // False if there is no memory for it.
+  // False if the pool is at its limit, or there is no memory.
   bool put(std::span<const Work> work);
 
   // Each waits for work, fills the start of `room` and returns the count. The lead gets 0 once
@@ -62,6 +63,7 @@ class SharedWork {
   void forget_helpers();
 
  private:
+  size_t pool_limit() const;
   size_t take(std::span<Work> room);
   void wait_for_event();
   void unlock_and_announce(int sleepers_to_wake);
@@ -69,6 +71,7 @@ class SharedWork {
 
   Lock lock_;  // Guards everything but the atomics.
   MappedVector<Work> pool_;
+  size_t peak_pool_size_ = 0;
   MarkTarget target_;
   MarkTotals helper_totals_;
   unsigned busy_helpers_ = 0;

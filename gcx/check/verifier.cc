@@ -1,0 +1,99 @@
+#include "gcx/check/verifier.h"
+
+#include "base/compiler.h"
+#include "base/message.h"
+
+namespace dgcx::gcx {
+namespace {
+
+DGCX_READS_ANY_MEMORY [[gnu::noinline]] uintptr_t read_word(const void* address) {
+  return *static_cast<const volatile AnyWord*>(address);
+}
+
+}  // namespace
+
+void Verifier::begin(const MarkTarget& target) {
+  target_ = target;
+  const size_t seen_words = target.spans->map().extent() / kGranule / Bitmap::kWordBits;
+  has_memory_ = seen_.reserve(seen_words);
+  if (has_memory_) std::fill_n(seen_.begin(), seen_words, 0);
+}
+
+std::span<const uintptr_t> Verifier::copy_root(RootName name, std::span<const uintptr_t> words) {
+  const size_t first = words_.size();
+  has_memory_ =
+      has_memory_ && words_.reserve(first + words.size()) && roots_.push_back({name, words.size()});
+  if (!has_memory_) return words;
+  words_.resize(first + words.size());
+  for (size_t i = 0; i < words.size(); ++i) words_[first + i] = read_word(&words[i]);
+  return {&words_[first], words.size()};
+}
+
+void Verifier::check_marks() {
+  const uintptr_t* word = words_.begin();
+  for (const Root& root : roots_) {
+    for (size_t i = 0; i < root.count && has_memory_; ++i) {
+      follow(*word++, [&] {
+        if (root.name.address == nullptr) return message("verify: it is one of %s", root.name.kind);
+        message("verify: the reference is the word at %p, in %s",
+                static_cast<const void*>(root.name.address + i), root.name.kind);
+      });
+    }
+  }
+  while (!pending_.empty() && has_memory_) {
+    const Block block = pending_[pending_.size() - 1];
+    pending_.resize(pending_.size() - 1);
+    scan(block);
+  }
+  if (!has_memory_) message("verify: no memory left to check this mark");
+  roots_.clear();
+  words_.clear();
+  pending_.clear();
+}
+
+// No state if the word points into no block's place. Trusts only what check_invariants() checks.
+Slot Verifier::slot_holding(uintptr_t word) const {
+  const SpanTable& spans = *target_.spans;
+  if (word < spans.map().base() || word >= spans.map().base() + spans.page_count() * kPageSize)
+    return {};
+  const PageIndex span = spans.map().span_of(pointer_to(word));
+  if (!spans.starts().test(span)) return {};
+  const size_t index = (word - address_of(spans.map().start_of(span))) / spans[span].block_size();
+  return index < spans.states(span).size() ? spans.slot(span, index) : Slot{};
+}
+
+template <typename ReportSource>
+void Verifier::follow(uintptr_t word, ReportSource report_source) {
+  const Slot slot = slot_holding(word);
+  if (slot.state == nullptr || !State::load(slot.state).is_allocated()) return;
+  if (State::load(slot.state).colour() != target_.live) {
+    message("verify: the block at %p (%zu bytes) is reachable, but was not marked",
+            static_cast<void*>(slot.base), slot.size);
+    report_source();
+    fatal(
+        "verify: this is a fault in dgcx, unless a thread that is not attached moved the pointer");
+  }
+  Bitmap seen(seen_.begin());
+  const size_t granule = (address_of(slot.base) - target_.spans->map().base()) / kGranule;
+  if (seen.test(granule)) return;
+  seen.set(granule);
+  if (!pending_.push_back(slot.block())) has_memory_ = false;
+}
+
+void Verifier::scan(const Block& block) {
+  if ((block.attrs & kNoScan) == 0) {
+    for (size_t offset = 0; offset < block.size; offset += kWordSize) {
+      follow(read_word(block.base + offset), [&] {
+        message("verify: the reference is at offset %zu of the block at %p (%zu bytes)", offset,
+                static_cast<void*>(block.base), block.size);
+      });
+    }
+  } else if ((block.attrs & kFinalize) != 0) {
+    follow(address_of(target_.extra_reference(block)), [&] {
+      message("verify: the finalizer of the block at %p (%zu bytes) needs it",
+              static_cast<void*>(block.base), block.size);
+    });
+  }
+}
+
+}  // namespace dgcx::gcx

@@ -1,0 +1,55 @@
+// `verify=1`: a second opinion on every mark.
+//
+// The verifier copies each root, and both markers start from that copy, so a thread that is not
+// stopped cannot make them disagree. It then walks the heap in the plainest way: one word at a
+// time, on one thread, with a division and a record of its own of what it has seen. Every block
+// that it reaches must have been marked.
+//
+// Everything here needs the world stopped.
+#pragma once
+
+#include <span>
+
+#include "base/mapped_vector.h"
+#include "gcx/mark/shared_work.h"
+
+namespace dgcx::gcx {
+
+// For a report.
+struct RootName {
+  const char* kind;
+  const uintptr_t* address = nullptr;  // Of a range.
+};
+
+class Verifier {
+ public:
+  void begin(const MarkTarget& target);
+
+  // Whether copy_root() would leave the earlier copies where they are.
+  bool has_room_for(size_t words) const { return words_.has_room_for(words); }
+  // Returns the copy, or `words` itself without memory.
+  std::span<const uintptr_t> copy_root(RootName name, std::span<const uintptr_t> words);
+
+  // Follows the roots that were copied since the last call. Aborts at a block that is not marked.
+  void check_marks();
+
+ private:
+  struct Root {
+    RootName name;
+    size_t count;
+  };
+
+  Slot slot_holding(uintptr_t word) const;
+  template <typename ReportSource>
+  void follow(uintptr_t word, ReportSource report_source);
+  void scan(const Block& block);
+
+  MarkTarget target_;
+  MappedVector<Root> roots_;
+  MappedVector<uintptr_t> words_;
+  MappedVector<uint64_t> seen_;  // A bit for each granule of the heap.
+  MappedVector<Block> pending_;
+  bool has_memory_ = false;
+};
+
+}  // namespace dgcx::gcx
