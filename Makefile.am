@@ -8,7 +8,8 @@ AM_CXXFLAGS = -std=c++20 $(WARNING_FLAGS)
 # through it, and binds its calls at load time, because lazy binding takes kilobytes of stack.
 # Tango's exceptions need the frame pointers.
 guest_flags = -fvisibility=hidden -fno-plt -fasynchronous-unwind-tables -fno-omit-frame-pointer
-guest_cxxflags = $(AM_CXXFLAGS) $(guest_flags) -fno-exceptions -fno-rtti -fno-threadsafe-statics
+guest_cxxflags = $(AM_CXXFLAGS) $(guest_flags) $(UNLOADABLE_FLAGS) \
+  -fno-exceptions -fno-rtti -fno-threadsafe-statics
 
 noinst_LTLIBRARIES =
 EXTRA_DIST = LICENSE README.md docs examples scripts

@@ -1,4 +1,4 @@
-# DGCX_COMPILER: checks for C++20, and sets WARNING_FLAGS.
+# DGCX_COMPILER: checks for C++20, and sets WARNING_FLAGS and UNLOADABLE_FLAGS.
 AC_DEFUN([DGCX_COMPILER], [
   AC_MSG_CHECKING([whether $CXX supports C++20])
   dgcx_saved_flags=$CXXFLAGS
@@ -11,6 +11,11 @@ AC_DEFUN([DGCX_COMPILER], [
     [AC_MSG_RESULT([yes])],
     [AC_MSG_RESULT([no])
      AC_MSG_ERROR([dgcx needs a C++20 compiler, such as GCC 11 or later])])
+
+  # One "unique" symbol from a standard header would keep a plugin that links dgcx from unloading.
+  CXXFLAGS="$dgcx_saved_flags -Werror -fno-gnu-unique"
+  AC_COMPILE_IFELSE([AC_LANG_PROGRAM()], [UNLOADABLE_FLAGS=-fno-gnu-unique])
+  AC_SUBST([UNLOADABLE_FLAGS])
   CXXFLAGS=$dgcx_saved_flags
 
   AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])

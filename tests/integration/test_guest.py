@@ -30,7 +30,7 @@ def the_library_needs_only_libc_and_libgcc():
 
 @test()
 def the_library_exports_no_internals():
-    api = set(re.findall(r"\b(dgcx_\w+)\([^)]*\);", (SOURCE / "include/dgcx.h").read_text()))
+    api = set(re.findall(r"\b(dgcx_\w+)\(.*\);", (SOURCE / "include/dgcx.h").read_text()))
     hooks = {"dgcx_anchor", "_d_dso_registry", "__asan_default_options"}
     wrappers = defined_symbols("-D", LIBRARY) - api - hooks
     assert api | hooks <= defined_symbols("-D", LIBRARY)
@@ -88,7 +88,8 @@ def programs_run_under_gdb():
 def programs_run_under_valgrind():
     # A conservative collector reads uninitialised stack words by design.
     valgrind = [need("valgrind"), "-q", "--error-exitcode=9", "--undef-value-errors=no"]
-    on_dgcx([*valgrind, LDC.build("scenarios.d"), "garbage"])
+    done = on_dgcx([*valgrind, LDC.build("scenarios.d"), "littleGarbage"])
+    assert "collections: 0" not in done.stderr
 
 
 main()

@@ -28,6 +28,13 @@ static:
         assert(isIntact(live, 1_000_000));
     }
 
+    void littleGarbage()
+    {
+        auto live = makeList(20_000);
+        churn(30_000);
+        assert(isIntact(live, 20_000));
+    }
+
     void shutdown()
     {
         global = new Noisy;
