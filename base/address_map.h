@@ -27,6 +27,9 @@ class AddressMap {
     return held == kEmpty ? nullptr : &entries_[held - 1].value;
   }
 
+  // Makes room for the first hundred or so entries.
+  bool open() { return (slots_ != nullptr || grow()) && entries_.reserve(1); }
+
   // Adds the entry unless the key is present. Returns the key's value, or null without memory.
   Value* insert(uintptr_t key, const Value& value) {
     if (Value* present = find(key)) return present;

@@ -62,13 +62,6 @@ constinit Lock g_lock;
 constinit AddressMap<void*> g_runtime_of_slot;
 constinit AddressMap<LoadedRuntime> g_runtimes;
 
-template <typename Value>
-Value& entry_for(AddressMap<Value>& map, const void* key) {
-  Value* value = map.insert(address_of(key), {});
-  if (value == nullptr) fatal("no memory left to load a D library");
-  return *value;
-}
-
 void* find_runtime_for(void** slot) {
   // The global scope comes first. RTLD_NEXT does not see into an RTLD_LOCAL plugin.
   void* runtime = dlsym(RTLD_NEXT, kRegistryName);
@@ -77,12 +70,14 @@ void* find_runtime_for(void** slot) {
   return runtime;
 }
 
+// Without memory the object goes uncounted, and the result is empty.
 LoadedRuntime count_object(void** slot, void* runtime) {
   const Locked locked(g_lock);
-  entry_for(g_runtime_of_slot, slot) = runtime;
-  LoadedRuntime& loaded = entry_for(g_runtimes, runtime);
-  ++loaded.objects;
-  return loaded;
+  LoadedRuntime* loaded = g_runtimes.insert(address_of(runtime), {});
+  if (loaded == nullptr || g_runtime_of_slot.insert(address_of(slot), runtime) == nullptr)
+    return {};
+  ++loaded->objects;
+  return *loaded;
 }
 
 bool adopt_if_late(void* runtime) {
@@ -90,7 +85,7 @@ bool adopt_if_late(void* runtime) {
   if (symbols[Symbol::kRtInit] == linked_symbols()[Symbol::kRtInit] || !adopt(symbols))
     return false;
   const Locked locked(g_lock);
-  return entry_for(g_runtimes, runtime).adopted_late = true;
+  return g_runtimes.find(address_of(runtime))->adopted_late = true;
 }
 
 void* note_arrival(void** slot) {
@@ -98,7 +93,9 @@ void* note_arrival(void** slot) {
   start_up();
   void* runtime = find_runtime_for(slot);
   const LoadedRuntime loaded = count_object(slot, runtime);
-  if (loaded.objects == 1) {
+  if (loaded.objects == 0) {
+    if (!has_seen_runtime()) refuse("there is no memory left");
+  } else if (loaded.objects == 1) {
     adopt_if_late(runtime);
   } else if (loaded.adopted_late) {
     adopt_options(static_cast<Slice<const String>*>(Scope(slot).find(name_of(Symbol::kOptions))));
@@ -115,17 +112,20 @@ void* runtime_of(void** slot) {
 void note_departure(void** slot, void* runtime) {
   const Locked locked(g_lock);
   g_runtime_of_slot.erase(address_of(slot));
-  LoadedRuntime& loaded = entry_for(g_runtimes, runtime);
+  LoadedRuntime& loaded = *g_runtimes.find(address_of(runtime));
   if (--loaded.objects != 0) return;
   if (loaded.adopted_late) release_runtime();
   g_runtimes.erase(address_of(runtime));
 }
 
 void pass_on(ObjectData* data) {
-  void* known = runtime_of(data->slot);
-  void* runtime = known != nullptr ? known : note_arrival(data->slot);
+  const bool is_arriving = *data->slot == nullptr;
+  void* counted = runtime_of(data->slot);
+  void* runtime = counted;
+  if (runtime == nullptr)
+    runtime = is_arriving ? note_arrival(data->slot) : find_runtime_for(data->slot);
   reinterpret_cast<void (*)(ObjectData*)>(runtime)(data);
-  if (known != nullptr && *data->slot == nullptr) note_departure(data->slot, runtime);
+  if (counted != nullptr && *data->slot == nullptr) note_departure(data->slot, runtime);
 }
 
 }  // namespace

@@ -25,17 +25,22 @@ void retire_mutator(thread::Record& record) {
 
 }  // namespace
 
+bool reserve_own_mutator() {
+  thread::Record* record = thread::enroll();
+  if (record == nullptr) return false;
+  const thread::InsideGate inside(*record);
+  if (record->client == nullptr) record->client = map_memory(sizeof(Mutator));
+  return record->client != nullptr;
+}
+
 Mutator* own_mutator() {
   if (t_mutator != nullptr) return t_mutator;
   tuning();
-  if (!g_host->admit_mutator()) return nullptr;
-  thread::Record* record = thread::enroll();
-  if (record == nullptr) return nullptr;
-  const thread::InsideGate inside(*record);
-  if (record->client == nullptr) record->client = map_memory(sizeof(Mutator));
-  if (record->client == nullptr) return nullptr;
-  record->on_exit = retire_mutator;
-  t_mutator = static_cast<Mutator*>(record->client);
+  if (!g_host->admit_mutator() || !reserve_own_mutator()) return nullptr;
+  thread::Record& record = *thread::current();
+  const thread::InsideGate inside(record);
+  record.on_exit = retire_mutator;
+  t_mutator = static_cast<Mutator*>(record.client);
   t_mutator->cache.set_single_blocks(g_checks.stress_interval != 0);
   return t_mutator;
 }

@@ -18,6 +18,9 @@ inline DGCX_THREAD_LOCAL Mutator* t_mutator = nullptr;
 // The calling thread's mutator, made if need be. Null without memory.
 Mutator* own_mutator();
 
+// Only gets the memory for it. False without.
+bool reserve_own_mutator();
+
 // Empties the calling thread's cache.
 void return_own_spans();
 // Also makes its next allocation count as its first.

@@ -7,6 +7,7 @@
 #include "base/options.h"
 #include "gcx/blocks.h"
 #include "gcx/check/checks.h"
+#include "gcx/mutator.h"
 #include "gcx/pause.h"
 #include "gcx/residence.h"
 
@@ -50,6 +51,8 @@ size_t heap_capacity() {
 }  // namespace
 
 bool start(Host& host) {
+  // A runtime cannot recover from running out of memory while it starts.
+  if (!g_roots.open() || !reserve_own_mutator()) return false;
   if (g_host == nullptr) {
     g_checks = {options().verify, options().poison, options().stress};
     arch::prepare_fences();

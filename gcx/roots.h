@@ -17,7 +17,8 @@ class Roots {
     kCount,  // It must be removed as many times, and keeps the largest size meanwhile.
   };
 
-  // These return false without memory.
+  // These return false without memory. open() sets some aside for the first entries.
+  bool open() { return roots_.open() && ranges_.open(); }
   bool add_root(const void* root, Repeats repeats = Repeats::kIgnore);
   bool add_range(const void* begin, size_t size, Repeats repeats = Repeats::kIgnore);
 

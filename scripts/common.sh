@@ -25,11 +25,15 @@ install_packages() {
     apt-get install -y -qq --no-install-recommends "${wanted[@]}" >/dev/null
 }
 
-# Configures with these arguments, unless that has been done, and builds.
-build_dgcx() {
+# Configures with these arguments, unless that has been done.
+configure_dgcx() {
   [[ -x configure ]] || autoreconf -i
   mkdir -p "$build"
   local source=$PWD
   [[ -f $build/Makefile ]] || (cd "$build" && "$source/configure" -q "$@")
+}
+
+build_dgcx() {
+  configure_dgcx "$@"
   make -s -C "$build" -j "$(nproc)"
 }

@@ -30,8 +30,8 @@ tests_thread_test_SOURCES = \
 tests_gcx_test_LDADD = libtest_support.la $(collector_layers)
 tests_gcx_test_SOURCES = \
   tests/gcx/allocation_test.cc tests/gcx/checks_test.cc tests/gcx/collection_test.cc \
-  tests/gcx/collector_fixture.h tests/gcx/finalizers_test.cc tests/gcx/page_allocator_test.cc \
-  tests/gcx/size_class_test.cc tests/gcx/sizing_test.cc
+  tests/gcx/collector_fixture.h tests/gcx/finalizers_test.cc tests/gcx/marking_test.cc \
+  tests/gcx/page_allocator_test.cc tests/gcx/size_class_test.cc tests/gcx/sizing_test.cc
 tests_druntime_test_LDADD = libtest_support.la libfrontend.la libidentity.la $(collector_layers)
 tests_druntime_test_SOURCES = \
   tests/druntime/identity_test.cc
@@ -59,7 +59,8 @@ if WITH_CLI
 TESTS += $(integration_tests)
 endif
 integration_tests = \
-  tests/integration/test_contract.py tests/integration/test_guest.py \
+  tests/integration/test_checks.py tests/integration/test_contract.py \
+  tests/integration/test_faults.py tests/integration/test_guest.py \
   tests/integration/test_launch.py tests/integration/test_named_abis.py \
   tests/integration/test_options.py tests/integration/test_real_programs.py \
   tests/integration/test_threads.py
@@ -75,10 +76,13 @@ bench: all
 	python3 -B $(srcdir)/tests/bench/compare.py --build . $(BENCH)
 
 # Each builds in ports/ and runs the C++ suites, under qemu-user where it must.
-.PHONY: check-aarch64 check-riscv64 check-libunwind
-check-aarch64 check-riscv64 check-libunwind:
+port_targets = check-aarch64 check-riscv64 check-libunwind check-asan check-tsan
+.PHONY: $(port_targets)
+$(port_targets):
 	DGCX_BUILD='$(abs_builddir)' $(srcdir)/scripts/port $(@:check-%=%)
 
+SOAK_SECONDS = 1200
 .PHONY: soak
 soak: all
-	$(AM_TESTS_ENVIRONMENT) DGCX_SOAK_SECONDS=600 python3 -B $(srcdir)/tests/integration/test_threads.py soak ldc2
+	$(AM_TESTS_ENVIRONMENT) DGCX_SOAK_SECONDS=$(SOAK_SECONDS) \
+	  python3 -B $(srcdir)/tests/integration/test_threads.py soak ldc2

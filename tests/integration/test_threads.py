@@ -11,6 +11,7 @@ from harness import (
     GDC,
     LDC,
     NEWEST_LDC,
+    SOURCE,
     build_c,
     c_flags,
     cases_of,
@@ -49,8 +50,9 @@ def the_wrappers_can_be_switched_off():
 
 @test()
 def a_fully_static_program_runs_without_regions():
-    program = GDC.build("threads.d", "-static", *GDC.dgcx_flags(), static=True)
-    done = on_dgcx([program, "idleThreadsKeepTheirData"], preload=False)
+    # In C, since Debian's D runtimes do not link into a fully static program.
+    program = build_c(SOURCE / "examples/list.c", "-static", *c_flags())
+    done = on_dgcx([program], preload=False)
     assert "stopped by: dgcx; blocking regions: off" in done.stderr
 
 
@@ -89,8 +91,13 @@ def time_spent_stopped_raises_no_alarm():
 @test([LDC, GDC, NEWEST_LDC])
 def soak(compiler):
     seconds = int(os.environ.get("DGCX_SOAK_SECONDS", "4"))
-    done = on_dgcx([compiler.build("soak.d"), seconds], timeout=seconds + 100)
-    print(f"# threads, attachments, forks, fibers, mallocs, collections, signals: {done.stdout}")
+    settings = os.environ.get("DGCX_SOAK_OPTS", "verify=1,poison=1")
+    done = on_dgcx([compiler.build("soak.d"), seconds], settings=settings, timeout=seconds + 100)
+    rounds, resident = done.stdout.splitlines()
+    print(f"# threads, attachments, forks, fibers, mallocs, collections, signals: {rounds}")
+    print(f"# resident KiB at each tenth of the run: {resident}")
+    samples = [int(kibibytes) for kibibytes in resident.split()]
+    assert max(samples[5:]) < max(samples[:5]) + 8192
 
 
 @test()

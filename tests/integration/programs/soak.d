@@ -2,7 +2,7 @@
 // constant collection. Usage: soak SECONDS
 import core.atomic;
 import core.memory : GC;
-import core.stdc.stdio : printf;
+import core.stdc.stdio : fclose, fopen, fscanf, printf;
 import core.stdc.stdlib : atoi, free, malloc;
 import core.sys.posix.pthread;
 import core.sys.posix.signal;
@@ -87,6 +87,15 @@ void repeat(size_t index, alias step)()
     for (; !atomicLoad(stop); atomicOp!"+="(rounds[index], 1)) step();
 }
 
+size_t residentKibibytes()
+{
+    size_t pages;
+    auto file = fopen("/proc/self/statm", "r");
+    fscanf(file, "%*zu %zu", &pages);
+    fclose(file);
+    return pages * 4;
+}
+
 void main(string[] args)
 {
     sigaction_t action;
@@ -97,15 +106,23 @@ void main(string[] args)
     foreach (run; [&repeat!(0, startAndEnd), &repeat!(1, attachAndDetach), &repeat!(2, forkAndWait),
             &repeat!(3, switchFibers), &repeat!(4, callMalloc), &repeat!(5, collectAgain)])
         threads ~= new Thread(run).start();
-    const end = MonoTime.currTime + atoi((args[1] ~ '\0').ptr).seconds;
+    const start = MonoTime.currTime;
+    const tenth = atoi((args[1] ~ '\0').ptr).seconds / 10;
     bool allRan() { foreach (ref count; rounds) if (atomicLoad(count) == 0) return false; return true; }
-    while (MonoTime.currTime < end || !allRan())
+    size_t[10] resident;
+    foreach (i, ref sample; resident)
     {
-        foreach (handle; handles) if (handle) pthread_kill(handle, SIGURG);
-        Thread.sleep(500.usecs);
+        while (MonoTime.currTime < start + tenth * (i + 1) || !allRan())
+        {
+            foreach (handle; handles) if (handle) pthread_kill(handle, SIGURG);
+            Thread.sleep(500.usecs);
+        }
+        sample = residentKibibytes();
     }
     atomicStore(stop, true);
     foreach (thread; threads) thread.join();
     foreach (count; rounds) printf("%zu ", cast(size_t) count);
+    printf("\n");
+    foreach (sample; resident) printf("%zu ", sample);
     printf("\n");
 }
