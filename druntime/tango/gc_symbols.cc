@@ -64,15 +64,26 @@ void call_monitor(const gcx::CollectionEvent& event, const gcx::Observers::Obser
   }
 }
 
-void on_dispose(void* reference, void* /*object*/) {
-  static_cast<gcx::WeakReference*>(reference)->clear();
+// The collector cannot see an object die on the stack or through its class's own deallocator, but
+// the runtime reports every death by a dispose event.
+bool has_dispose_events() {
+  return rt_attachDisposeEvent != nullptr && rt_detachDisposeEventNoLock != nullptr;
 }
 
-// The collector cannot see a `scope` object or one from a custom allocator die, but the runtime
-// can.
-bool needs_dispose_event(void* object) {
-  return object != nullptr && !gcx::find(object) && rt_attachDisposeEvent != nullptr &&
-         rt_detachDisposeEventNoLock != nullptr;
+// The weak pointers to such an object share one event, which is never detached. Detaching is not
+// safe while another thread attaches.
+bool has_own_block(void* object) { return (gcx::find_at(object).attrs & kFinalize) != 0; }
+
+void clear_all_for(void* /*context*/, void* object) { gcx::g_weak_references.clear_for(object); }
+
+// Any other object has an event for each. This keeps its monitor in place while one is detached.
+constinit Lock g_dispose_lock;
+
+void clear_one(void* handle, void* object) {
+  const Locked locked(g_dispose_lock);
+  // The handle may have been destroyed and used again since the event was attached.
+  auto* reference = static_cast<gcx::WeakReference*>(handle);
+  if (reference->get() == object) reference->clear();
 }
 
 }  // namespace
@@ -197,8 +208,10 @@ DGCX_EXPORT void* gc_weakpointerCreate(void* object) {
   if (object == nullptr) return nullptr;
   gcx::WeakReference* reference = gcx::g_weak_references.create(object, gcx::find(object).base);
   if (reference == nullptr) return out_of_memory();
-  if (needs_dispose_event(object))
-    rt_attachDisposeEvent(object, make_delegate(reference, on_dispose));
+  if (has_dispose_events()) {
+    rt_attachDisposeEvent(object, has_own_block(object) ? make_delegate(nullptr, clear_all_for)
+                                                        : make_delegate(reference, clear_one));
+  }
   return reference;
 }
 
@@ -209,8 +222,11 @@ DGCX_EXPORT void* gc_weakpointerGet(void* handle) {
 DGCX_EXPORT void gc_weakpointerDestroy(void* handle) {
   if (handle == nullptr) return;
   auto* reference = static_cast<gcx::WeakReference*>(handle);
-  if (void* object = reference->get(); needs_dispose_event(object))
-    rt_detachDisposeEventNoLock(object, make_delegate(reference, on_dispose));
+  const Locked locked(g_dispose_lock);
+  void* object = reference->get();
+  if (object != nullptr && has_dispose_events() && !has_own_block(object))
+    rt_detachDisposeEventNoLock(object, make_delegate(reference, clear_one));
+  reference->clear();
   gcx::g_weak_references.destroy(reference);
 }
 

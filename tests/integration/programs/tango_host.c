@@ -46,7 +46,11 @@ static const pointer_map kMap = {3, (size_t[]){1, 1, 0}};
 static void *stack[4], *static_data[4];
 static int suspended, threads_started, finalized, throw_at;
 static jmp_buf handler;
-static delegate dispose_event;
+static struct {
+  void* object;
+  delegate event;
+} dispose_events[16];
+static int attached;
 
 static void report(delegate scan, void** low, void** high) {
   ((void (*)(void*, void*, void*))scan.function)(scan.context, high, low);
@@ -62,10 +66,26 @@ void thread_scanAll(delegate scan, void* top) {
 }
 void rt_scanStaticData(delegate scan) { report(scan, static_data, static_data + 4); }
 void rt_attachDisposeEvent(void* object, delegate event) {
-  dispose_event = object != NULL ? event : dispose_event;
+  assert(attached < 16);
+  dispose_events[attached].object = object;
+  dispose_events[attached++].event = event;
 }
 bool rt_detachDisposeEventNoLock(void* object, delegate event) {
-  return object != NULL && event.context == dispose_event.context;
+  for (int i = 0; i < attached; ++i) {
+    if (dispose_events[i].object == object && dispose_events[i].event.context == event.context) {
+      dispose_events[i].object = NULL;
+      return true;
+    }
+  }
+  return false;
+}
+static void dispose(void* object) {
+  for (int i = 0; i < attached; ++i) {
+    if (dispose_events[i].object != object) continue;
+    dispose_events[i].object = NULL;
+    const delegate event = dispose_events[i].event;
+    ((void (*)(void*, void*))event.function)(event.context, object);
+  }
 }
 void onOutOfMemoryError(void) { longjmp(handler, 1); }
 void rt_finalize(void* object, bool deterministic) {
@@ -130,9 +150,31 @@ static void check_roots_and_weak_pointers(void) {
   for (int i = 0; i < 5; ++i) gc_weakpointerDestroy(weak[i]);
 
   void* scoped = gc_weakpointerCreate(&root);
-  ((void (*)(void*, void*))dispose_event.function)(dispose_event.context, &root);
+  dispose(&root);
   assert(gc_weakpointerGet(scoped) == NULL && gc_weakpointerCreate(NULL) == NULL);
   gc_weakpointerDestroy(scoped);
+}
+
+// `delete` disposes of an object whose class has a deallocator, and does not call gc_free.
+static void check_weak_pointers_with_a_deallocator(void) {
+  char* pool = gc_calloc(64, 0, kMap);
+  void* objects[] = {gc_calloc(32, kFinalize, kMap), pool, pool + 32};
+  void* weak[3];
+  for (int i = 0; i < 3; ++i) weak[i] = gc_weakpointerCreate(objects[i]);
+  void* outlives_pool = gc_weakpointerCreate(pool + 48);
+  for (int i = 0; i < 3; ++i) {
+    assert(gc_weakpointerGet(weak[i]) == objects[i]);
+    dispose(objects[i]);
+    assert(gc_weakpointerGet(weak[i]) == NULL);
+    gc_weakpointerDestroy(weak[i]);
+  }
+
+  gc_collect();
+  gc_weakpointerDestroy(outlives_pool);
+  void* reused = gc_weakpointerCreate(stack[0]);
+  dispose(pool + 48);
+  assert(reused == outlives_pool && gc_weakpointerGet(reused) == stack[0]);
+  gc_weakpointerDestroy(reused);
 }
 
 static void on_begin(void* calls) { *(int*)calls += 1; }
@@ -174,6 +216,7 @@ int main(int argc, char** argv) {
   gc_disable();
   check_blocks();
   check_roots_and_weak_pointers();
+  check_weak_pointers_with_a_deallocator();
   check_monitor();
   check_exceptions();
   gc_enable();
