@@ -31,15 +31,24 @@ std::filesystem::path linkable(std::string_view name) {
   return find_library(name, " \t\n,*?[", "a link line cannot carry");
 }
 
+// dgcx refers to these hooks weakly, which takes no member from an archive, and `dmd -lib` makes a
+// member of each function.
+std::vector<std::string> real_tango_arguments() {
+  return {"-urt_finalize",           "-urt_scanStaticData",
+          "-urt_attachDisposeEvent", "-urt_detachDisposeEventNoLock",
+          "-uonOutOfMemoryError",    linkable("dgcx-tango.o")};
+}
+
 // Nothing in a program refers to dgcx, so without -u the linker would leave an archive unused.
 std::vector<std::string> collector_arguments(Driver driver, Abi abi) {
   if (abi == Abi::kRegistry) return {"-udgcx_anchor", linkable("libdgcx.a")};
   if (abi == Abi::kTango) {
-    if (driver == Driver::kDmd) return {linkable("dgcx-tango.o")};
+    if (driver == Driver::kDmd) return real_tango_arguments();
     return {"-udgcx_tango_anchor", linkable("libdgcx-tango.a")};
   }
   std::vector<std::string> arguments;
-  for (const char* kept : druntime::kKeptWithoutStock) arguments.push_back(std::string("-u") + kept);
+  for (const char* kept : druntime::kKeptWithoutStock)
+    arguments.push_back(std::string("-u") + kept);
   // Exported, the anchor tells a preloaded dgcx to stand aside.
   arguments.insert(arguments.end(), {"--export-dynamic-symbol=dgcx_phobos_anchor",
                                      "-udgcx_phobos_anchor", linkable("libdgcx-phobos.a")});

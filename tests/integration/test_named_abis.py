@@ -1,5 +1,7 @@
 """The archives that define each ABI's own names, and the C API."""
 
+from pathlib import Path
+
 from harness import (
     BUILD,
     COMPILERS,
@@ -63,13 +65,34 @@ def threads_work_by_name(abi):
     linked(build_c("by_name.c", f"-D{abi.upper()}", *c_flags("--abi", abi)))
 
 
+def real_tango_flags():
+    for_dmd = run([DGCX, "flags", "--abi", "tango", "dmd"]).stdout.split()
+    return ["-Wl," + flag.removeprefix("-L") for flag in for_dmd]
+
+
 @test(["object", "archive"])
 def a_tango_runtime_keeps_its_own_threads(form):
-    for_dmd = run([DGCX, "flags", "--abi", "tango", "dmd"]).stdout.split()
-    flags = [flag.removeprefix("-L") for flag in for_dmd]
-    program = build_c("tango_host.c", *(flags if form == "object" else c_flags("--abi", "tango")))
+    flags = real_tango_flags() if form == "object" else c_flags("--abi", "tango")
+    program = build_c("tango_host.c", *flags)
     finalized_at_each_cleanup_level = [linked(program, level).stdout for level in "012"]
     assert finalized_at_each_cleanup_level == ["0\n", "1\n", "2\n"]
+
+
+def missing_tango_hooks(path):
+    names = run(["nm", "--undefined-only", "--format=just-symbols", path]).stdout.split()
+    return [name for name in names if name.startswith(("rt_", "on"))]
+
+
+@test()
+def tango_hooks_are_taken_from_an_archive_with_a_member_for_each():
+    hooks = missing_tango_hooks(BUILD / "parts/dgcx-tango.o")
+    assert "rt_attachDisposeEvent" in hooks
+    for hook in hooks:
+        Path(f"{hook}.c").write_text(f"void {hook}(void) {{}}\n")
+        run(["cc", "-c", f"{hook}.c"])
+        run(["ar", "rcs", "runtime.a", f"{hook}.o"])
+    run(["cc", "-r", "-nostdlib", *real_tango_flags(), "runtime.a", "-o", "linked.o"])
+    assert missing_tango_hooks("linked.o") == []
 
 
 @test()
