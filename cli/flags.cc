@@ -32,11 +32,12 @@ std::filesystem::path linkable(std::string_view name) {
 }
 
 // dgcx refers to these hooks weakly, which takes no member from an archive, and `dmd -lib` makes a
-// member of each function.
+// member of each function. The wrapper is how dgcx learns that a destructor has thrown.
 std::vector<std::string> real_tango_arguments() {
   return {"-urt_finalize",           "-urt_scanStaticData",
           "-urt_attachDisposeEvent", "-urt_detachDisposeEventNoLock",
-          "-uonOutOfMemoryError",    linkable("dgcx-tango.o")};
+          "-uonOutOfMemoryError",    "-uonFinalizeError",
+          "--wrap=onFinalizeError",  linkable("dgcx-tango.o")};
 }
 
 // Nothing in a program refers to dgcx, so without -u the linker would leave an archive unused.

@@ -37,6 +37,9 @@ void thread_scanAll(Delegate scan, void* stack_top);
 [[gnu::weak]] bool rt_detachDisposeEventNoLock(void* object, Delegate event);
 [[gnu::weak]] void onOutOfMemoryError();
 [[gnu::weak]] void thread_joinAll();
+
+// The runtime's onFinalizeError, in a link that wraps it.
+[[gnu::weak]] void __real_onFinalizeError(void* class_info, void* exception);
 }
 #pragma GCC visibility pop
 

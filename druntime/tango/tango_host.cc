@@ -17,9 +17,20 @@ namespace {
 bool g_own_threads = false;
 bool g_reverses_arguments = true;
 
-// A word in the frame that is calling a finalizer, and what it holds while that frame exists.
-const volatile uintptr_t* g_finalizer_frame = nullptr;
+// This thread's call of rt_finalize, from which it may have been thrown.
+struct FinalizerCall {
+  const void* frame;
+  const volatile uintptr_t* mark;  // A word in that frame, which is kFrameMark while it exists.
+  bool gave_up_turn;
+};
+DGCX_THREAD_LOCAL FinalizerCall t_call{};
 constexpr uintptr_t kFrameMark = 0x6467'6378'2d66'696e;
+
+void abandon_finalizer_call() {
+  if (!t_call.gave_up_turn) gcx::g_finalizers.end_turn();
+  gcx::t_in_finalizer = false;
+  t_call = {};
+}
 
 struct Scan {
   uintptr_t stack_top;
@@ -62,9 +73,10 @@ class TangoHost final : public gcx::StandaloneHost {
   void finalize(const Block& block) override {
     if (rt_finalize == nullptr || *reinterpret_cast<void**>(block.base) == nullptr) return;
     const volatile uintptr_t mark = kFrameMark;
-    g_finalizer_frame = &mark;
+    t_call = {__builtin_frame_address(0), &mark, false};
     rt_finalize(block.base, false);
-    g_finalizer_frame = nullptr;
+    if (t_call.gave_up_turn) fatal("the runtime's onFinalizeError returned, but it must throw");
+    t_call = {};
   }
 
   // An object's monitor.
@@ -74,9 +86,7 @@ class TangoHost final : public gcx::StandaloneHost {
 
   bool exceptions_run_cleanups() override { return false; }
 
-  void on_mutator_exit() override {
-    if (gcx::t_in_finalizer) gcx::g_finalizers.end_turn();
-  }
+  void on_mutator_exit() override { abandon_finalizer_call(); }
 
   const char* description() override { return "through Tango's ABI"; }
   const char* stopper() override { return g_own_threads ? "dgcx" : "the runtime"; }
@@ -111,15 +121,29 @@ void use_own_threads() {
 bool host_reverses_arguments() { return g_reverses_arguments; }
 
 [[gnu::noinline, gnu::no_sanitize("address")]] void recover_from_finalizer_throw() {
-  if (!gcx::t_in_finalizer || g_finalizer_frame == nullptr) return;
+  if (!gcx::t_in_finalizer || t_call.mark == nullptr) return;
   // The frame is gone if this call is not below it, or if later frames have overwritten it.
   if (address_of(__builtin_frame_address(0)) <
-          address_of(const_cast<const uintptr_t*>(g_finalizer_frame)) &&
-      *g_finalizer_frame == kFrameMark) {
+          address_of(const_cast<const uintptr_t*>(t_call.mark)) &&
+      *t_call.mark == kFrameMark) {
     return;
   }
-  g_finalizer_frame = nullptr;
-  gcx::g_finalizers.end_turn();
+  abandon_finalizer_call();
+}
+
+// rt_finalize calls this when a destructor has thrown. The thread may never come back to the
+// collector, so it lets the others run finalizers now.
+DGCX_EXPORT void __wrap_onFinalizeError(void* class_info, void* exception) {
+  // An exception from a `delete` inside the destructor may still be caught there.
+  const void* finalize_frame = *static_cast<void**>(__builtin_frame_address(0));
+  if (t_call.frame != nullptr && !t_call.gave_up_turn &&
+      *static_cast<const void* const*>(finalize_frame) == t_call.frame) {
+    gcx::g_finalizers.end_turn();
+    t_call.gave_up_turn = true;
+    // The runtime allocates its exception, which must not start a finalizer that throws another.
+    gcx::t_in_finalizer = true;
+  }
+  __real_onFinalizeError(class_info, exception);
 }
 
 }  // namespace dgcx::druntime::tango

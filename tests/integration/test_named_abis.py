@@ -73,13 +73,17 @@ def real_tango_flags():
 @test(["object", "archive"])
 def a_tango_runtime_keeps_its_own_threads(form):
     flags = real_tango_flags() if form == "object" else c_flags("--abi", "tango")
-    program = build_c("tango_host.c", *flags)
+    flags += ["-pthread", "-fno-omit-frame-pointer", f"-DWRAPPED={int(form == 'object')}"]
+    program = build_c(
+        "tango_host.c", SOURCE / "tests/integration/programs/tango_exception.c", *flags
+    )
     finalized_at_each_cleanup_level = [linked(program, level).stdout for level in "012"]
     assert finalized_at_each_cleanup_level == ["0\n", "1\n", "2\n"]
 
 
 def missing_tango_hooks(path):
-    names = run(["nm", "--undefined-only", "--format=just-symbols", path]).stdout.split()
+    symbols = run(["nm", "--undefined-only", "--format=just-symbols", path]).stdout.split()
+    names = [symbol.removeprefix("__real_") for symbol in symbols]
     return [name for name in names if name.startswith(("rt_", "on"))]
 
 

@@ -1,6 +1,7 @@
-// Stands in for a Tango runtime built by DMD: it has its own (single) thread, passes delegate
-// arguments in reverse, and throws without running any cleanup.
+// Stands in for a Tango runtime built by DMD: it has its own threads (one runs at a time), passes
+// delegate arguments in reverse, and throws without running any cleanup.
 #include <assert.h>
+#include <pthread.h>
 #include <setjmp.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -46,6 +47,7 @@ static const pointer_map kMap = {3, (size_t[]){1, 1, 0}};
 static void *stack[4], *static_data[4];
 static int suspended, threads_started, finalized, throw_at;
 static jmp_buf handler;
+static void (*destructor)(void);
 static struct {
   void* object;
   delegate event;
@@ -88,10 +90,16 @@ static void dispose(void* object) {
   }
 }
 void onOutOfMemoryError(void) { longjmp(handler, 1); }
-void rt_finalize(void* object, bool deterministic) {
-  assert(!deterministic && suspended == 0);
+void onFinalizeError(void* class_info, void* exception);
+void throw_finalize_exception(void) {
+  gc_malloc(1 << 16, 0, kMap);  // The exception, too large for the fast path.
+  longjmp(handler, 1);
+}
+__attribute__((noinline)) void rt_finalize(void* object, bool deterministic) {
+  assert(deterministic == (object == stack[1]) && suspended == 0);
   *(void**)object = NULL;
-  if (++finalized == throw_at) longjmp(handler, 1);
+  if (++finalized == throw_at) onFinalizeError(NULL, NULL);
+  if (destructor != NULL) destructor();
 }
 
 static void* new_object(void) {
@@ -210,6 +218,44 @@ static void check_exceptions(void) {
   assert(finalized == 10);
 }
 
+static void* collect(void* unused) {
+  gc_collect();
+  return unused;
+}
+
+static void collect_on_another_thread(void) {
+  pthread_t thread;
+  const int error = pthread_create(&thread, NULL, collect, NULL);
+  assert(error == 0);
+  pthread_join(thread, NULL);
+}
+
+static void catch_a_throwing_delete(void) {
+  destructor = NULL;
+  throw_at = finalized + 1;
+  if (setjmp(handler) == 0) rt_finalize(stack[1], true);
+  collect_on_another_thread();
+  assert(finalized == throw_at);  // This destructor is still running, so no other has started.
+}
+
+// The thread that catches a destructor's exception does not call the collector again.
+static void check_other_threads_finalize_after_a_throw(void) {
+  for (int i = 0; i < 10; ++i) new_object();
+  finalized = 0;
+  throw_at = 4;
+  if (setjmp(handler) == 0) gc_collect();
+  assert(finalized == 4);
+  collect_on_another_thread();
+  assert(finalized == 10);
+
+  stack[1] = new_object();
+  for (int i = 0; i < 10; ++i) new_object();
+  finalized = throw_at = 0;
+  destructor = catch_a_throwing_delete;
+  gc_collect();
+  assert(finalized == 11);
+}
+
 int main(int argc, char** argv) {
   gc_init();
   assert(threads_started);
@@ -219,6 +265,7 @@ int main(int argc, char** argv) {
   check_weak_pointers_with_a_deallocator();
   check_monitor();
   check_exceptions();
+  if (WRAPPED) check_other_threads_finalize_after_a_throw();
   gc_enable();
 
   assert(gc_getTermCleanupLevel() == 1 && gc_setTermCleanupLevel(3) == 3 && argc == 2);
