@@ -4,7 +4,8 @@ libcli_la_CPPFLAGS = $(AM_CPPFLAGS) -DDGCX_BINDIR='"$(bindir)"' -DDGCX_LIBDIR='"
 libcli_la_LIBADD = libidentity.la libbase.la
 libcli_la_SOURCES = \
   cli/elf_file.cc cli/elf_file.h cli/failure.h cli/flags.cc cli/flags.h cli/inspection.cc \
-  cli/inspection.h cli/installation.cc cli/installation.h cli/run.cc cli/run.h
+  cli/inspection.h cli/installation.cc cli/installation.h cli/launch.cc cli/launch.h \
+  cli/run.cc cli/run.h
 
 bin_PROGRAMS = dgcx
 dgcx_SOURCES = cli/main.cc

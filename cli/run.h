@@ -1,12 +1,11 @@
 #pragma once
 
-#include <string>
-#include <vector>
+#include "cli/launch.h"
 
 namespace dgcx::cli {
 
 struct RunRequest {
-  std::vector<std::string> command;
+  Command command;
   bool no_children = false;
 };
 
