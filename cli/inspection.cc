@@ -53,7 +53,10 @@ Inspection unreachable(const std::string& cause, const std::string& remedy) {
 
 Inspection inspect(const ElfFile& program, uint16_t own_machine, bool privileged) {
   using Outcome = druntime::Identification::Outcome;
-  if (program.sections.contains(DGCX_ANCHOR_SECTION)) return {Verdict::kLinkedIn};
+  const auto served = [&](Verdict how) {
+    return Inspection{how, {}, has_d_modules(program), privileged};
+  };
+  if (program.sections.contains(DGCX_ANCHOR_SECTION)) return served(Verdict::kLinkedIn);
   const bool imports_runtime =
       program.imports.contains("_d_dso_registry") || program.imports.contains("_d_run_main");
   if (!has_d_modules(program) && !imports_runtime) return {Verdict::kNotD};
@@ -69,11 +72,11 @@ Inspection inspect(const ElfFile& program, uint16_t own_machine, bool privileged
   if (!program.has_interpreter)
     return unreachable("it is fully static, so nothing can be preloaded into it", kRelink);
   // The library identifies a shared runtime once the loader has found it.
-  if (imports_runtime) return {Verdict::kReachable};
+  if (imports_runtime) return served(Verdict::kReachable);
 
   const auto exported = druntime::identify(
       [&](druntime::Symbol symbol) { return program.exports.contains(name_of(symbol)); });
-  if (exported.outcome == Outcome::kKnown) return {Verdict::kReachable};
+  if (exported.outcome == Outcome::kKnown) return served(Verdict::kReachable);
   if (exported.outcome == Outcome::kNoRuntime ||
       !program.exports.contains(name_of(druntime::Symbol::kRtInit))) {
     return unreachable("its D runtime is linked statically and not exported", kRelink);

@@ -16,7 +16,9 @@ struct Inspection {
   };
 
   Verdict verdict = Verdict::kNotD;
-  std::string obstacle{};  // For kUnreachable: the cause and the remedy.
+  std::string obstacle{};         // For kUnreachable: the cause and the remedy.
+  bool has_d_modules = false;     // For kReachable and kLinkedIn.
+  bool ignores_settings = false;  // For kLinkedIn: it is privileged, and so sees no DGCX_OPTS.
 };
 
 // `privileged` says that running the program changes the user, the group or the capabilities.

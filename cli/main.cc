@@ -2,6 +2,8 @@
 #include <iostream>
 
 #include "base/options.h"
+#include "base/text.h"
+#include "cli/diff/diff.h"
 #include "cli/failure.h"
 #include "cli/flags.h"
 #include "cli/run.h"
@@ -9,6 +11,8 @@
 
 namespace dgcx::cli {
 namespace {
+
+constexpr char kRunsOption[] = "--runs";
 
 std::string settings_help() {
   std::string text =
@@ -33,6 +37,42 @@ void add_run(CLI::App& app, RunRequest& request) {
   });
 }
 
+size_t parse_runs(const std::string& text) {
+  const std::optional<size_t> runs = parse_count(text);
+  if (!runs || *runs == 0)
+    throw CLI::ValidationError(kRunsOption, "give a whole number from 1 up, not '" + text + "'");
+  return *runs;
+}
+
+void add_diff(CLI::App& app, DiffRequest& request, int& status) {
+  CLI::App* command =
+      app.add_subcommand("diff", "Run a program on stock and on dgcx, and compare the results");
+  command
+      ->add_option_function<std::string>(
+          kRunsOption, [&](const std::string& text) { request.runs = parse_runs(text); },
+          "How many times to run on each collector, in turn (default 1)")
+      ->type_name("N");
+  command->add_flag("--json", request.json, "Print the report as JSON");
+  command->add_flag("--ignore-stderr", request.ignore_stderr, "Do not compare standard error");
+  command->footer(R"(The program and its arguments come last:
+  dgcx diff --runs 5 -- ./app --check < input.txt
+
+Warning: the program runs more than once, up to 2N + 2 times. Whatever it writes,
+sends or deletes, it does each time. Every run gets the same standard input.
+
+Exit status:
+  0    same output and exit status on both collectors
+  1    different
+  2    inconclusive: the runs on stock differ from each other
+  125  a mistake in the command, or dgcx itself failed
+  126  the program cannot be run on both collectors
+  127  the program was not found)");
+  command->callback([&] {
+    if (request.command.empty()) throw CLI::RequiredError("A program to run");
+    status = diff(request);
+  });
+}
+
 void add_flags(CLI::App& app, std::string& compiler, std::string& abi) {
   CLI::App* command =
       app.add_subcommand("flags", "Print the arguments that link dgcx into a program");
@@ -46,13 +86,15 @@ void add_flags(CLI::App& app, std::string& compiler, std::string& abi) {
   });
 }
 
-// Moves the program and its arguments out of `dgcx run`'s own, so that the parser cannot alter
-// them.
-std::vector<std::string> take_command(int& argc, char** argv) {
-  if (argc < 2 || std::string_view(argv[1]) != "run") return {};
+// Moves the program and its arguments out of dgcx's own, so that the parser cannot alter them.
+Command take_command(int& argc, char** argv) {
+  const std::string_view subcommand = argc < 2 ? "" : argv[1];
+  if (subcommand != "run" && subcommand != "diff") return {};
   char** end = argv + argc;
-  char** first = std::find_if(
-      argv + 2, end, [](std::string_view word) { return word == "--" || !word.starts_with('-'); });
+  char** first = argv + 2;
+  while (first != end && std::string_view(*first) != "--" &&
+         (**first == '-' || std::string_view(first[-1]) == kRunsOption))
+    ++first;
   argc = static_cast<int>(first - argv);
   if (first != end && std::string_view(*first) == "--") ++first;
   return {first, end};
@@ -62,10 +104,14 @@ int dispatch(int argc, char** argv) {
   CLI::App app("A fast garbage collector for D programs.", "dgcx");
   app.set_version_flag("--version", PACKAGE_STRING);
   app.require_subcommand(1);
-  RunRequest request{take_command(argc, argv)};
+  const Command command = take_command(argc, argv);
+  RunRequest run_request{command};
+  DiffRequest diff_request{command};
+  int status = 0;
   std::string compiler;
   std::string abi;
-  add_run(app, request);
+  add_run(app, run_request);
+  add_diff(app, diff_request, status);
   add_flags(app, compiler, abi);
   app.footer(settings_help());
   try {
@@ -73,7 +119,7 @@ int dispatch(int argc, char** argv) {
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : kUsageStatus;
   }
-  return 0;
+  return status;
 }
 
 }  // namespace

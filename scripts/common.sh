@@ -3,7 +3,8 @@
 
 build=${DGCX_BUILD:-build}
 
-build_packages=(autoconf automake libtool pkg-config make g++ libcli11-dev libgtest-dev python3 time ldc)
+build_packages=(autoconf automake libtool pkg-config make g++ libcli11-dev nlohmann-json3-dev
+  libgtest-dev python3 time ldc)
 
 # Installs those of the packages that are missing. One that starts with '?' may be unavailable.
 install_packages() {
