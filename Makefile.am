@@ -27,5 +27,6 @@ include gcx/Makefile.inc
 include druntime/Makefile.inc
 include cli/Makefile.inc
 include tests/Makefile.inc
+include tests/properties/Makefile.inc
 
 pkgconfig_DATA = dgcx.pc

@@ -1,5 +1,5 @@
-# DGCX_OPTIONAL_PARTS: the program needs CLI11 and nlohmann/json, and the tests need GoogleTest.
-# The libraries need none of them.
+# DGCX_OPTIONAL_PARTS: the program needs CLI11 and nlohmann/json, and the tests need GoogleTest and
+# RapidCheck. The libraries need none of them.
 AC_DEFUN([DGCX_OPTIONAL_PARTS], [
   AC_ARG_ENABLE([cli], [AS_HELP_STRING([--disable-cli], [build only the libraries])])
   AS_IF([test "$enable_cli" != no],
@@ -11,4 +11,13 @@ AC_DEFUN([DGCX_OPTIONAL_PARTS], [
 
   PKG_CHECK_MODULES([GTEST], [gtest], [dgcx_have_gtest=yes], [dgcx_have_gtest=no])
   AM_CONDITIONAL([HAVE_GTEST], [test "$dgcx_have_gtest" = yes])
+
+  dnl Debian's RapidCheck has no pkg-config file. Linking finds out whether it is for this CPU.
+  AC_CACHE_CHECK([for RapidCheck], [dgcx_cv_have_rapidcheck], [
+    dgcx_saved_libs=$LIBS
+    LIBS="-lrapidcheck $LIBS"
+    AC_LINK_IFELSE([AC_LANG_PROGRAM([[#include <rapidcheck/Random.h>]], [[rc::Random().next();]])],
+      [dgcx_cv_have_rapidcheck=yes], [dgcx_cv_have_rapidcheck=no])
+    LIBS=$dgcx_saved_libs])
+  AM_CONDITIONAL([HAVE_RAPIDCHECK], [test "$dgcx_cv_have_rapidcheck" = yes])
 ])

@@ -4,7 +4,7 @@
 build=${DGCX_BUILD:-build}
 
 build_packages=(autoconf automake libtool pkg-config make g++ libcli11-dev nlohmann-json3-dev
-  libgtest-dev python3 time ldc)
+  libgtest-dev librapidcheck-dev python3 time ldc)
 
 # Installs those of the packages that are missing. One that starts with '?' may be unavailable.
 install_packages() {

@@ -1,0 +1,166 @@
+#include "gcx/heap/page_allocator.h"
+
+#include "tests/properties/page_model.h"
+#include "tests/properties/property.h"
+
+namespace dgcx::gcx {
+namespace {
+
+constexpr int kCases = 1000;
+constexpr size_t kRegions = 5;
+constexpr size_t kPages = kRegions * kRegionPages;
+
+enum class Action : uint8_t { kTake, kTakeBelow, kExtend, kGiveBack, kTrim, kDiscard, kGrow };
+
+// Valid in any state, so that shrinking may drop any step.
+struct Step {
+  Action action;
+  Pool pool;
+  size_t count;
+  size_t place;  // A page, or a choice among the held runs.
+};
+
+std::ostream& operator<<(std::ostream& out, const Step& step) {
+  constexpr std::array kNames{"take", "take below", "extend", "give back",
+                              "trim", "discard",    "grow"};
+  return out << kNames.at(static_cast<size_t>(step.action)) << " (pool "
+             << static_cast<int>(step.pool) << ", count " << step.count << ", place " << step.place
+             << ")";
+}
+
+rc::Gen<Step> steps_of(rc::Gen<Action> action, rc::Gen<Pool> pool, rc::Gen<size_t> count) {
+  return rc::gen::construct<Step>(std::move(action), std::move(pool), std::move(count),
+                                  often_near_multiple(kRegionPages, kPages));
+}
+
+// Applies each step to the allocator and to the model, and checks that they answer alike.
+class Lockstep {
+ public:
+  explicit Lockstep(const AddressSpace& space) {
+    for (const Area area : {Area::kScannedFree, Area::kPointerFreeFree, Area::kTouched})
+      Bitmap(space.start_of<uint64_t>(area)).clear_range(0, kPages);
+    real_.attach(space);
+    grow_to(2);
+  }
+
+  void apply(const Step& step) {
+    act(step);
+    RC_ASSERT(real_.page_count() == model_.page_count());
+    RC_ASSERT(real_.touched_pages() == model_.touched_pages());
+    RC_ASSERT(real_.regions_needed(step.pool, step.count) ==
+              model_.regions_needed(step.pool, step.count));
+  }
+
+ private:
+  struct Held {
+    Pool pool;
+    size_t first;
+    size_t count;
+  };
+
+  void act(const Step& step) {
+    switch (step.action) {
+      case Action::kTake:
+        return take(step, SIZE_MAX);
+      case Action::kTakeBelow:
+        return take(step, step.place);
+      case Action::kExtend:
+        return extend(step);
+      case Action::kGiveBack:
+        return give_back(step.place, SIZE_MAX);
+      case Action::kTrim:
+        return give_back(step.place, step.count);
+      case Action::kDiscard:
+        return discard(step);
+      case Action::kGrow:
+        return grow_to(1 + step.place % kRegions);
+    }
+  }
+
+  static PageRun agreed(const PageRun& real, const PageRun& expected) {
+    RC_ASSERT(real.first == expected.first);
+    RC_ASSERT(real.count == expected.count);
+    RC_ASSERT(real.dirty == expected.dirty);
+    return real;
+  }
+
+  void grow_to(size_t regions) {
+    real_.grow_to(regions);
+    model_.grow_to(regions);
+  }
+
+  void take(const Step& step, size_t limit) {
+    const PageRun run =
+        agreed(real_.take(step.pool, step.count, limit), model_.take(step.pool, step.count, limit));
+    if (run) held_.push_back({step.pool, run.first, run.count});
+  }
+
+  void extend(const Step& step) {
+    if (held_.empty()) return;
+    Held& run = held_[step.place % held_.size()];
+    const size_t end = run.first + run.count;
+    const size_t count = std::min(step.count, model_.free_lengths(run.pool)[end]);
+    RC_ASSERT(real_.free_pages_at(run.pool, end, step.count) == count);
+    if (count == 0) return;
+    agreed(real_.take_at(run.pool, end, count), model_.take_at(run.pool, end, count));
+    run.count += count;
+  }
+
+  // Gives back up to `most` pages from the end of a held run.
+  void give_back(size_t choice, size_t most) {
+    if (held_.empty()) return;
+    const auto run = held_.begin() + choice % held_.size();
+    const size_t count = std::min(most, run->count);
+    run->count -= count;
+    real_.give_back(run->pool, run->first + run->count, count);
+    model_.give_back(run->first + run->count, count);
+    if (run->count == 0) held_.erase(run);
+  }
+
+  void discard(const Step& step) {
+    const size_t from = step.place % model_.page_count();
+    const size_t alignment = size_t{1} << step.count % 4;
+    const PageRun run = agreed(real_.take_touched(step.pool, from, alignment),
+                               model_.take_touched(step.pool, from, alignment));
+    if (!run) return;
+    real_.note_discarded(run);
+    model_.note_discarded(run);
+    real_.give_back(step.pool, run.first, run.count);
+    model_.give_back(run.first, run.count);
+  }
+
+  PageAllocator real_;
+  PageModel model_;
+  std::vector<Held> held_;
+};
+
+void check_sequences_of(const rc::Gen<Step>& step) {
+  AddressSpace space;
+  ASSERT_TRUE(space.open(kRegions * kRegionSize) && space.commit(kRegions));
+  check_property(kCases, [&] {
+    Lockstep lockstep(space);
+    for (const Step& next : *rc::gen::scale(2, rc::gen::container<std::vector<Step>>(step)))
+      lockstep.apply(next);
+  });
+}
+
+TEST(PageAllocatorProperty, AnySequenceOfCallsMatchesTheModel) {
+  using enum Action;
+  check_sequences_of(
+      steps_of(rc::gen::element(kTake, kTake, kTake, kTakeBelow, kExtend, kGiveBack, kGiveBack,
+                                kGiveBack, kTrim, kDiscard, kGrow),
+               rc::gen::element(Pool::kScanned, Pool::kPointerFree),
+               rc::gen::oneOf(between(1, 4), between(1, 24), between(1, kRegionPages + 64))));
+}
+
+// Runs of up to 64 pages have hints of their own. A mistake at that edge shows only on a hole of
+// just that length, which the general mix seldom makes.
+TEST(PageAllocatorProperty, TheLongestHintsSkipNoHole) {
+  using enum Action;
+  check_sequences_of(steps_of(rc::gen::element(kTake, kTake, kGiveBack),
+                              rc::gen::just(Pool::kScanned),
+                              rc::gen::element<size_t>(1, 1, 62, 63, 64, 65)));
+}
+
+}  // namespace
+}  // namespace dgcx::gcx
