@@ -28,5 +28,6 @@ include druntime/Makefile.inc
 include cli/Makefile.inc
 include tests/Makefile.inc
 include tests/properties/Makefile.inc
+include tests/fuzz/Makefile.inc
 
 pkgconfig_DATA = dgcx.pc
