@@ -1,0 +1,61 @@
+// The functions of core.memory.GC that work on the whole heap.
+module control;
+
+import audit : collectFully, explicitCollections, verifyReachable;
+import core.memory : GC;
+import interpreter : performNext;
+import model : oldestRuntime;
+import random, report, rival;
+import sequence : Operation;
+
+private enum countsCollections = !oldestRuntime;
+
+/// Fills free memory with garbage, which overwrites lost blocks and brings on collections.
+void litter(Operation operation)
+{
+    auto random = Random(operation.choice);
+    foreach (i; 0 .. 64)
+    {
+        const size = 1 + random.below(i % 8 ? 256 : 32_768);
+        (cast(ubyte*) GC.malloc(size, random.oneIn(2) ? GC.BlkAttr.NO_SCAN : 0))[0 .. size] = 0xee;
+    }
+}
+
+void collect(Operation) { collectFully(); }
+void minimize(Operation) { GC.minimize(); }
+
+void reserveHeap(Operation operation)
+{
+    const bytes = operation.amount % 4096 * 512;
+    check(GC.reserve(bytes) >= bytes, "GC.reserve gives what was asked");
+}
+
+private size_t collectionsAskedFor() { return explicitCollections + rivalsStarted; }
+
+void whileDisabled(Operation operation)
+{
+    joinRival();
+    GC.disable();
+    const asked = collectionsAskedFor;
+    static if (countsCollections) const before = GC.profileStats.numCollections;
+    performNext(1 + operation.choice % 1024);
+    static if (countsCollections)
+    {
+        // On dgcx, one call of GC.collect may count as two collections.
+        check(GC.profileStats.numCollections - before <= 2 * (collectionsAskedFor - asked),
+            "a disabled collector does not collect");
+    }
+    GC.enable();
+}
+
+void statistics(Operation)
+{
+    check(GC.stats.usedSize >= verifyReachable(), "usedSize covers the reachable blocks");
+    static if (countsCollections)
+    {
+        const profile = GC.profileStats;
+        check(profile.numCollections >= explicitCollections, "every collection is counted");
+        check(profile.maxPauseTime <= profile.totalPauseTime,
+            "the longest pause is part of the total");
+    }
+}
