@@ -29,5 +29,6 @@ include cli/Makefile.inc
 include tests/Makefile.inc
 include tests/properties/Makefile.inc
 include tests/fuzz/Makefile.inc
+include tests/differential/Makefile.inc
 
 pkgconfig_DATA = dgcx.pc

@@ -12,8 +12,10 @@ import subprocess
 import sys
 import tempfile
 import traceback
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 HERE = Path(__file__).resolve().parent
 SOURCE = HERE.parent.parent
@@ -30,7 +32,7 @@ class Skip(Exception):
     pass
 
 
-def need(program):
+def need(program: str) -> str:
     if not shutil.which(program):
         raise Skip(f"{program} is not installed")
     return program
@@ -72,7 +74,7 @@ def on_dgcx(command, *, preload=True, settings="", env=None, **options):
     return done
 
 
-def cached(name, command, inputs):
+def cached(name: str, command: Callable[[Path | str], list[Any]], inputs: Iterable[Any]) -> Path:
     """Runs command(output) unless this was built from the same inputs. Safe across processes."""
     digest = hashlib.sha1(repr(command("")).encode())
     for path in inputs:
@@ -121,7 +123,7 @@ class Compiler:
     def linker(self, *flags):
         return [("-Wl," if self.is_gdc else "-L") + str(flag) for flag in flags]
 
-    def output(self, path):
+    def output(self, path: Path | str) -> list[Path | str]:
         return ["-o", path] if self.is_gdc else [f"-of={path}"]
 
     def dgcx_flags(self, *options):
