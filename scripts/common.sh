@@ -3,6 +3,7 @@
 
 build=${DGCX_BUILD:-build}
 
+# shellcheck disable=SC2034 # The other scripts use it.
 build_packages=(autoconf automake libtool pkg-config make g++ libcli11-dev nlohmann-json3-dev
   libgtest-dev librapidcheck-dev python3 time ldc)
 

@@ -135,8 +135,9 @@ class Compiler:
         pic = "-fPIC" if self.is_gdc else "-relocation-model=pic"
         return cached(
             f"{path.stem}.o",
-            lambda out: [self.path, "-c", "-O1", pic, f"-I{HERE}/programs", path, *flags]
-            + self.output(out),
+            lambda out: (
+                [self.path, "-c", "-O1", pic, f"-I{HERE}/programs", path, *flags] + self.output(out)
+            ),
             [path, HERE / "programs" / "support.d"],
         )
 
@@ -216,7 +217,9 @@ def main():
                 print(f"ok {number} {name} # SKIP {reason}", flush=True)
             except (AssertionError, OSError, subprocess.SubprocessError):
                 failed = True
-                print("".join(f"# {line}\n" for line in traceback.format_exc().splitlines()), end="")
+                print(
+                    "".join(f"# {line}\n" for line in traceback.format_exc().splitlines()), end=""
+                )
                 print(f"not ok {number} {name}", flush=True)
             os.chdir(SCRATCH)
     sys.exit(1 if failed else 0)

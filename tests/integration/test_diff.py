@@ -52,7 +52,14 @@ def each_side_has_its_own_collector(compiler, how):
     linked = how == "linked"
     program = compiler.build("scenarios.d", *compiler.dgcx_flags() * linked, static=linked)
     text = diff([program, "hello"]).stdout
-    for row in ("dgcx/stock", "time (s)", "CPU (s)", "peak (MiB)", "same: status 0", "same: 2 bytes"):
+    for row in (
+        "dgcx/stock",
+        "time (s)",
+        "CPU (s)",
+        "peak (MiB)",
+        "same: status 0",
+        "same: 2 bytes",
+    ):
         assert row in text, text
     # Only dgcx has this limit.
     found = report([program, "garbage"], env={"DGCX_OPTS": "max_heap=4M"}, status=DIFFERENT)

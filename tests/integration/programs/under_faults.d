@@ -3,8 +3,8 @@
 import core.atomic;
 import core.exception : OutOfMemoryError;
 import core.memory : GC;
-import core.stdc.stdio : printf;
-import core.stdc.stdlib : calloc;
+import core.stdc.stdio : fflush, printf;
+import core.stdc.stdlib : _Exit, calloc;
 import core.thread;
 import support;
 
@@ -42,6 +42,7 @@ void main()
     printf("started\n");
     Node* list;
     Comb* comb;
+    bool threadEndedBadly;
     auto hidden = cast(Node**) calloc(2 * count, (Node*).sizeof);
 
     attempt({ list = makeList(300_000); });
@@ -80,7 +81,7 @@ void main()
     attempt({
         auto other = new Thread({ attempt({ churn(); collect(); }); }).start();
         attempt({ churn(); collect(); });
-        other.join(false);
+        threadEndedBadly = other.join(false) !is null;
     });
     attempt({
         auto big = cast(ubyte*) GC.calloc(12 << 20, GC.BlkAttr.NO_SCAN);
@@ -100,4 +101,10 @@ void main()
     foreach (i, held; hidden[0 .. 2 * count])
         assert(held is null || isIntact(held, 2, i % count));
     printf("whole after %zu refusals\n", cast(size_t) refusals);
+
+    // At a thread's end the runtime allocates inside _d_criticalenter2(), which keeps its lock if
+    // that throws. Its shutdown would wait for that lock, whatever the collector.
+    fflush(null);
+    if (threadEndedBadly)
+        _Exit(0);
 }
