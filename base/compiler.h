@@ -11,7 +11,7 @@
 
 // For code that scans conservatively. Stacks have poisoned red zones, and the program may be
 // writing.
-#define DGCX_READS_ANY_MEMORY [[gnu::no_sanitize("address", "thread")]]
+#define DGCX_READS_ANY_MEMORY __attribute__((no_sanitize("address", "thread")))
 
 namespace dgcx {
 

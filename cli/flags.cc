@@ -13,6 +13,8 @@
 namespace dgcx::cli {
 namespace {
 
+constexpr char kUnwindArguments[] = DGCX_UNWIND_ARGUMENTS;
+
 enum class Driver : uint8_t { kLdc, kDmd, kGcc };
 
 Driver driver_of(const std::string& compiler) {
@@ -48,8 +50,8 @@ std::vector<std::string> collector_arguments(Driver driver, Abi abi) {
     return {"-udgcx_tango_anchor", linkable("libdgcx-tango.a")};
   }
   std::vector<std::string> arguments;
-  for (const char* kept : druntime::kKeptWithoutStock)
-    arguments.push_back(std::string("-u") + kept);
+  std::ranges::transform(druntime::kKeptWithoutStock, std::back_inserter(arguments),
+                         [](const char* kept) { return std::string("-u") + kept; });
   // Exported, the anchor tells a preloaded dgcx to stand aside.
   arguments.insert(arguments.end(), {"--export-dynamic-symbol=dgcx_phobos_anchor",
                                      "-udgcx_phobos_anchor", linkable("libdgcx-phobos.a")});
@@ -65,7 +67,7 @@ std::string link_flags(const std::string& compiler, Abi abi) {
     arguments = {"-L" + linkable("libdgcx-waits.so").parent_path().string(), "-ldgcx-waits"};
   }
   std::ranges::copy(collector_arguments(driver, abi), std::back_inserter(arguments));
-  for (std::string_view rest = DGCX_UNWIND_ARGUMENTS; !rest.empty();)
+  for (std::string_view rest = kUnwindArguments; !rest.empty();)
     arguments.emplace_back(take_until(rest, ","));
 
   std::string line;

@@ -69,6 +69,7 @@ class ArrayBlock {
 
   template <typename Length>
   static std::atomic_ref<Length> field_at(std::byte* address) {
+    // NOLINTNEXTLINE(clang-analyzer-core.NonNullParamChecker): a block with a size has a base.
     return std::atomic_ref(*reinterpret_cast<Length*>(address));
   }
 

@@ -41,7 +41,7 @@ bool is_mapped(uintptr_t begin, size_t size) {
 
 // The thread may have been stopped while it was updating its vector, or may not have updated it
 // since a library was unloaded. So nothing in it is trusted to be mapped.
-[[gnu::no_sanitize("address")]] uintptr_t block_of(pthread_t thread, size_t module, size_t size) {
+DGCX_READS_ANY_MEMORY uintptr_t block_of(pthread_t thread, size_t module, size_t size) {
   const uintptr_t thread_pointer =
       thread + (address_of(__builtin_thread_pointer()) - pthread_self());
   const auto* vector = *pointer_to<const VectorEntry*>(thread_pointer + DGCX_DTV_OFFSET);

@@ -15,7 +15,7 @@ bool holds(const stack_t& stack, uintptr_t address) {
 
 // The signal that moved the thread to its alternate stack left a context near the top of that
 // stack. A context is known by its description of the alternate stack itself.
-[[gnu::no_sanitize("address")]] Snapshot snapshot_on(const stack_t& alternate, uintptr_t here) {
+DGCX_READS_ANY_MEMORY Snapshot snapshot_on(const stack_t& alternate, uintptr_t here) {
   const uintptr_t end = address_of(alternate.ss_sp) + alternate.ss_size;
   for (uintptr_t at = round_down(end - sizeof(stack_t), kWordSize); at > here; at -= kWordSize) {
     const auto& described = *pointer_to<const stack_t>(at);

@@ -120,7 +120,7 @@ void use_own_threads() {
 
 bool host_reverses_arguments() { return g_reverses_arguments; }
 
-[[gnu::noinline, gnu::no_sanitize("address")]] void recover_from_finalizer_throw() {
+[[gnu::noinline]] DGCX_READS_ANY_MEMORY void recover_from_finalizer_throw() {
   if (!gcx::t_in_finalizer || t_call.mark == nullptr) return;
   // The frame is gone if this call is not below it, or if later frames have overwritten it.
   if (address_of(__builtin_frame_address(0)) <

@@ -6,7 +6,7 @@
 namespace dgcx::gcx {
 namespace {
 
-DGCX_READS_ANY_MEMORY [[gnu::noinline]] uintptr_t read_word(const void* address) {
+[[gnu::noinline]] DGCX_READS_ANY_MEMORY uintptr_t read_word(const void* address) {
   return *static_cast<const volatile AnyWord*>(address);
 }
 

@@ -27,7 +27,7 @@ class Heap {
   // For thread caches, inside the gate. Each sweeps and then grows the heap as needed, and returns
   // none if that fails. exchange_span() first takes back `exhausted`, if there is one.
   PageIndex exchange_span(PageIndex exhausted, SizeClass size_class, Attrs attrs);
-  void return_span(PageIndex span);
+  void return_span(PageIndex index);
   PageRun take_large_span(size_t pages, Attrs attrs);
 
   // These ignore any address but the base of an allocated block.

@@ -29,7 +29,7 @@ class SpanSupply {
   PageRun take_large_span(Pool pool, size_t pages);
 
   // Files a swept span that nobody owns by its vacancies: as free pages, in a bin, or nowhere.
-  void file(PageIndex span);
+  void file(PageIndex index);
   // Makes one slot available again.
   void vacate(const std::byte* block);
 
@@ -47,7 +47,7 @@ class SpanSupply {
   static constexpr size_t kSwept = SIZE_MAX;
 
   void sweep(PageIndex span);
-  void release(PageIndex span);
+  void release(PageIndex index);
 
   SpanTable spans_;
   PageAllocator pages_;

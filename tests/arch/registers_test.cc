@@ -12,6 +12,7 @@ namespace {
 Registers g_captured;
 
 // It saves nothing in a frame of its own, so a register that capture() leaves out is missed.
+// NOLINTNEXTLINE(clang-diagnostic-unknown-attributes): only GCC keeps a frame there.
 [[gnu::optimize("omit-frame-pointer")]] void capture_only() { capture(g_captured); }
 
 TEST(Registers, EachOneThatACallPreservesIsCaptured) {

@@ -280,17 +280,19 @@ def an_interruption_leaves_nothing_behind(name):
     os.mkdir("temporary")
     os.mkfifo("alive")
     command = script("echo text; on_dgcx || exit 0; exec 3>alive; echo started >&3; exec cat")
-    with subprocess.Popen(
-        [DGCX, "diff", *command],
-        stdin=subprocess.PIPE,
-        env={**os.environ, "TMPDIR": "temporary"},
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
-    ) as process:
-        with open("alive") as alive:
-            assert alive.readline() == "started\n"
-            process.send_signal(number)
-            assert process.wait(TIMEOUT) == -number
-            assert alive.read() == ""  # The program has gone too.
+    with (
+        subprocess.Popen(
+            [DGCX, "diff", *command],
+            stdin=subprocess.PIPE,
+            env={**os.environ, "TMPDIR": "temporary"},
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        ) as process,
+        open("alive") as alive,
+    ):
+        assert alive.readline() == "started\n"
+        process.send_signal(number)
+        assert process.wait(TIMEOUT) == -number
+        assert alive.read() == ""  # The program has gone too.
     assert os.listdir("temporary") == []
 
 

@@ -73,11 +73,12 @@ def real_tango_flags():
 @test(["object", "archive"])
 def a_tango_runtime_keeps_its_own_threads(form):
     flags = real_tango_flags() if form == "object" else c_flags("--abi", "tango")
-    flags += ["-pthread", "-fno-omit-frame-pointer", f"-DWRAPPED={int(form == 'object')}"]
+    flags += ["-pthread", "-fno-omit-frame-pointer"]
     program = build_c(
         "tango_host.c", SOURCE / "tests/integration/programs/tango_exception.c", *flags
     )
-    finalized_at_each_cleanup_level = [linked(program, level).stdout for level in "012"]
+    env = {"THROWS_ARE_WRAPPED": 1} if form == "object" else {}
+    finalized_at_each_cleanup_level = [linked(program, level, env=env).stdout for level in "012"]
     assert finalized_at_each_cleanup_level == ["0\n", "1\n", "2\n"]
 
 

@@ -265,7 +265,7 @@ int main(int argc, char** argv) {
   check_weak_pointers_with_a_deallocator();
   check_monitor();
   check_exceptions();
-  if (WRAPPED) check_other_threads_finalize_after_a_throw();
+  if (getenv("THROWS_ARE_WRAPPED") != NULL) check_other_threads_finalize_after_a_throw();
   gc_enable();
 
   assert(gc_getTermCleanupLevel() == 1 && gc_setTermCleanupLevel(3) == 3 && argc == 2);
