@@ -28,7 +28,7 @@ alignas(32) inline constexpr auto kPackings = [] {
   const __m256i bases = _mm256_set1_epi64x(base);
   const __m256i limits = _mm256_set1_epi64x(extent) ^ top_bit;
   for (; count >= 4; count -= 4, words += 4) {
-    const __m256i offsets = *reinterpret_cast<const __m256i_u*>(words) - bases;
+    const __m256i offsets = _mm256_sub_epi64(*reinterpret_cast<const __m256i_u*>(words), bases);
     const unsigned mask =
         _mm256_movemask_pd(_mm256_castsi256_pd(_mm256_cmpgt_epi64(limits, offsets ^ top_bit)));
     *reinterpret_cast<__m256i_u*>(out) =

@@ -3,6 +3,9 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <array>
+
 #include "base/errno_guard.h"
 #include "base/math.h"
 
@@ -62,6 +65,17 @@ bool commit_unreserved(uintptr_t address, size_t size) {
 }
 
 void prefer_huge_pages(uintptr_t address, size_t size) { advise(address, size, MADV_HUGEPAGE); }
+
+void restore_huge_page(uintptr_t address, size_t size) {
+  constexpr int kCollapse = 25;  // MADV_COLLAPSE, which older headers lack.
+  std::array<uint8_t, 512> resident{};
+  const size_t pages = size / os_page_size();
+  const ErrnoGuard errno_guard;
+  if (pages <= resident.size() && mincore(pointer_to(address), size, resident.data()) == 0 &&
+      std::all_of(resident.begin(), resident.begin() + pages, [](uint8_t is) { return is & 1; })) {
+    advise(address, size, kCollapse);
+  }
+}
 
 bool discard_pages(uintptr_t address, size_t size) { return advise(address, size, MADV_DONTNEED); }
 

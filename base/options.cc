@@ -3,12 +3,14 @@
 #include <pthread.h>
 
 #include <algorithm>
+#include <array>
 #include <csignal>
 #include <cstdlib>
 #include <cstring>
 
 #include "base/message.h"
 #include "base/text.h"
+#include "config.h"
 
 namespace dgcx {
 namespace {
@@ -30,6 +32,16 @@ std::optional<bool> parse_is_runtime(std::string_view text) {
   if (same_word(text, "runtime")) return true;
   if (same_word(text, "dgcx")) return false;
   return {};
+}
+
+constexpr std::array kModeNames{"stw", "generational", "concurrent", "auto"};
+
+bool assign_mode(Options& options, std::string_view text) {
+  const auto* name = std::ranges::find_if(kModeNames, [&](auto n) { return same_word(text, n); });
+  if (name == kModeNames.end()) return false;
+  options.mode = static_cast<Mode>(name - kModeNames.begin());
+  options.names_mode = true;
+  return true;
 }
 
 // "auto", "45", "RTMIN+3" or "SIGRTMAX-2".
@@ -62,6 +74,8 @@ constexpr OptionSpec kTable[] = {
      assign<&Options::stats, parse_flag>},
     {"children", kFlag, "1", "Let child processes inherit a preloaded dgcx.",
      assign<&Options::children, parse_flag>},
+    {"mode", "stw, generational, concurrent or auto", DGCX_DEFAULT_MODE,
+     "How to collect. auto starts as stw, and moves up when that pays.", assign_mode},
     {"min_growth", kSize, "2M", "The least that is allocated between two automatic collections.",
      assign<&Options::min_growth, parse_size>},
     {"max_heap", kSize, "0",
@@ -76,6 +90,8 @@ constexpr OptionSpec kTable[] = {
      assign<&Options::runtime_stopper, parse_is_runtime>},
     {"verify", kFlag, "0", "Repeat every mark with a second marker, and check the heap's tables.",
      assign<&Options::verify, parse_flag>},
+    {"checksum", kFlag, "0", "Check that every page which changed was reported as written.",
+     assign<&Options::checksum, parse_flag>},
     {"stress", "a whole number", "0", "Collect every so many allocations. 0 is off.",
      assign<&Options::stress, parse_count>},
     {"poison", kFlag, "0", "Fill reclaimed memory with the byte 0xdb.",
@@ -136,11 +152,14 @@ std::string_view take_setting(std::string_view& text) {
 
 }  // namespace
 
+const char* name_of(Mode mode) { return kModeNames[static_cast<size_t>(mode)]; }
+
 std::span<const OptionSpec> option_table() { return kTable; }
 
 Options parse_options(std::string_view text, FunctionRef<void(const char*)> report) {
   Options options;
   for (const OptionSpec& spec : kTable) spec.assign(options, spec.default_value);
+  options.names_mode = false;
   while (!text.empty()) {
     const std::string_view setting = take_setting(text);
     if (!setting.empty()) apply_setting(options, setting, report);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <span>
 #include <string_view>
 
@@ -17,17 +18,24 @@ inline constexpr char kRequiredVariable[] = "DGCX_REQUIRED";
 // The exit status of a program that dgcx was asked to run and cannot serve.
 inline constexpr int kRefusalStatus = 126;
 
+enum class Mode : uint8_t { kStopTheWorld, kGenerational, kConcurrent, kAuto };
+
+const char* name_of(Mode mode);
+
 // The defaults are in the table.
 struct Options {
   bool use_stock = false;
   bool stats = false;
   bool children = false;
+  Mode mode = Mode::kAuto;
+  bool names_mode = false;  // It is the user's choice, and not the default.
   size_t min_growth = 0;
   size_t max_heap = 0;
   int stop_signal = 0;  // 0 leaves the choice to the stopper.
   bool wrap_waits = false;
   bool runtime_stopper = false;
   bool verify = false;
+  bool checksum = false;
   size_t stress = 0;
   bool poison = false;
 };

@@ -13,7 +13,7 @@
 namespace dgcx::cli {
 namespace {
 
-constexpr char kUnwindArguments[] = DGCX_UNWIND_ARGUMENTS;
+constexpr char kLinkArguments[] = DGCX_LINK_ARGUMENTS;
 
 enum class Driver : uint8_t { kLdc, kDmd, kGcc };
 
@@ -67,7 +67,7 @@ std::string link_flags(const std::string& compiler, Abi abi) {
     arguments = {"-L" + linkable("libdgcx-waits.so").parent_path().string(), "-ldgcx-waits"};
   }
   std::ranges::copy(collector_arguments(driver, abi), std::back_inserter(arguments));
-  for (std::string_view rest = kUnwindArguments; !rest.empty();)
+  for (std::string_view rest = kLinkArguments; !rest.empty();)
     arguments.emplace_back(take_until(rest, ","));
 
   std::string line;

@@ -19,6 +19,7 @@ struct ConfigLayout {
   static constexpr size_t kInitReserve = 24;
   static constexpr size_t kAbsent = SIZE_MAX;
 
+  size_t fork;
   size_t profile;
   size_t parallel;
   size_t heap_size_factor;
@@ -26,9 +27,10 @@ struct ConfigLayout {
   size_t reserve_unit;
 };
 
-constexpr ConfigLayout k2076Config{1, ConfigLayout::kAbsent, 56, ConfigLayout::kAbsent, kMiB};
-constexpr ConfigLayout k2098Config{2, 56, 60, 64, 1};
-constexpr ConfigLayout k2113Config{2, 64, 68, 72, 1};
+constexpr ConfigLayout k2076Config{ConfigLayout::kAbsent, 1,   ConfigLayout::kAbsent, 56,
+                                   ConfigLayout::kAbsent, kMiB};
+constexpr ConfigLayout k2098Config{1, 2, 56, 60, 64, 1};
+constexpr ConfigLayout k2113Config{1, 2, 64, 68, 72, 1};
 
 std::byte* config() {
   return g_runtime.data<std::byte>(g_runtime.has_registry() ? Symbol::kConfig : Symbol::kOldConfig);
@@ -107,6 +109,7 @@ gcx::Tuning gcopt_tuning() {
                      .initial_reserve = field<size_t>(ConfigLayout::kInitReserve) * at.reserve_unit,
                      .heap_factor = factor == kDefaultFactor ? 0 : factor};
   if (at.parallel != ConfigLayout::kAbsent) tuning.max_helpers = field<uint32_t>(at.parallel);
+  if (at.fork != ConfigLayout::kAbsent) tuning.wants_short_pauses = field<bool>(at.fork);
   return tuning;
 }
 

@@ -17,23 +17,12 @@ bool is_stress_due() {
          g_pacer.is_enabled();
 }
 
-// Work that the allocating threads do for the collector, before the new block exists.
-void pay_dues() {
-  if (is_stress_due()) [[unlikely]] {
-    fullcollectshell(Cause::kStress);
-  } else if (g_pacer.is_due(g_heap.growth())) [[unlikely]] {
-    collect_if_due();
-  } else if (g_finalizers.has_pending() && may_collect_now()) [[unlikely]] {
-    g_finalizers.run_pending(*g_host, Finalizers::IfBusy::kLeave);
-  }
-}
-
 // Calls attempt() inside the gate, and collects if it fails.
 template <typename Attempt>
-auto allocate_or_collect(Attempt attempt) {
+auto allocate_or_collect(size_t size, Attempt attempt) {
   // The second collection reclaims what the first one's finalizers were keeping.
   constexpr int kLastResorts = 2;
-  pay_dues();
+  is_stress_due() ? fullcollectshell(Cause::kStress) : pay_dues(size);
   for (int collections = 0;; ++collections) {
     {
       const thread::InsideGate inside(*thread::current());
@@ -47,8 +36,9 @@ auto allocate_or_collect(Attempt attempt) {
 Block allocate_small(Mutator& self, SizeClass size_class, Attrs attrs, Contents contents) {
   std::byte* base = self.cache.bump(size_class, attrs);
   if (base == nullptr)
-    base =
-        allocate_or_collect([&] { return self.cache.refill_and_bump(g_heap, size_class, attrs); });
+    base = allocate_or_collect(kClassSizes[size_class], [&] {
+      return self.cache.refill_and_bump(g_heap, size_class, attrs);
+    });
   if (base == nullptr) return {};
   const Block block{base, kClassSizes[size_class], attrs};
   if (contents == Contents::kZeroed && !ThreadCache::zeroes(attrs))
@@ -67,7 +57,7 @@ Block allocate_large(Mutator& self, size_t size, Attrs attrs, Contents contents)
   if (size > g_heap.capacity()) return {};
   const size_t generous = with_room_to_grow(self, size);
   size_t dirty_bytes = 0;
-  const Block block = allocate_or_collect([&] {
+  const Block block = allocate_or_collect(size, [&] {
     const Block roomy = generous == size
                             ? Block{}
                             : self.cache.allocate_large(g_heap, generous, attrs, dirty_bytes);

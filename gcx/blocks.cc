@@ -1,6 +1,7 @@
 #include "gcx/blocks.h"
 
 #include <cstring>
+#include <optional>
 
 #include "gcx/check/checks.h"
 #include "gcx/check/poison.h"
@@ -33,6 +34,9 @@ size_t extend(const void* base, size_t least, size_t most) {
   const Block block = find_at(base);
   Mutator* self = block.size > kMaxClassSize ? own_mutator() : nullptr;
   if (self == nullptr) return 0;
+  // The verifier would take what the new pages hold, until they are zeroed, for references.
+  std::optional<thread::InsideGate> inside;
+  if (g_checks.verify) inside.emplace(*thread::current());
   const PageRun added = g_heap.extend(base, least, most);
   if (!added) {
     self->outgrown_size = block.size;
@@ -41,7 +45,7 @@ size_t extend(const void* base, size_t least, size_t most) {
   std::byte* start = g_heap.spans().map().start_of(added.first);
   const size_t bytes = added.count * kPageSize;
   if ((block.attrs & kNoScan) == 0) std::memset(start, 0, added.dirty * kPageSize);
-  const thread::InsideGate inside(*thread::current());
+  if (!inside) inside.emplace(*thread::current());
   self->cache.note_extension(bytes);
   return start + bytes - block.base;
 }
@@ -50,17 +54,16 @@ size_t reserve(size_t bytes) {
   if (bytes == 0 || !g_heap.reserve(bytes)) return 0;
   bytes = round_up(bytes, kPageSize);
   const size_t growth = std::max<ptrdiff_t>(g_heap.growth(), 0);
-  g_pacer.update([&](SizingSettings& settings, const HeapMeasurements& measured) {
+  g_pacer.update([&](SizingSettings& settings, const Schedule& schedule) {
     settings.reserved_bytes =
-        std::max(settings.reserved_bytes, measured.live_bytes + growth + bytes);
+        std::max(settings.reserved_bytes, schedule.live_bytes() + growth + bytes);
   });
   return bytes;
 }
 
 void minimize() {
-  g_pacer.update([](SizingSettings& settings, HeapMeasurements& /*measured*/) {
-    settings.reserved_bytes = 0;
-  });
+  g_pacer.update(
+      [](SizingSettings& settings, Schedule& /*schedule*/) { settings.reserved_bytes = 0; });
   return_own_spans();
   g_heap.discard_free_pages();
 }

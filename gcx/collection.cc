@@ -1,78 +1,67 @@
 #include "gcx/collection.h"
 
-#include "arch/machine.h"
 #include "arch/registers.h"
 #include "base/errno_guard.h"
-#include "gcx/breather.h"
-#include "gcx/cycle.h"
-#include "gcx/statistics.h"
+#include "gcx/concurrent_mark.h"
+#include "gcx/driver.h"
 
 namespace dgcx::gcx {
 namespace {
 
 using IfBusy = Finalizers::IfBusy;
+using Phase = ConcurrentMark::Phase;
 
-constinit Breather g_breather;
-size_t g_last_scanned_bytes = 0;  // Guarded by the collection lock.
-
-bool recruit_helpers() {
-  // Until a collection has measured it, assume that everything allocated needs scanning.
-  const size_t expected = g_last_scanned_bytes != 0 ? g_last_scanned_bytes
-                                                    : std::max<ptrdiff_t>(g_heap.growth(), 0) / 4;
-  if (helpers_worth_using(expected, tuning().max_helpers) == 0) return false;
-  const unsigned helpers =
-      helpers_worth_using(expected, std::min(arch::usable_cpus() - 1, tuning().max_helpers));
-  g_markers.recruit(helpers);
-  return helpers != 0;
-}
+bool is_automatic(Cause cause) { return cause == Cause::kGrowth || cause == Cause::kStress; }
 
 // Needs the collection lock.
-CycleResult run_cycle(CycleKind kind, uintptr_t stack_top) {
-  const ErrnoGuard errno_guard;
-  g_observers.notify({});
-  const Duration started = now();
-  g_heap.finish_sweep();
-  const bool in_parallel = recruit_helpers();
-  const Duration stopping = now();
-  CycleResult result;
-  size_t reclaimed = 0;
-  {
-    const Pause pause;
-    Cycle cycle(kind);
-    cycle.begin(pause, stack_top, in_parallel);
-    cycle.drain();
-    result = cycle.finish(pause);
-    if (kind == CycleKind::kFull)
-      reclaimed = note_survivors(pause, result.measured.live_bytes + result.kept_for_finalizers);
+CycleKind kind_for(Cause cause, const Plan& plan) {
+  static constinit size_t stress_count = 0;
+  switch (cause) {
+    case Cause::kGrowth:
+      return plan.kind_for(g_heap.spans().nursery().scanned_bytes());
+    case Cause::kStress:
+      return plan.allows_minor && ++stress_count % 4 != 0 ? CycleKind::kMinor : plan.full_kind;
+    case Cause::kExplicitMinor:
+      return plan.allows_minor ? CycleKind::kMinor : CycleKind::kFull;
+    case Cause::kShutdown:
+      return CycleKind::kFinalizeOnly;
+    default:
+      return CycleKind::kFull;
   }
-  const Duration paused = now() - stopping;
-  g_breather.note_pause(stopping, stopping + paused);
-  g_last_scanned_bytes = result.measured.scanned_bytes;
-  g_pacer.update([&](SizingSettings& /*settings*/, HeapMeasurements& measured) {
-    measured = result.measured;
-  });
-  g_markers.trim();
-  note_collection(now() - started, paused);
-  g_observers.notify({CollectionEvent::Phase::kEnd, result.measured.live_bytes, reclaimed, paused});
-  return result;
 }
 
 // Returns whether most of what survived did so only for the finalizers' sake.
 bool collect_once(Cause cause, uintptr_t stack_top) {
-  g_breather.wait();
+  const ErrnoGuard errno_guard;
+  give_other_threads_a_breather();
   const CollectionLocked locked;
   if (!g_host->may_collect()) return false;  // The host may have shut down during the wait.
-  if (cause == Cause::kGrowth && !g_pacer.is_due(g_heap.growth())) return false;
-  const CycleResult result =
-      run_cycle(cause == Cause::kShutdown ? CycleKind::kFinalizeOnly : CycleKind::kFull, stack_top);
-  return result.kept_for_finalizers > std::max(result.measured.live_bytes, kMiB);
+  if (is_automatic(cause) && g_concurrent.is_under_way()) {
+    if (cause == Cause::kStress || g_concurrent.phase() == Phase::kReady)
+      try_to_finish_concurrent_cycle(stack_top);
+    return false;
+  }
+  const Plan plan = cause == Cause::kShutdown ? Plan{} : prepare_plan();
+  if (cause == Cause::kGrowth && !g_pacer.is_due(g_heap)) return false;
+  const CycleKind kind = kind_for(cause, plan);
+  if (kind == CycleKind::kConcurrent) {
+    begin_concurrent_cycle(plan.runway, stack_top);
+    return false;
+  }
+  const CycleResult result = collect_in_one_pause(kind, stack_top);
+  return result.kept_for_finalizers > std::max(result.report.measured.live_bytes, kMiB);
 }
 
-IfBusy patience_for(Cause cause) {
-  if (cause == Cause::kGrowth || cause == Cause::kStress) return IfBusy::kLeave;
+// Where pauses are short, so is each share of the finalizers. A refill yields fewer blocks.
+size_t finalizers_per_turn() { return g_tracking.is_on() ? 1024 : SIZE_MAX; }
+
+void run_finalizers_after(Cause cause) {
+  if (is_automatic(cause))
+    return g_finalizers.run_pending(*g_host, IfBusy::kLeave, finalizers_per_turn());
   // The thread that has the turn may be suspended, or may have been thrown out of it.
   const bool turn_will_end = g_host->exceptions_run_cleanups() && !thread::has_suspended_all();
-  return cause != Cause::kOutOfMemory && turn_will_end ? IfBusy::kWait : IfBusy::kThrottle;
+  g_finalizers.run_pending(
+      *g_host, cause != Cause::kOutOfMemory && turn_will_end ? IfBusy::kWait : IfBusy::kThrottle);
 }
 
 }  // namespace
@@ -88,22 +77,40 @@ IfBusy patience_for(Cause cause) {
   if (!may_collect_now()) return;
   tuning();
   const bool mostly_finalizable = collect_once(cause, stack_top);
-  g_finalizers.run_pending(*g_host, patience_for(cause));
-  if (cause != Cause::kExplicit) return;
+  run_finalizers_after(cause);
+  if (cause != Cause::kExplicit && cause != Cause::kExplicitMinor) return;
   // Whoever asks for a collection wants the memory back, and a second one is cheap here.
-  if (mostly_finalizable && !t_in_finalizer) {
+  if (cause == Cause::kExplicit && mostly_finalizable && !t_in_finalizer) {
     collect_once(cause, stack_top);
-    g_finalizers.run_pending(*g_host, patience_for(cause));
+    run_finalizers_after(cause);
   }
   g_heap.finish_sweep();
 }
 
 bool may_collect_now() { return g_host->may_collect() && !g_collection_lock.is_mine(); }
 
-void collect_if_due() {
-  if (g_finalizers.has_pending() && may_collect_now())
-    g_finalizers.run_pending(*g_host, IfBusy::kThrottle);
-  fullcollectshell(Cause::kGrowth);
+void pay_dues(size_t bytes) {
+  const Phase phase = g_concurrent.phase();
+  if (phase == Phase::kMarking && g_pacer.is_enabled()) [[unlikely]]
+    g_concurrent.assist(bytes);
+  const bool is_due = phase == Phase::kReady ? g_pacer.is_enabled()
+                                             : phase != Phase::kMarking && g_pacer.is_due(g_heap);
+  if (g_finalizers.has_pending() && may_collect_now()) [[unlikely]] {
+    g_finalizers.run_pending(*g_host, is_due ? IfBusy::kThrottle : IfBusy::kLeave,
+                             finalizers_per_turn());
+  }
+  if (is_due) [[unlikely]]
+    fullcollectshell(Cause::kGrowth);
+}
+
+void start_tracking_if_asked() {
+  static constinit std::atomic<bool> has_run{false};
+  if (chosen_mode() == Mode::kAuto || chosen_mode() == Mode::kStopTheWorld ||
+      has_run.exchange(true))
+    return;
+  const ErrnoGuard errno_guard;
+  const CollectionLocked locked;
+  prepare_plan();
 }
 
 void recycle_quarantine() {

@@ -7,6 +7,7 @@
 #include "gcx/check/invariants.h"
 #include "gcx/check/poison.h"
 #include "gcx/mutator.h"
+#include "gcx/track/rescan.h"
 
 namespace dgcx::gcx {
 namespace {
@@ -39,18 +40,52 @@ unsigned count_allocating_threads() {
   return count;
 }
 
+void colour_every_block(Colour colour) {
+  const SpanTable& spans = g_heap.spans();
+  spans.for_each_span(spans.starts(), [&](PageIndex span) {
+    for (uint8_t& bits : spans.states(span)) {
+      const State state(bits);
+      bits = state.is_allocated() ? state.with_colour(colour).bits() : bits;
+    }
+  });
+}
+
+void colour_reserved_blocks(Colour colour) {
+  for_each_mutator([&](const thread::Record& /*record*/, const Mutator& mutator) {
+    mutator.cache.colour_reserved(g_heap.spans(), colour);
+  });
+}
+
 }  // namespace
 
-void Cycle::begin(const Pause& /*pause*/, uintptr_t stack_top, bool in_parallel) {
+void Cycle::begin(const Pause& /*pause*/, CycleKind kind) {
   DGCX_CHECK(g_heap.supply().is_swept());
-  live_ = opposite(g_heap.supply().live_colour());
-  const MarkTarget target{&g_heap.spans(), live_, g_host->extra_reference()};
-  g_markers.begin(target, in_parallel);
-  if (g_checks.verify) g_verifier.begin(target);
-  // Rule "runs". Coloured before any root is marked, the reserved blocks are never scanned.
-  for_each_mutator([&](const thread::Record& /*record*/, const Mutator& mutator) {
-    mutator.cache.colour_reserved(g_heap.spans(), live_);
-  });
+  const Colour last = g_heap.supply().live_colour();
+  kind_ = kind;
+  target_ = {.spans = &g_heap.spans(),
+             .live = kind == CycleKind::kMinor ? last : opposite(last),
+             .extra_reference = g_host->extra_reference(),
+             .is_concurrent = true};
+  root_bytes_ = rescanned_bytes_ = repeated_bytes_ = 0;
+  if (kind != CycleKind::kMinor) g_heap.forget_marked_bytes(target_.live);
+  g_markers.begin(target_, false);
+  if (g_checks.verify && kind == CycleKind::kConcurrent) {
+    colour_every_block(last);  // So that the verifier can tell which blocks are newer than this.
+    colour_reserved_blocks(Colour::kYoung);
+  }
+}
+
+void Cycle::commit(const Pause& /*pause*/, bool in_parallel) {
+  target_.is_concurrent = false;
+  g_markers.begin(target_, in_parallel);
+}
+
+void Cycle::add_roots(const Pause& /*pause*/, uintptr_t stack_top) {
+  const bool reads_every_word = kind_ == CycleKind::kFull || kind_ == CycleKind::kFinalizeOnly;
+  if (g_checks.verify) g_verifier.begin(target_, reads_every_word ? nullptr : &g_tracking.shadow());
+  // Rule "runs". Coloured before any root is marked, the reserved blocks are never scanned. One
+  // that is handed out during a concurrent mark is then written, and so rescanned.
+  colour_reserved_blocks(target_.live);
 
   RootSink sink = root_sink();
   g_roots.scan(sink);
@@ -58,50 +93,80 @@ void Cycle::begin(const Pause& /*pause*/, uintptr_t stack_top, bool in_parallel)
   const auto ranges_of = [&](const char* kind) {
     return [&sink, kind](uintptr_t begin, uintptr_t end) { sink.add_range(kind, begin, end); };
   };
-  const auto settle = [&] { drain(); };
+  const auto settle = [] { g_markers.lead().settle_roots(); };
   g_host->scan_static_roots(ranges_of("static data"), settle);
-  if (kind_ == CycleKind::kFinalizeOnly) return;
-  g_host->scan_roots(stack_top, ranges_of("a thread's stack, registers or TLS"), settle);
-  // Rule "whose list". A thread that is attaching allocates before the host can see its stack.
-  for_each_mutator([&](const thread::Record& record, const Mutator& mutator) {
-    if (g_host->scans(record)) return;
-    mutator.cache.for_each_latest_block(
-        [&](const std::byte* block) { sink.add_pointer("an attaching thread's blocks", block); });
-  });
+  if (kind_ != CycleKind::kFinalizeOnly) {
+    g_host->scan_roots(stack_top, ranges_of("a thread's stack, registers or TLS"), settle);
+    // Rule "whose list". A thread that is attaching allocates before the host can see its stack.
+    for_each_mutator([&](const thread::Record& record, const Mutator& mutator) {
+      if (g_host->scans(record)) return;
+      mutator.cache.for_each_latest_block(
+          [&](const std::byte* block) { sink.add_pointer("an attaching thread's blocks", block); });
+    });
+  }
+  repeated_bytes_ += std::exchange(root_bytes_, sink.bytes());
 }
 
-void Cycle::drain() { totals_.add(g_markers.drain()); }
+size_t Cycle::add_written(const Pause& /*pause*/) {
+  rescanned_bytes_ = add_written(g_markers.lead()) +
+                     rescan_retagged(g_heap.supply().spans(), target_.live, g_markers.lead());
+  return rescanned_bytes_;
+}
+
+size_t Cycle::add_written(Marker& marker) {
+  const size_t bytes = rescan(g_heap.spans(), g_tracking.written(), target_.live, marker);
+  if (kind_ == CycleKind::kConcurrent) repeated_bytes_ += bytes;
+  return bytes;
+}
 
 CycleResult Cycle::finish(const Pause& /*pause*/) {
+  DGCX_CHECK(!target_.is_concurrent);
+  const MarkTotals totals = g_markers.drain();
   if (g_checks.verify) verify_mark();
-  CycleResult result{{totals_.marked_bytes, totals_.scanned_bytes, count_allocating_threads()}};
-  const auto is_live = [&](const void* block) { return g_heap.spans().colour_of(block) == live_; };
+  const auto is_live = [&](const void* block) {
+    return g_heap.spans().colour_of(block) == target_.live;
+  };
   g_weak_references.clear_dead(is_live);
-  result.kept_for_finalizers =
-      g_finalizers.queue().queue_dead_blocks(g_heap.supply().spans(), live_, g_markers.lead());
-  result.kept_for_finalizers += g_markers.drain().marked_bytes;
-  if (g_checks.verify) verify_finalizers_referents();
-  if (kind_ == CycleKind::kFinalizeOnly) keep_everything();
+  g_heap.add_marked_bytes(totals.marked_bytes);
+  const CycleResult result{
+      {.kind = kind_,
+       .measured = {g_heap.marked_bytes(),
+                    totals.scanned_bytes - std::min(totals.scanned_bytes, repeated_bytes_),
+                    count_allocating_threads()},
+       .growth = static_cast<size_t>(std::max<ptrdiff_t>(g_heap.growth(), 0)),
+       .root_bytes = root_bytes_,
+       .rescanned_bytes = rescanned_bytes_},
+      queue_finalizers()};
+  g_heap.add_marked_bytes(result.kept_for_finalizers);
+  if (kind_ == CycleKind::kFinalizeOnly) colour_every_block(target_.live);
 
   g_host->forget_dead_blocks(is_live);
-  if (g_checks.poison) poison_dead_blocks(g_heap.spans(), live_);
+  if (g_checks.poison) poison_dead_blocks(g_heap.spans(), spans_to_sweep(), target_.live);
   g_heap.release_quarantine();
   start_sweep();
   return result;
 }
 
-void Cycle::keep_everything() const {
-  const SpanTable& spans = g_heap.spans();
-  spans.for_each_span(spans.starts(), [&](PageIndex span) {
-    for (uint8_t& bits : spans.states(span)) {
-      const State state(bits);
-      bits = state.is_allocated() ? state.with_colour(live_).bits() : bits;
-    }
-  });
+void Cycle::abandon(const Pause& /*pause*/) {
+  g_markers.drop_work();
+  colour_every_block(g_heap.supply().live_colour());
+}
+
+// Returns the size of the queued blocks and of what only they keep.
+size_t Cycle::queue_finalizers() const {
+  const size_t queued = g_finalizers.queue().queue_dead_blocks(
+      g_heap.supply().spans(), spans_to_sweep(), target_.live, g_markers.lead());
+  const size_t referents = g_markers.drain().marked_bytes;
+  if (g_checks.verify) verify_finalizers_referents();
+  return queued + referents;
+}
+
+const Bitmap& Cycle::spans_to_sweep() const {
+  return kind_ == CycleKind::kMinor ? g_heap.spans().nursery().spans() : g_heap.spans().starts();
 }
 
 void Cycle::start_sweep() const {
-  g_heap.start_sweep(live_);
+  g_heap.start_sweep(target_.live, kind_ == CycleKind::kMinor ? Sweep::kNursery : Sweep::kAll);
   for_each_mutator([](const thread::Record& /*record*/, const Mutator& mutator) {
     mutator.cache.sweep_owned_spans(g_heap.supply());
     mutator.cache.colour_reserved(g_heap.spans(), Colour::kYoung);

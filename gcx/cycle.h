@@ -1,40 +1,49 @@
 #pragma once
 
 #include "gcx/pause.h"
-#include "gcx/sizing.h"
+#include "gcx/schedule.h"
 
 namespace dgcx::gcx {
 
-enum class CycleKind : uint8_t {
-  kFull,
-  // For shutdown. Stacks and TLS are not roots, so what only they hold is finalized. Threads may
-  // still be using it, so nothing is reclaimed.
-  kFinalizeOnly,
-};
-
 struct CycleResult {
-  HeapMeasurements measured;
+  CycleReport report;
   size_t kept_for_finalizers = 0;  // Marked, but not counted as live.
 };
 
-// The steps of one collection. The state of the marking is in the team, not on this stack.
+// The steps of one collection, of any kind. The state of the marking is in the team and not on a
+// stack, so a concurrent cycle can take them in several pauses.
 class Cycle {
  public:
-  explicit Cycle(CycleKind kind) : kind_(kind) {}
+  // Chooses the colour. The last sweep must be finished.
+  void begin(const Pause& pause, CycleKind kind);
 
-  // Chooses the colour and gives the markers their roots. The last sweep must be finished.
-  void begin(const Pause& pause, uintptr_t stack_top, bool in_parallel);
-  void drain();
-  // Queues finalizers and leaves the heap ready to be swept.
+  // From here on the world stays stopped, and roots may be read at any time until finish().
+  void commit(const Pause& pause, bool in_parallel);
+
+  // Until commit(), these only queue what they find.
+  void add_roots(const Pause& pause, uintptr_t stack_top);
+  // Adds what has just been harvested, and returns its size. The second is for a concurrent mark.
+  size_t add_written(const Pause& pause);
+  size_t add_written(Marker& marker);
+
+  // Marks all that is left, queues finalizers and leaves the heap ready to be swept.
   CycleResult finish(const Pause& pause);
 
+  // Drops the marks of an unfinished cycle. A full one must follow in the same pause.
+  void abandon(const Pause& pause);
+
  private:
-  void keep_everything() const;
+  size_t queue_finalizers() const;
+  const Bitmap& spans_to_sweep() const;
   void start_sweep() const;
 
-  CycleKind kind_;
-  Colour live_ = Colour::kEven;
-  MarkTotals totals_;
+  CycleKind kind_ = CycleKind::kFull;
+  MarkTarget target_;
+  size_t root_bytes_ = 0;
+  size_t rescanned_bytes_ = 0;  // In the latest pause.
+  size_t repeated_bytes_ = 0;   // That a concurrent cycle has scanned more than once.
 };
+
+inline constinit Cycle g_cycle;  // Guarded by the collection lock.
 
 }  // namespace dgcx::gcx

@@ -1,5 +1,7 @@
 #include "gcx/finalizer_queue.h"
 
+#include "gcx/heap/states.h"
+
 namespace dgcx::gcx {
 
 void FinalizerQueue::scan(RootSink& sink) const {
@@ -7,19 +9,21 @@ void FinalizerQueue::scan(RootSink& sink) const {
                  address_of(blocks_.end()));
 }
 
-size_t FinalizerQueue::queue_dead_blocks(SpanTable& spans, Colour live, Marker& marker) {
+size_t FinalizerQueue::queue_dead_blocks(SpanTable& spans, const Bitmap& among, Colour live,
+                                         Marker& marker) {
   compact();
   // Marking from one dead block may reach another, so all are doomed before any is scanned.
   const size_t first_new = blocks_.size();
   size_t bytes = 0;
   bool ran_out_of_memory = false;
   spans.for_each_span(spans.finalizable(), [&](PageIndex span) {
-    bool any_finalizable = false;
+    if (!among.test(span)) return;
+    const Finalizable found = finalizable_in(spans.states(span), live);
+    if (!found.any) spans.finalizable().clear(span);
+    if (!found.dead) return;
     spans.for_each_slot(span, [&](const Slot& slot) {
       const State state = State::load(slot.state);
-      if (!state.has(kFinalize)) return;
-      any_finalizable = true;
-      if (state.colour() == live) return;
+      if (!state.has(kFinalize) || state.colour() == live) return;
       if (blocks_.push_back(slot.base)) {
         state.with_colour(live).with(State::kDoomed).store(slot.state);
         bytes += slot.size;
@@ -27,7 +31,6 @@ size_t FinalizerQueue::queue_dead_blocks(SpanTable& spans, Colour live, Marker& 
         ran_out_of_memory = true;
       }
     });
-    if (!any_finalizable) spans.finalizable().clear(span);
   });
   publish_size();
 

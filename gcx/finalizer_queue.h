@@ -27,11 +27,13 @@ class FinalizerQueue {
 
   // World stopped.
   void scan(RootSink& sink) const;
-  // World stopped, marking drained. Returns the size of the blocks that it queued and marked.
-  size_t queue_dead_blocks(SpanTable& spans, Colour live, Marker& marker);
+  // World stopped, marking drained. Looks in the spans `among`, and returns the size of the blocks
+  // that it queued and marked.
+  size_t queue_dead_blocks(SpanTable& spans, const Bitmap& among, Colour live, Marker& marker);
 
   // Takes up to `room.size()` entries off the queue, and fills in those that are still doomed,
-  // which thereby lose kFinalize. Returns how many it filled in.
+  // which thereby lose kFinalize. Returns how many it filled in. No concurrent marker writes their
+  // states, since they were marked as roots in its first pause.
   size_t claim(const SpanTable& spans, std::span<Block> room);
 
   void clear();

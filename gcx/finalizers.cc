@@ -38,13 +38,14 @@ void Finalizers::end_turn() {
   turn_.unlock();
 }
 
-void Finalizers::run_pending(Host& host, IfBusy if_busy) {
-  if (!t_in_finalizer && take_turn(if_busy)) during_turn([&] { run_queue(host); });
+void Finalizers::run_pending(Host& host, IfBusy if_busy, size_t most) {
+  if (!t_in_finalizer && take_turn(if_busy)) during_turn([&] { run_queue(host, most); });
 }
 
-void Finalizers::run_queue(Host& host) {
+void Finalizers::run_queue(Host& host, size_t most) {
   run_batch(host);
-  for (size_t batches = divide_up(queue_.size(), batch_.size()); batches != 0; --batches) {
+  for (size_t batches = divide_up(std::min(queue_.size(), most), batch_.size()); batches != 0;
+       --batches) {
     {
       const Locked locked(heap_.lock());
       batch_next_ = 0;
@@ -111,8 +112,8 @@ void Finalizers::cancel_all() {
   const Locked locked(heap_.lock());
   SpanTable& spans = heap_.supply().spans();
   spans.for_each_slot(spans.finalizable(), [](const Slot& slot) {
-    const State state = State::load(slot.state);
-    if (state.is_allocated()) state.without(kFinalize | State::kDoomed).store(slot.state);
+    if (State::load(slot.state).is_allocated())
+      State::change(slot.state, 0, kFinalize | State::kDoomed);
   });
   queue_.clear();
   batch_next_ = batch_size_;

@@ -35,8 +35,8 @@ class Finalizers {
     return queue_.size() != 0 || unfinished_.load(std::memory_order_relaxed);
   }
 
-  // Runs the finalizers that are queued now, and not those that they cause to be queued.
-  void run_pending(Host& host, IfBusy if_busy);
+  // Runs up to about `most` of the finalizers that are queued now, and none that they cause to be.
+  void run_pending(Host& host, IfBusy if_busy, size_t most = SIZE_MAX);
 
   // Finalizes and then frees every finalizable block that `selects` accepts, reachable or not.
   // `selects` runs under the heap lock.
@@ -59,7 +59,7 @@ class Finalizers {
   bool take_turn(IfBusy if_busy);
   template <typename Body>
   void during_turn(Body body);
-  void run_queue(Host& host);
+  void run_queue(Host& host, size_t most);
   void run_batch(Host& host);
   bool select(FunctionRef<bool(const Block&)> selects);
 

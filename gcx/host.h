@@ -9,6 +9,7 @@ namespace dgcx::gcx {
 // Settings that a language runtime has its own way to give.
 struct Tuning {
   bool start_disabled = false;
+  bool wants_short_pauses = false;
   size_t initial_reserve = 0;
   double heap_factor = 0;  // The heap's size as a multiple of live data. 0 leaves it to the policy.
   unsigned max_helpers = UINT32_MAX;

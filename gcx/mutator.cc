@@ -2,6 +2,7 @@
 
 #include "base/mapping.h"
 #include "gcx/check/checks.h"
+#include "gcx/collection.h"
 #include "gcx/process.h"
 #include "thread/gate.h"
 
@@ -35,7 +36,7 @@ bool reserve_own_mutator() {
 
 Mutator* own_mutator() {
   if (t_mutator != nullptr) return t_mutator;
-  tuning();
+  start_tracking_if_asked();
   if (!g_host->admit_mutator() || !reserve_own_mutator()) return nullptr;
   thread::Record& record = *thread::current();
   const thread::InsideGate inside(record);

@@ -3,11 +3,12 @@
 #include <atomic>
 
 #include "base/lock.h"
-#include "gcx/sizing.h"
+#include "gcx/heap/heap.h"
+#include "gcx/schedule.h"
 
 namespace dgcx::gcx {
 
-// Decides when an automatic collection is due. Any thread may call anything.
+// Applies the schedule: decides when an automatic collection is due. Any thread may call anything.
 class Pacer {
  public:
   // Calls nest.
@@ -17,15 +18,26 @@ class Pacer {
   bool is_enabled() const { return disabled_.load(std::memory_order_relaxed) == 0; }
 
   ptrdiff_t allowance() const { return allowance_.load(std::memory_order_relaxed); }
-  bool is_due(ptrdiff_t growth) const { return growth >= allowance() && is_enabled(); }
 
-  // Calls change(SizingSettings&, HeapMeasurements&), and applies the policy to the result.
+  bool is_due(const Heap& heap) const {
+    return (heap.growth() >= allowance() || heap.spans().nursery().scanned_bytes() >=
+                                                nursery_limit_.load(std::memory_order_relaxed)) &&
+           is_enabled();
+  }
+
+  // Calls change(SizingSettings&, Schedule&), and returns the plan that follows.
   template <typename Change>
-  void update(Change change) {
+  Plan update(Change change) {
     const Locked locked(lock_);
-    change(settings_, measured_);
-    allowance_.store(static_cast<ptrdiff_t>(allowed_growth(settings_, measured_)),
-                     std::memory_order_relaxed);
+    change(settings_, schedule_);
+    const Plan plan = schedule_.plan(settings_);
+    allowance_.store(static_cast<ptrdiff_t>(plan.allowance), std::memory_order_relaxed);
+    nursery_limit_.store(plan.nursery_limit, std::memory_order_relaxed);
+    return plan;
+  }
+
+  Plan plan() {
+    return update([](SizingSettings& /*settings*/, Schedule& /*schedule*/) {});
   }
 
   // Not to be taken while the world is stopped.
@@ -35,10 +47,11 @@ class Pacer {
   // Relaxed: a stale value only moves a collection by one refill.
   std::atomic<int> disabled_{0};
   std::atomic<ptrdiff_t> allowance_{0};
+  std::atomic<size_t> nursery_limit_{SIZE_MAX};
 
   Lock lock_;
   SizingSettings settings_;
-  HeapMeasurements measured_;
+  Schedule schedule_;
 };
 
 }  // namespace dgcx::gcx

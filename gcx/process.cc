@@ -7,6 +7,7 @@
 #include "base/options.h"
 #include "gcx/blocks.h"
 #include "gcx/check/checks.h"
+#include "gcx/concurrent_mark.h"
 #include "gcx/mutator.h"
 #include "gcx/pause.h"
 #include "gcx/residence.h"
@@ -16,7 +17,9 @@ namespace {
 
 static_assert(std::is_trivially_destructible_v<Heap> && std::is_trivially_destructible_v<Roots> &&
               std::is_trivially_destructible_v<Finalizers> &&
-              std::is_trivially_destructible_v<MarkingTeam>);
+              std::is_trivially_destructible_v<MarkingTeam> &&
+              std::is_trivially_destructible_v<Tracking> &&
+              std::is_trivially_destructible_v<ConcurrentMark>);
 
 // The child gets a copy of the collector with no change half made.
 void before_fork() {
@@ -39,8 +42,16 @@ void after_fork_in_child() {
   thread::t_presence.signal_pending = false;
   after_fork(true);
   g_markers.forget_helpers();
+  g_concurrent.forget();
+  g_tracking.forget();
+  g_pacer.update(
+      [](SizingSettings& /*settings*/, Schedule& schedule) { schedule.lose_baseline(); });
   g_finalizers.forget_other_threads();
   thread::forget_other_threads();
+}
+
+Mode mode_for(const Tuning& tuning) {
+  return tuning.wants_short_pauses && !options().names_mode ? Mode::kConcurrent : options().mode;
 }
 
 size_t heap_capacity() {
@@ -54,7 +65,7 @@ bool start(Host& host) {
   // A runtime cannot recover from running out of memory while it starts.
   if (!g_roots.open() || !reserve_own_mutator()) return false;
   if (g_host == nullptr) {
-    g_checks = {options().verify, options().poison, options().stress};
+    g_checks = {options().verify, options().checksum, options().poison, options().stress};
     arch::prepare_fences();
     if (!g_markers.open() || !g_finalizers.open() || !g_heap.open(heap_capacity())) return false;
     if (pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child) != 0) return false;
@@ -69,13 +80,16 @@ void forget_host_data() {
   g_roots.clear();
 }
 
+Mode chosen_mode() { return mode_for(tuning()); }
+
 const Tuning& tuning() {
   static constinit Tuning applied;
   static pthread_once_t once = PTHREAD_ONCE_INIT;
   pthread_once(&once, [] {
     applied = g_host->tuning();
     if (applied.start_disabled) g_pacer.disable();
-    g_pacer.update([](SizingSettings& settings, HeapMeasurements& /*measured*/) {
+    g_pacer.update([](SizingSettings& settings, Schedule& schedule) {
+      schedule.set_mode(mode_for(applied));
       settings.min_growth = options().min_growth;
       settings.heap_factor = applied.heap_factor;
     });

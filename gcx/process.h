@@ -16,6 +16,7 @@
 #include "gcx/observers.h"
 #include "gcx/pacer.h"
 #include "gcx/roots.h"
+#include "gcx/track/tracking.h"
 #include "gcx/weak_references.h"
 
 namespace dgcx::gcx {
@@ -25,6 +26,7 @@ inline constinit Roots g_roots;
 inline constinit Finalizers g_finalizers(g_heap);
 inline constinit MarkingTeam g_markers;
 inline constinit Pacer g_pacer;
+inline constinit Tracking g_tracking(g_heap);
 inline constinit WeakReferences g_weak_references;
 inline constinit Observers g_observers;
 inline constinit Host* g_host = nullptr;
@@ -41,5 +43,7 @@ void forget_host_data();
 
 // The host's settings, which the first call applies. Not while the world is stopped.
 const Tuning& tuning();
+// The mode that the user, the host or the build asks for.
+Mode chosen_mode();
 
 }  // namespace dgcx::gcx

@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include "gcx/concurrent_mark.h"
 #include "gcx/process.h"
 #include "thread/stopper.h"
 
@@ -16,6 +17,8 @@ bool g_unpinned = false;
 // After the exit summary, which has a later priority.
 [[gnu::destructor(101)]] void on_unload() {
   if (!g_unpinned) return;
+  g_concurrent.dismiss();
+  g_tracking.dismiss();
   g_markers.dismiss();
   thread::remove_exit_callback();
   thread::remove_stop_handler();

@@ -15,6 +15,7 @@ class RootSink {
   void add_range(const char* kind, uintptr_t begin, uintptr_t end) {
     begin = round_up(begin, kWordSize);
     if (begin >= end) return;
+    bytes_ += end - begin;
     const auto* words = pointer_to<const uintptr_t>(begin);
     marker_.add_root_range(copied({kind, words}, {words, (end - begin) / kWordSize}));
   }
@@ -25,16 +26,19 @@ class RootSink {
     marker_.add_root(pointer);
   }
 
+  size_t bytes() const { return bytes_; }
+
  private:
   std::span<const uintptr_t> copied(RootName name, std::span<const uintptr_t> words) {
     if (verifier_ == nullptr) return words;
     // The markers may have yet to read the copies that are about to move.
-    if (!verifier_->has_room_for(words.size())) marker_.drain_as_lead();
+    if (!verifier_->has_room_for(words.size())) marker_.settle_roots();
     return verifier_->copy_root(name, words);
   }
 
   Marker& marker_;
   Verifier* verifier_;
+  size_t bytes_ = 0;
 };
 
 }  // namespace dgcx::gcx

@@ -22,13 +22,17 @@ size_t proportional_growth(const SizingSettings& settings, const HeapMeasurement
 
 }  // namespace
 
-size_t allowed_growth(const SizingSettings& settings, const HeapMeasurements& measured) {
+size_t least_growth(const SizingSettings& settings, const HeapMeasurements& measured) {
   // Each thread keeps partly used spans, and adds to the fixed cost of a pause.
   const size_t threads = std::max(measured.allocating_threads, 1U);
   const size_t floor = std::min(settings.min_growth, kMaxGrowth / threads) * threads;
   const size_t reserved =
       settings.reserved_bytes - std::min(settings.reserved_bytes, measured.live_bytes);
-  return std::max({floor, proportional_growth(settings, measured), reserved});
+  return std::max(floor, reserved);
+}
+
+size_t allowed_growth(const SizingSettings& settings, const HeapMeasurements& measured) {
+  return std::max(least_growth(settings, measured), proportional_growth(settings, measured));
 }
 
 unsigned helpers_worth_using(size_t scanned_bytes, unsigned available) {

@@ -18,6 +18,8 @@ struct HeapMeasurements {
   unsigned allocating_threads = 1;
 };
 
+// The part of allowed_growth() that no kind of collection may undercut.
+size_t least_growth(const SizingSettings& settings, const HeapMeasurements& measured);
 size_t allowed_growth(const SizingSettings& settings, const HeapMeasurements& measured);
 
 // How many helpers are worth waking for this much marking.

@@ -19,6 +19,24 @@ size_t g_reclaimed_bytes = 0;
 
 double in_mebibytes(size_t bytes) { return static_cast<double>(bytes) / kMiB; }
 
+void print_mode(const Timings& times) {
+  if (const char* refusal = g_tracking.refusal()) {
+    message("  mode: stw, not %s; write tracking: refused, since %s", name_of(chosen_mode()),
+            refusal);
+  } else {
+    message("  mode: %s; write tracking: %s", name_of(chosen_mode()),
+            g_tracking.is_on() ? "on" : "off");
+  }
+  const PauseTimes& pause = times.longest_short_pause;
+  if (pause.whole.count() == 0) return;
+  message(
+      "  %zu minor and %zu concurrent cycles; their longest pause %.2f ms: "
+      "stopping %.2f, finding writes %.2f, marking %.2f",
+      times.minor_collections, times.concurrent_collections, in_milliseconds(pause.whole),
+      in_milliseconds(pause.stopping), in_milliseconds(pause.harvesting),
+      in_milliseconds(pause.whole - pause.stopping - pause.harvesting));
+}
+
 }  // namespace
 
 Timings timings() {
@@ -56,6 +74,7 @@ void print_summary(Host& host) {
   message("  collections: %zu, taking %.1f ms; pauses %.1f ms in all, longest %.2f ms",
           times.collections, in_milliseconds(times.total_time), in_milliseconds(times.total_pause),
           in_milliseconds(times.longest_pause));
+  print_mode(times);
   message("  heap: %.1f MiB allocated, peak %.1f MiB", in_mebibytes(bytes.allocated),
           in_mebibytes(bytes.peak_heap));
   message("  marking threads: %u; mark stack overflow, peak %.1f MiB", g_markers.helper_count() + 1,
@@ -68,13 +87,21 @@ size_t note_survivors(const Pause& /*pause*/, size_t bytes) {
   return std::max<ptrdiff_t>(static_cast<ptrdiff_t>(g_reclaimed_bytes - before), 0);
 }
 
-void note_collection(Duration time, Duration pause) {
+void note_pause(const PauseTimes& times) {
+  DGCX_CHECK(g_collection_lock.is_mine());
+  g_timings.total_pause += times.whole;
+  g_timings.longest_pause = std::max(g_timings.longest_pause, times.whole);
+  if (!times.marks_everything && times.whole > g_timings.longest_short_pause.whole)
+    g_timings.longest_short_pause = times;
+}
+
+void note_collection(const CycleReport& report) {
   DGCX_CHECK(g_collection_lock.is_mine());
   ++g_timings.collections;
-  g_timings.total_time += time;
-  g_timings.longest_time = std::max(g_timings.longest_time, time);
-  g_timings.total_pause += pause;
-  g_timings.longest_pause = std::max(g_timings.longest_pause, pause);
+  if (report.kind == CycleKind::kMinor) ++g_timings.minor_collections;
+  if (report.kind == CycleKind::kConcurrent) ++g_timings.concurrent_collections;
+  g_timings.total_time += report.end - report.start;
+  g_timings.longest_time = std::max(g_timings.longest_time, report.end - report.start);
 }
 
 }  // namespace dgcx::gcx

@@ -2,15 +2,26 @@
 
 #include "base/clock.h"
 #include "gcx/pause.h"
+#include "gcx/schedule.h"
 
 namespace dgcx::gcx {
 
+struct PauseTimes {
+  Duration whole{};
+  Duration stopping{};
+  Duration harvesting{};  // Asking the kernel what was written. The rest is mostly marking.
+  bool marks_everything = false;
+};
+
 struct Timings {
-  size_t collections = 0;
+  size_t collections = 0;  // Of every kind.
+  size_t minor_collections = 0;
+  size_t concurrent_collections = 0;
   Duration total_time{};  // Without finalizers and the lazy sweep.
   Duration longest_time{};
   Duration total_pause{};
   Duration longest_pause{};
+  PauseTimes longest_short_pause;  // Of a minor or concurrent collection.
 };
 
 // All in bytes of whole blocks.
@@ -33,6 +44,7 @@ void print_summary_if_asked();
 
 // For the collecting thread. The first returns the bytes that this collection reclaims.
 size_t note_survivors(const Pause& pause, size_t bytes);
-void note_collection(Duration time, Duration pause);
+void note_pause(const PauseTimes& times);
+void note_collection(const CycleReport& report);
 
 }  // namespace dgcx::gcx

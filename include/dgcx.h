@@ -44,6 +44,9 @@ void* dgcx_base(const void* address);
 
 /* A full collection, finalizers included. */
 void dgcx_collect(void);
+/* A minor one, which reclaims only blocks that are newer than the last collection. It is full if
+ * writes have not been tracked since then, or if a concurrent collection is under way. */
+void dgcx_collect_minor(void);
 /* Holds off automatic collections. Calls nest. */
 void dgcx_disable(void);
 void dgcx_enable(void);
@@ -82,7 +85,8 @@ void* dgcx_call_blocking(void* (*function)(void*), void* argument);
 /* Stops here if a collection is waiting for this thread. For code that has signals masked. */
 void dgcx_safepoint(void);
 
-/* Callbacks run on the collecting thread, before and after each pause. They may allocate and read
+/* Callbacks run before the first pause of each collection and after its last, on the thread that
+ * runs that pause. They may allocate and read
  * the statistics, but must return, and must not wait for a thread that may be allocating. */
 
 typedef enum { DGCX_COLLECTION_BEGIN, DGCX_COLLECTION_END } dgcx_phase;

@@ -18,9 +18,7 @@ AC_DEFUN([DGCX_REGISTERS], [
     dnl would reorder plain -l flags.
     AC_CHECK_HEADER([libunwind.h], [],
       [AC_MSG_ERROR([this back end needs libunwind (Debian: libunwind-dev)])])
-    dgcx_unwind_arguments=--push-state,--no-as-needed,-lgcc_s,-lunwind,--pop-state
-    UNWIND_LIBS=-Wl,$dgcx_unwind_arguments])
+    dgcx_link_arguments=--push-state,--no-as-needed,-lgcc_s,-lunwind,--pop-state
+    UNWIND_LIBS=-Wl,$dgcx_link_arguments])
   AC_SUBST([UNWIND_LIBS])
-  AC_DEFINE_UNQUOTED([DGCX_UNWIND_ARGUMENTS], ["$dgcx_unwind_arguments"],
-                     [What the linker needs with the archives, separated by commas.])
 ])

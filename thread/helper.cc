@@ -4,6 +4,7 @@
 
 #include "base/errno_guard.h"
 #include "base/math.h"
+#include "thread/world.h"
 
 namespace dgcx::thread {
 namespace {
@@ -22,6 +23,7 @@ bool start_with_stack(size_t stack_size, pthread_t& thread, void* (*body)(void*)
 
 bool start_helper(pthread_t& thread, const char* name, void* (*body)(void*), void* argument) {
   constexpr size_t kSmallStack = 256 * kKiB;
+  if (has_suspended_all()) return false;
   const ErrnoGuard errno_guard;
   sigset_t all;
   sigset_t previous;

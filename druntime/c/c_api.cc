@@ -34,6 +34,10 @@ int status(bool succeeded) { return succeeded ? 0 : -1; }
   return allocate_slowly(size, attrs);
 }
 
+void collect(gcx::Cause cause) {
+  if (ensure_started() && gcx::own_mutator() != nullptr) gcx::fullcollectshell(cause);
+}
+
 void call_back(const gcx::CollectionEvent& event, const gcx::Observers::Observer& observer) {
   const dgcx_event public_event{
       event.phase == gcx::CollectionEvent::Phase::kBegin ? DGCX_COLLECTION_BEGIN
@@ -69,10 +73,8 @@ void dgcx_free(void* block) {
 
 void* dgcx_base(const void* address) { return gcx::find(address).base; }
 
-void dgcx_collect() {
-  if (ensure_started() && gcx::own_mutator() != nullptr)
-    gcx::fullcollectshell(gcx::Cause::kExplicit);
-}
+void dgcx_collect() { collect(gcx::Cause::kExplicit); }
+void dgcx_collect_minor() { collect(gcx::Cause::kExplicitMinor); }
 
 void dgcx_disable() { gcx::g_pacer.disable(); }
 void dgcx_enable() { gcx::g_pacer.enable(); }

@@ -58,6 +58,8 @@ class HeapAudit {
     const bool shares_region =
         last_end_ != 0 && (last_end_ - 1) / kRegionPages == index / kRegionPages;
     require(!shares_region || span.pool == last_pool_, index, "a region serves both pools");
+    require(pages_.scanned_regions().test(index / kRegionPages) == (span.pool == Pool::kScanned),
+            index, "a region's writes are not tracked as its pool needs");
     last_end_ = index + count;
     last_pool_ = span.pool;
     pages_in_spans_ += count;
@@ -74,6 +76,8 @@ class HeapAudit {
               "a free slot has attributes");
       require(!state.has(kFinalize) || finalizable_.test(span), span,
               "a finalizable block is in a span that is not searched for them");
+      require(state.colour() != Colour::kYoung || spans_.nursery().spans().test(span), span,
+              "a young block is outside the nursery");
     }
   }
 

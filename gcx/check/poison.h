@@ -15,8 +15,8 @@ inline void poison(const Block& block) {
 }
 
 // World stopped, marking over. The lazy sweep would come too late to be of use.
-inline void poison_dead_blocks(const SpanTable& spans, Colour live) {
-  spans.for_each_slot(spans.starts(), [&](const Slot& slot) {
+inline void poison_dead_blocks(const SpanTable& spans, const Bitmap& which, Colour live) {
+  spans.for_each_slot(which, [&](const Slot& slot) {
     const State state = State::load(slot.state);
     if (state.is_allocated() && state.colour() != live) poison(slot.block());
   });

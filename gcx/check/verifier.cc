@@ -12,8 +12,11 @@ namespace {
 
 }  // namespace
 
-void Verifier::begin(const MarkTarget& target) {
+void Verifier::begin(const MarkTarget& target, const Shadow* shadow) {
   target_ = target;
+  shadow_ = shadow;
+  roots_.clear();
+  words_.clear();
   const size_t seen_words = target.spans->map().extent() / kGranule / Bitmap::kWordBits;
   has_memory_ = seen_.reserve(seen_words);
   if (has_memory_) std::fill_n(seen_.begin(), seen_words, 0);
@@ -80,16 +83,29 @@ void Verifier::follow(uintptr_t word, ReportSource report_source) {
   if (!pending_.push_back(slot.block())) has_memory_ = false;
 }
 
+bool Verifier::is_stale(const std::byte* address, uintptr_t word) const {
+  const SpanTable& spans = *target_.spans;
+  return shadow_ != nullptr && spans.colour_of(pointer_to(word)) == Colour::kYoung &&
+         spans[spans.map().span_of(address)].pool == Pool::kScanned &&
+         shadow_->held(address_of(address), word);
+}
+
 void Verifier::scan(const Block& block) {
   if ((block.attrs & kNoScan) == 0) {
     for (size_t offset = 0; offset < block.size; offset += kWordSize) {
-      follow(read_word(block.base + offset), [&] {
+      const uintptr_t word = read_word(block.base + offset);
+      if (is_stale(block.base + offset, word)) continue;
+      follow(word, [&] {
         message("verify: the reference is at offset %zu of the block at %p (%zu bytes)", offset,
                 static_cast<void*>(block.base), block.size);
       });
     }
   } else if ((block.attrs & kFinalize) != 0) {
-    follow(address_of(target_.extra_reference(block)), [&] {
+    const uintptr_t word = address_of(target_.extra_reference(block));
+    for (const std::byte* at = block.base; at != block.end(); at += kWordSize) {
+      if (read_word(at) == word && is_stale(at, word)) return;
+    }
+    follow(word, [&] {
       message("verify: the finalizer of the block at %p (%zu bytes) needs it",
               static_cast<void*>(block.base), block.size);
     });

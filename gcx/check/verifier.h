@@ -5,12 +5,17 @@
 // time, on one thread, with a division and a record of its own of what it has seen. Every block
 // that it reaches must have been marked.
 //
+// A minor or concurrent mark does not read a word again unless its page is written. A stale word
+// can thus come to point at a block that is allocated later, and is no reference to it. The shadow
+// tells those.
+//
 // Everything here needs the world stopped.
 #pragma once
 
 #include <span>
 
 #include "base/mapped_vector.h"
+#include "gcx/check/shadow.h"
 #include "gcx/mark/shared_work.h"
 
 namespace dgcx::gcx {
@@ -23,7 +28,8 @@ struct RootName {
 
 class Verifier {
  public:
-  void begin(const MarkTarget& target);
+  // Forgets earlier roots. Without a shadow, every word counts.
+  void begin(const MarkTarget& target, const Shadow* shadow);
 
   // Whether copy_root() would leave the earlier copies where they are.
   bool has_room_for(size_t words) const { return words_.has_room_for(words); }
@@ -43,8 +49,10 @@ class Verifier {
   template <typename ReportSource>
   void follow(uintptr_t word, ReportSource report_source);
   void scan(const Block& block);
+  bool is_stale(const std::byte* address, uintptr_t word) const;
 
   MarkTarget target_;
+  const Shadow* shadow_ = nullptr;
   MappedVector<Root> roots_;
   MappedVector<uintptr_t> words_;
   MappedVector<uint64_t> seen_;  // A bit for each granule of the heap.

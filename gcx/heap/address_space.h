@@ -28,6 +28,9 @@ enum class Area : uint8_t {
   kSpanStarts,
   kUnswept,
   kFinalizable,
+  kNursery,
+  kRetagged,
+  kScannedRegions,  // Uses only one for each region.
   kCount,
 };
 

@@ -4,8 +4,9 @@
 //          colour   host's    doomed   no-scan  finalize
 //
 // One load tells the marker whether a block is allocated, marked and worth scanning, and one plain
-// store marks it. Two markers that race store the same value, so marking needs no atomic operation.
-// The two marked colours alternate between full collections, so marks are never cleared.
+// store marks it. Two markers that race store the same value, so marking needs no atomic operation
+// while the world is stopped. The two marked colours alternate between full collections, so marks
+// are never cleared. A minor collection keeps the colour, so that only young blocks are unmarked.
 #pragma once
 
 #include <atomic>
@@ -22,6 +23,9 @@ inline constexpr Attrs kFinalize = 0x01;
 inline constexpr Attrs kNoScan = 0x02;
 inline constexpr Attrs kHostAttrs = 0x38;  // Stored for the front end, and never interpreted.
 inline constexpr Attrs kAllAttrs = kFinalize | kNoScan | kHostAttrs;
+
+// Whether a marker must look at the block: for pointers, or for what its finalizer will need.
+constexpr bool is_worth_scanning(Attrs attrs) { return (attrs & (kNoScan | kFinalize)) != kNoScan; }
 
 // The alignment of every block, and the unit of its size.
 inline constexpr size_t kGranule = 16;
@@ -62,6 +66,12 @@ class State {
   // Relaxed: whoever learns of a block does so through the program's own synchronisation.
   static State load(const uint8_t* slot) { return State(__atomic_load_n(slot, __ATOMIC_RELAXED)); }
   void store(uint8_t* slot) const { __atomic_store_n(slot, bits_, __ATOMIC_RELAXED); }
+
+  // Atomic, or a concurrent marker's colour could be lost.
+  static void change(uint8_t* slot, uint8_t set, uint8_t clear) {
+    if (set != 0) __atomic_fetch_or(slot, set, __ATOMIC_RELAXED);
+    if (clear != 0) __atomic_fetch_and(slot, ~clear, __ATOMIC_RELAXED);
+  }
 
   constexpr uint8_t bits() const { return bits_; }
   constexpr Attrs attrs() const { return bits_ & kAllAttrs; }

@@ -52,7 +52,7 @@ PageIndex Heap::exchange_span(PageIndex exhausted, SizeClass size_class, Attrs a
     Span& span = spans()[index];
     span.use = SpanUse::kOwned;
     add_growth(ptrdiff_t{std::exchange(span.vacancies, 0)} * span.layout().block_size);
-    if ((attrs & kFinalize) != 0) supply_.spans().finalizable().set(index);
+    supply_.spans().prepare_for(index, attrs);
     return index;
   });
 }
@@ -79,7 +79,7 @@ PageRun Heap::take_large_span(size_t pages, Attrs attrs) {
     const PageRun run = supply_.take_large_span(pool, pages);
     if (!run) return run;
     add_growth(static_cast<ptrdiff_t>(pages * kPageSize));
-    if ((attrs & kFinalize) != 0) supply_.spans().finalizable().set(run.first);
+    supply_.spans().prepare_for(run.first, attrs);
     return run;
   });
 }
@@ -89,6 +89,7 @@ void Heap::free(const void* base, Reuse reuse) {
   const Block block = find(base);
   if (!block || block.base != base) return;
   freed_bytes_ += block.size;
+  if (spans().colour_of(base) == marked_) marked_bytes_ -= static_cast<ptrdiff_t>(block.size);
   if (reuse == Reuse::kAtOnce) {
     add_growth(-static_cast<ptrdiff_t>(block.size));
     supply_.vacate(block.base);
@@ -102,9 +103,11 @@ Attrs Heap::change_attrs(const void* base, Attrs set, Attrs clear) {
   const Locked locked(lock_);
   const Block block = find(base);
   if (!block || block.base != base) return 0;
-  uint8_t* state = spans().state_of(base);
-  State::load(state).with(set & kAllAttrs).without(clear & kAllAttrs).store(state);
-  if ((set & kFinalize) != 0) supply_.spans().finalizable().set(spans().map().span_of(base));
+  State::change(spans().state_of(base), set & kAllAttrs, clear & kAllAttrs);
+  const PageIndex span = spans().map().span_of(base);
+  if ((set & kFinalize) != 0) supply_.spans().finalizable().set(span);
+  const bool reveals_pointers = ((clear & kNoScan) | (set & ~block.attrs & kFinalize)) != 0;
+  if (reveals_pointers && (block.attrs & kNoScan) != 0) supply_.spans().retagged().set(span);
   return block.attrs;
 }
 
@@ -127,6 +130,7 @@ PageRun Heap::extend(const void* base, size_t least, size_t most) {
         const PageRun added = supply_.pages().take_at(pool, end, available);
         supply_.spans().lengthen(span, available);
         add_growth(static_cast<ptrdiff_t>(available * kPageSize));
+        if (spans().colour_of(base) == marked_) add_marked_bytes(available * kPageSize);
         return added;
       }
       if (allowed < min_pages || end + available < supply_.pages().page_count()) return {};
@@ -192,9 +196,24 @@ void Heap::release_quarantine() {
   add_growth(-static_cast<ptrdiff_t>(quarantined_bytes_.exchange(0, std::memory_order_relaxed)));
 }
 
-void Heap::start_sweep(Colour live) {
+void Heap::begin_reading() {
+  const Locked locked(lock_);
+  supply_.add_reader();
+}
+
+void Heap::end_reading() {
+  const Locked locked(lock_);
+  supply_.remove_reader();
+}
+
+void Heap::forget_marked_bytes(Colour next) {
+  marked_ = next;
+  marked_bytes_ = 0;
+}
+
+void Heap::start_sweep(Colour live, Sweep which) {
   DGCX_CHECK(lock_.is_held());
-  supply_.start_sweep(live);
+  supply_.start_sweep(live, which);
   growth_.store(0, std::memory_order_relaxed);
 }
 

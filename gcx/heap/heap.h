@@ -52,11 +52,19 @@ class Heap {
   // Needs the lock.
   Totals totals();
 
+  // Around each slice of a concurrent mark.
+  void begin_reading();
+  void end_reading();
+
   // For the collector, which holds the lock.
   Lock& lock() { return lock_; }
   SpanSupply& supply() { return supply_; }
   void release_quarantine();
-  void start_sweep(Colour live);
+  void start_sweep(Colour live, Sweep which);
+  // The size of the blocks that have the latest colour, as they are marked, grow and are freed.
+  size_t marked_bytes() const { return std::max<ptrdiff_t>(marked_bytes_, 0); }
+  void add_marked_bytes(size_t bytes) { marked_bytes_ += static_cast<ptrdiff_t>(bytes); }
+  void forget_marked_bytes(Colour next);
 
   // Taken before lock(), and held while the heap's tables are being mapped.
   Lock& growth_lock() { return growth_lock_; }
@@ -73,6 +81,8 @@ class Heap {
   std::atomic<ptrdiff_t> growth_{0};
   std::atomic<size_t> quarantined_bytes_{0};
   size_t freed_bytes_ = 0;
+  ptrdiff_t marked_bytes_ = 0;
+  Colour marked_ = Colour::kEven;
   size_t peak_touched_pages_ = 0;
   size_t reserved_pages_ = 0;
   MappedVector<const std::byte*> quarantine_;

@@ -22,6 +22,7 @@ void PageAllocator::attach(const AddressSpace& space) {
   pages_of(Pool::kScanned).free = Bitmap(space.start_of<uint64_t>(Area::kScannedFree));
   pages_of(Pool::kPointerFree).free = Bitmap(space.start_of<uint64_t>(Area::kPointerFreeFree));
   touched_ = Bitmap(space.start_of<uint64_t>(Area::kTouched));
+  scanned_regions_ = Bitmap(space.start_of<uint64_t>(Area::kScannedRegions));
 }
 
 void PageAllocator::grow_to(size_t regions) {
@@ -65,6 +66,8 @@ PageRun PageAllocator::take_at(Pool pool, size_t first, size_t count) {
   const size_t end = first + count;
   pages_of(pool).free.clear_range(first, end);
   rival_of(pool).free.clear_range(round_down(first, kRegionPages), round_up(end, kRegionPages));
+  if (pool == Pool::kScanned)
+    scanned_regions_.set_range(first / kRegionPages, divide_up(end, kRegionPages));
   if (touched_.next_clear(first, end) == end) return {static_cast<PageIndex>(first), count, count};
   const size_t dirty = touched_.start_of_clear(first, end) - first;
   touched_pages_ += count - touched_.count(first, end);
@@ -78,6 +81,7 @@ void PageAllocator::give_back(Pool pool, size_t first, size_t count) {
        region += kRegionPages) {
     if (free_pages_at(pool, region, kRegionPages) == kRegionPages) {
       rival_of(pool).add(region, region + kRegionPages);
+      scanned_regions_.clear(region / kRegionPages);
     }
   }
 }

@@ -35,6 +35,9 @@ class PageAllocator {
   // Pages that have been handed out and not discarded since.
   size_t touched_pages() const { return touched_pages_; }
 
+  // A bit for each region in which the scanned pool has taken a page.
+  const Bitmap& scanned_regions() const { return scanned_regions_; }
+
   // Adds free regions at the top, up to this many in all.
   void grow_to(size_t regions);
   // How many regions the heap needs in all for `count` pages to be free at its top.
@@ -72,6 +75,7 @@ class PageAllocator {
 
   std::array<PoolPages, kPoolCount> pools_{};
   Bitmap touched_;
+  Bitmap scanned_regions_;
   size_t page_count_ = 0;
   size_t touched_pages_ = 0;
 };

@@ -19,12 +19,12 @@ inline constexpr size_t kPageSize = 8 * kKiB;
 inline constexpr size_t kRegionSize = 2 * kMiB;
 inline constexpr size_t kRegionPages = kRegionSize / kPageSize;
 
-// Blocks with and without pointers never share a region.
+// Blocks with and without pointers never share a region, so that only the former are tracked.
 enum class Pool : uint8_t { kScanned, kPointerFree };
 inline constexpr size_t kPoolCount = 2;
 
 constexpr Pool pool_for(Attrs attrs) {
-  return (attrs & kNoScan) != 0 ? Pool::kPointerFree : Pool::kScanned;
+  return is_worth_scanning(attrs) ? Pool::kScanned : Pool::kPointerFree;
 }
 
 using SizeClass = uint8_t;

@@ -1,5 +1,7 @@
 #include "gcx/heap/span_supply.h"
 
+#include <utility>
+
 #include "base/message.h"
 #include "gcx/heap/states.h"
 
@@ -32,7 +34,7 @@ PageRun SpanSupply::take_large_span(Pool pool, size_t pages) {
 void SpanSupply::file(PageIndex index) {
   Span& span = spans_[index];
   const std::span<uint8_t> states = spans_.states(index);
-  if (span.vacancies >= states.size()) {
+  if (span.vacancies >= states.size() && readers_ == 0) {
     span.vacancies = std::ranges::count(states, State::kVacant);  // It was only an estimate.
     if (span.vacancies == states.size()) {
       if (span.use == SpanUse::kListed) bins_.remove(spans_, index);
@@ -49,18 +51,36 @@ void SpanSupply::vacate(const std::byte* block) {
   Span& span = spans_[index];
   if (span.is_large()) {
     unswept_.clear(index);
-    return release(index);
+    if (readers_ == 0) return release(index);
+    span.next = std::exchange(first_awaiting_readers_, index);
+    return;
   }
   if (unswept_.test(index)) return;
   span.vacancies = std::min<size_t>(span.vacancies + 1, span.layout().blocks);
   if (span.use != SpanUse::kOwned) file(index);
 }
 
-void SpanSupply::start_sweep(Colour live) {
-  DGCX_CHECK(is_swept());
+void SpanSupply::remove_reader() {
+  if (--readers_ != 0) return;
+  while (const PageIndex index = first_awaiting_readers_) {
+    first_awaiting_readers_ = spans_[index].next;
+    release(index);
+  }
+}
+
+void SpanSupply::start_sweep(Colour live, Sweep which) {
+  DGCX_CHECK(is_swept() && readers_ == 0);
   live_ = live;
-  bins_.clear();
-  unswept_.copy_from(spans_.starts(), pages_.page_count());
+  if (which == Sweep::kAll) {
+    bins_.clear();
+    unswept_.copy_from(spans_.starts(), pages_.page_count());
+  } else {
+    unswept_.copy_from(spans_.nursery().spans(), pages_.page_count());
+    spans_.for_each_span(unswept_, [&](PageIndex span) {
+      if (spans_[span].use == SpanUse::kListed) bins_.remove(spans_, span);
+    });
+  }
+  spans_.nursery().clear(pages_.page_count());
   frontier_ = 0;
 }
 

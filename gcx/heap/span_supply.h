@@ -15,6 +15,8 @@
 
 namespace dgcx::gcx {
 
+enum class Sweep : uint8_t { kAll, kNursery };
+
 class SpanSupply {
  public:
   void attach(const AddressSpace& space);
@@ -33,8 +35,13 @@ class SpanSupply {
   // Makes one slot available again.
   void vacate(const std::byte* block);
 
+  // Rule "vanishing memory". A concurrent marker may have looked a slot up and not yet marked it,
+  // so no span's states go to another span while there is a reader.
+  void add_reader() { ++readers_; }
+  void remove_reader();
+
   // World stopped. Every block that is not `live` is dead from here on.
-  void start_sweep(Colour live);
+  void start_sweep(Colour live, Sweep which);
   // World stopped. An owned span cannot wait for the lazy sweep, since its owner writes its states.
   void sweep_owned(PageIndex span);
 
@@ -55,6 +62,8 @@ class SpanSupply {
   Bitmap unswept_;
   size_t frontier_ = kSwept;  // No unswept span starts below this page.
   Colour live_ = Colour::kEven;
+  unsigned readers_ = 0;
+  PageIndex first_awaiting_readers_ = kNoPage;  // Large spans whose blocks have been freed.
 };
 
 }  // namespace dgcx::gcx

@@ -7,6 +7,8 @@ void SpanTable::attach(const AddressSpace& space) {
   spans_ = space.start_of<Span>(Area::kSpans);
   starts_ = Bitmap(space.start_of<uint64_t>(Area::kSpanStarts));
   finalizable_ = Bitmap(space.start_of<uint64_t>(Area::kFinalizable));
+  retagged_ = Bitmap(space.start_of<uint64_t>(Area::kRetagged));
+  nursery_.attach(space);
 }
 
 void SpanTable::create(const PageRun& run, SizeClass size_class, Pool pool) {
@@ -22,10 +24,16 @@ void SpanTable::create(const PageRun& run, SizeClass size_class, Pool pool) {
             state_pool_.allocate(span.layout().state_bytes, map_.states_at(0)));
 }
 
+void SpanTable::prepare_for(PageIndex span, Attrs attrs) {
+  nursery_.add(span, spans_[span].pool, spans_[span].bytes());
+  if ((attrs & kFinalize) != 0) finalizable_.set(span);
+}
+
 void SpanTable::lengthen(PageIndex span, size_t pages) {
   const size_t old_pages = spans_[span].pages.load(std::memory_order_relaxed);
   map_pages(span, old_pages, old_pages + pages, map_.entry(span).state_offset());
   spans_[span].pages.store(old_pages + pages, std::memory_order_relaxed);
+  nursery_.note_growth(span, spans_[span].pool, pages * kPageSize);
 }
 
 void SpanTable::destroy(PageIndex span) {
@@ -37,6 +45,8 @@ void SpanTable::destroy(PageIndex span) {
   if (spans_[span].is_large()) --large_count_;
   starts_.clear(span);
   finalizable_.clear(span);
+  retagged_.clear(span);
+  nursery_.remove(span, spans_[span].pool, spans_[span].bytes());
 }
 
 void SpanTable::map_pages(PageIndex span, size_t from, size_t to, size_t state_offset) {

@@ -6,6 +6,7 @@
 #include <span>
 
 #include "base/bitmap.h"
+#include "gcx/heap/nursery.h"
 #include "gcx/heap/page_allocator.h"
 #include "gcx/heap/page_map.h"
 #include "gcx/heap/state_pool.h"
@@ -20,7 +21,7 @@ enum class SpanUse : uint8_t {
 
 struct Span {
   std::atomic<uint32_t> pages;  // Read without the lock for a large block, which can grow.
-  PageIndex next;               // In its bin.
+  PageIndex next;               // In its bin, or among the spans that wait for readers.
   PageIndex previous;
   uint16_t vacancies;  // For its next owner. Too high if the last one reused freed slots.
   SizeClass size_class;
@@ -107,6 +108,8 @@ class SpanTable {
 
   // Makes a span with every slot vacant.
   void create(const PageRun& run, SizeClass size_class, Pool pool);
+  // Before a young block with these attributes is put in the span.
+  void prepare_for(PageIndex span, Attrs attrs);
   // Adds the pages that follow a large block to it.
   void lengthen(PageIndex span, size_t pages);
   // Every slot must be vacant. The caller frees the pages.
@@ -119,6 +122,10 @@ class SpanTable {
   const Bitmap& starts() const { return starts_; }
   // A bit at the first page of each span that may hold a block with kFinalize.
   Bitmap& finalizable() { return finalizable_; }
+  // Likewise for a block that was not worth scanning when it was allocated or marked, and now is.
+  Bitmap& retagged() { return retagged_; }
+  Nursery& nursery() { return nursery_; }
+  const Nursery& nursery() const { return nursery_; }
 
  private:
   void map_pages(PageIndex span, size_t from, size_t to, size_t state_offset);
@@ -127,8 +134,10 @@ class SpanTable {
   Span* spans_ = nullptr;
   Bitmap starts_;
   Bitmap finalizable_;
+  Bitmap retagged_;
   // Apart from the map, which every thread reads all the time.
   alignas(kCacheLineSize) StatePool state_pool_;
+  Nursery nursery_;
   size_t total_pages_ = 0;
   size_t large_count_ = 0;
 };

@@ -32,22 +32,55 @@ size_t next_slot(const uint8_t* states, size_t from, size_t to) {
   return to;
 }
 
+using StateVector [[gnu::vector_size(kMinStateBytes), gnu::may_alias]] = uint8_t;
+
+// With the array's vacant padding.
+inline auto vectors_of(std::span<uint8_t> states) {
+  struct Vectors {
+    StateVector *first, *last;
+    StateVector* begin() const { return first; }
+    StateVector* end() const { return last; }
+  };
+  auto* first = reinterpret_cast<StateVector*>(states.data());
+  return Vectors{first, first + divide_up(states.size(), sizeof(StateVector))};
+}
+
+struct Finalizable {
+  bool any = false;
+  bool dead = false;
+};
+
+// World stopped.
+inline Finalizable finalizable_in(std::span<uint8_t> states, Colour live) {
+  StateVector any{};
+  StateVector dead{};
+  for (const StateVector& vector : vectors_of(states)) {
+    any |= vector;
+    dead |= vector & reinterpret_cast<StateVector>((vector & State::kColourMask) !=
+                                                   static_cast<uint8_t>(live));
+  }
+  Finalizable found;
+  for (size_t lane = 0; lane < sizeof(StateVector); ++lane) {
+    found.any |= State(any[lane]).has(kFinalize);
+    found.dead |= State(dead[lane]).has(kFinalize);
+  }
+  return found;
+}
+
 // Vacates every slot that is neither `live` nor quarantined, and returns how many are occupied.
-// Covers the array's vacant padding too. Nothing else may write to the states meanwhile.
+// Nothing else may write to the states meanwhile.
 inline size_t sweep_states(std::span<uint8_t> states, Colour live) {
-  using Vector [[gnu::vector_size(kMinStateBytes), gnu::may_alias]] = uint8_t;
-  static_assert(kMaxStateBytes / sizeof(Vector) <= UINT8_MAX, "a lane's count must not wrap");
-  Vector counts{};
-  auto* vectors = reinterpret_cast<Vector*>(states.data());
-  for (Vector& vector : std::span(vectors, divide_up(states.size(), sizeof(Vector)))) {
-    const auto keep =
-        reinterpret_cast<Vector>(((vector & State::kColourMask) == static_cast<uint8_t>(live)) |
-                                 (vector == State::kQuarantined));
+  static_assert(kMaxStateBytes / sizeof(StateVector) <= UINT8_MAX, "a lane's count must not wrap");
+  StateVector counts{};
+  for (StateVector& vector : vectors_of(states)) {
+    const auto keep = reinterpret_cast<StateVector>(
+        ((vector & State::kColourMask) == static_cast<uint8_t>(live)) |
+        (vector == State::kQuarantined));
     vector &= keep;
     counts -= keep;
   }
   size_t occupied = 0;
-  for (size_t lane = 0; lane < sizeof(Vector); ++lane) occupied += counts[lane];
+  for (size_t lane = 0; lane < sizeof(StateVector); ++lane) occupied += counts[lane];
   return occupied;
 }
 

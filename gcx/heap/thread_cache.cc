@@ -130,8 +130,7 @@ void ThreadCache::sweep_owned_spans(SpanSupply& supply) const {
   for_each_run([&](const Run& run, SizeClass /*size_class*/, Attrs attrs) {
     const PageIndex span = span_of(supply.spans(), run);
     supply.sweep_owned(span);
-    // The owner will go on filling it, even if it holds no finalizable block just now.
-    if ((attrs & kFinalize) != 0) supply.spans().finalizable().set(span);
+    supply.spans().prepare_for(span, attrs);  // The owner will go on filling it.
   });
 }
 

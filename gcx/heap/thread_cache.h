@@ -20,7 +20,7 @@ namespace dgcx::gcx {
 class ThreadCache {
  public:
   // Blocks from this cache arrive zeroed, unless they are pointer-free and need no finalizer.
-  static constexpr bool zeroes(Attrs attrs) { return (attrs & (kNoScan | kFinalize)) != kNoScan; }
+  static constexpr bool zeroes(Attrs attrs) { return is_worth_scanning(attrs); }
 
   // The fast path. Null when the run is used up.
   [[gnu::always_inline]] std::byte* bump(SizeClass size_class, Attrs attrs) {

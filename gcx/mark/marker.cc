@@ -7,8 +7,6 @@
 namespace dgcx::gcx {
 namespace {
 
-constexpr bool is_worth_scanning(Attrs attrs) { return (attrs & (kNoScan | kFinalize)) != kNoScan; }
-
 // What the mark stage does for a state, as masks that spare it a branch.
 struct Verdict {
   int8_t marks;   // 0 or -1
@@ -38,8 +36,23 @@ constexpr auto kOddVerdicts = verdicts_for(Colour::kOdd);
 }  // namespace
 
 void Marker::add_root_range(std::span<const uintptr_t> words) {
+  if (shared_.target().is_concurrent) return shade(words);
   for (size_t i = 0; i < words.size(); i += Work::kMaxWords)
-    push_root({address_of(&words[i]), std::min(words.size() - i, Work::kMaxWords), true});
+    add_work({address_of(&words[i]), std::min(words.size() - i, Work::kMaxWords), true});
+}
+
+void Marker::shade(std::span<const uintptr_t> words) {
+  Batch& batch = batches_.front();
+  totals_.scanned_bytes += words.size_bytes();
+  for (size_t i = 0; i < words.size(); i += kBatchWords) {
+    limit_roots();
+    batch.items[0] = {address_of(&words[i]), std::min(words.size() - i, kBatchWords)};
+    batch.count = 1;
+    const size_t count = filter(batch, batches_.back());
+    batch.count = 0;
+    locate(count);
+    mark(count);
+  }
 }
 
 void Marker::add_root(const void* word) {
@@ -53,19 +66,25 @@ void Marker::add_root(const void* word) {
 
 void Marker::add_marked_block(const Block& block) {
   if ((block.attrs & kNoScan) == 0) {
-    push_root(Work::for_block(address_of(block.base), block.size, block.attrs, true));
+    add_work(Work::for_block(address_of(block.base), block.size, block.attrs, true));
   } else if ((block.attrs & kFinalize) != 0) {
     add_root(shared_.target().extra_reference(block));
   }
 }
 
-void Marker::push_root(Work work) {
+void Marker::add_work(Work work) {
   limit_roots();
   stack_[depth_++] = work;
 }
 
 void Marker::limit_roots() {
-  if (depth_ >= kMaxRoots && !(shared_.is_wanted() && give_away(depth_))) drain();
+  if (depth_ < kMaxRoots) return;
+  if (shared_.target().is_concurrent) return hand_over();
+  if (!shared_.is_wanted() || !give_away(depth_)) drain();
+}
+
+void Marker::settle_roots() {
+  if (!shared_.target().is_concurrent) drain_as_lead();
 }
 
 void Marker::drain_as_lead() {
@@ -78,20 +97,42 @@ void Marker::drain_as_lead() {
 void Marker::serve_as_helper() {
   while ((depth_ = shared_.take_as_helper({stack_.data(), kMaxRoots})) != 0) {
     drain();
-    shared_.finish_as_helper(take_totals());
+    shared_.add_totals(take_totals());
+    shared_.finish_work();
   }
+}
+
+size_t Marker::mark_slice(size_t budget) {
+  hand_over();
+  size_t scanned = 0;
+  while (scanned < budget && (depth_ = shared_.take_for_slice({stack_.data(), kBatchWords})) != 0) {
+    drain(budget - scanned);
+    // Items with no words take time too.
+    scanned += std::max(totals_.scanned_bytes, kBatchWords * kWordSize);
+    hand_over();
+    shared_.finish_work();
+  }
+  return scanned;
+}
+
+void Marker::hand_over() {
+  if (depth_ != 0 && !give_away(depth_)) {
+    depth_ = 0;
+    totals_.dropped_work = true;
+  }
+  shared_.add_totals(take_totals());
 }
 
 MarkTotals Marker::take_totals() { return std::exchange(totals_, {}); }
 
-void Marker::drain() {
+void Marker::drain(size_t limit) {
   constexpr size_t kLeastToShare = 4;
   Batch* ready = &batches_.front();
   Batch* arriving = &batches_.back();
-  while (depth_ != 0 || ready->count != 0) {
+  while ((depth_ != 0 && totals_.scanned_bytes < limit) || ready->count != 0) {
     if (depth_ >= kLeastToShare && shared_.is_wanted()) give_away(depth_ / 2);
     if (depth_ > kStackSize - kStackHeadroom) make_room();
-    fetch(*arriving);
+    if (totals_.scanned_bytes < limit) fetch(*arriving);
     const size_t count = filter(*ready, *arriving);
     locate(count);
     mark(count);
@@ -126,7 +167,8 @@ Work Marker::split(Work work) {
   size_t words = work.words();
   if (words == Work::kRestOfBlock) {
     const Block block = shared_.target().spans->find(pointer_to(begin));
-    words = (address_of(block.end()) - begin) / kWordSize;
+    // It may have been freed since, during a concurrent mark.
+    words = (std::max(address_of(block.end()), begin + kWordSize) - begin) / kWordSize;
     if (words > kPiecesPerSplit * Work::kMaxWords) {
       words = kPiecesPerSplit * Work::kMaxWords;
       stack_[depth_++] = {begin + words * kWordSize, Work::kRestOfBlock, work.is_root()};
@@ -174,7 +216,8 @@ DGCX_READS_ANY_MEMORY size_t Marker::filter(const Batch& batch, const Batch& nex
 
 uintptr_t Marker::extra_reference_of(uintptr_t base) const {
   const MarkTarget& target = shared_.target();
-  return address_of(target.extra_reference(target.spans->find(pointer_to(base))));
+  const Block block = target.spans->find(pointer_to(base));
+  return block ? address_of(target.extra_reference(block)) : 0;
 }
 
 void Marker::locate(size_t count) {
@@ -190,6 +233,7 @@ void Marker::locate(size_t count) {
 }
 
 void Marker::mark(size_t count) {
+  if (shared_.target().is_concurrent) return mark_racing(count);
   const Colour live = shared_.target().live;
   const auto& verdicts = live == Colour::kEven ? kEvenVerdicts : kOddVerdicts;
   const uintptr_t discard = address_of(&discarded_state_);
@@ -208,6 +252,32 @@ void Marker::mark(size_t count) {
   }
   depth_ = top - stack_.data();
   totals_.marked_bytes += marked_bytes;
+}
+
+DGCX_READS_ANY_MEMORY void Marker::mark_racing(size_t count) {
+  const Colour live = shared_.target().live;
+  const auto& verdicts = live == Colour::kEven ? kEvenVerdicts : kOddVerdicts;
+  size_t unmarked = 0;
+  for (const Slot slot : std::span(slots_.data(), count)) {
+    slots_[unmarked] = slot;
+    unmarked -= verdicts[__atomic_load_n(slot.state, __ATOMIC_RELAXED)].marks;
+  }
+  for (const Slot& slot : std::span(slots_.data(), unmarked)) {
+    uint8_t bits = __atomic_load_n(slot.state, __ATOMIC_RELAXED);
+    while (verdicts[bits].marks != 0) {
+      if (!__atomic_compare_exchange_n(slot.state, &bits, State(bits).with_colour(live).bits(),
+                                       true, __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
+        continue;
+      }
+      stack_[depth_] = Work::for_block(address_of(slot.base), slot.size, State(bits).attrs());
+      depth_ += verdicts[bits].pushes;
+      totals_.marked_bytes += slot.size;
+      break;
+    }
+  }
+  // A rescan passes over a block that it sees unmarked. So the block must not be read before its
+  // mark is visible, or that read could be older than the write which the rescan was for.
+  std::atomic_thread_fence(std::memory_order_seq_cst);
 }
 
 // Moves the oldest entries to the shared pool.

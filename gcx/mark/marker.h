@@ -15,6 +15,9 @@
 //
 // When the stack is full its older half goes to the shared pool. If that cannot grow, work for
 // blocks is dropped and the totals say so; the caller then rescans the marked blocks.
+//
+// A concurrent mark runs the same loop in slices, between which all work is in the pool. Threads
+// then free and retag blocks meanwhile, so the mark stage uses compare-and-swap.
 #pragma once
 
 #include <array>
@@ -29,16 +32,25 @@ class Marker {
  public:
   explicit Marker(SharedWork& shared) : shared_(shared) {}
 
-  // The memory must stay as it is until marking is over.
+  // The memory must stay as it is until marking is over, or until settle_roots(). In a concurrent
+  // mark it is read at once, and the blocks that it points to are only queued.
   void add_root_range(std::span<const uintptr_t> words);
   void add_root(const void* word);
   // Scans a block that the caller has coloured.
   void add_marked_block(const Block& block);
+  // Likewise for a part of one, or for several.
+  void add_work(Work work);
+  void settle_roots();
 
   // Returns when no marker has work left.
   void drain_as_lead();
   // Returns when the helpers are dismissed.
   void serve_as_helper();
+
+  // For a concurrent mark. Scans about this many bytes from the pool, and returns how many it did.
+  // Like hand_over(), it leaves the rest of this marker's work there.
+  size_t mark_slice(size_t budget);
+  void hand_over();
 
   MarkTotals take_totals();
 
@@ -58,13 +70,15 @@ class Marker {
     size_t count = 0;
   };
 
-  void push_root(Work work);
+  void shade(std::span<const uintptr_t> words);
   void limit_roots();
-  void drain();
+  // Stops early once the totals have reached this many scanned bytes.
+  void drain(size_t limit = SIZE_MAX);
   void fetch(Batch& batch);
   size_t filter(const Batch& batch, const Batch& next);
   void locate(size_t count);
   void mark(size_t count);
+  void mark_racing(size_t count);
 
   Work split(Work work);
   uintptr_t extra_reference_of(uintptr_t base) const;

@@ -10,6 +10,7 @@ namespace dgcx::gcx {
 
 bool MarkingTeam::open() {
   lead_ = new_marker();
+  if (lead_ != nullptr) spare_[spare_count_++] = lead_;
   return lead_ != nullptr;
 }
 
@@ -61,6 +62,26 @@ void MarkingTeam::rescan_marked_blocks() {
   spans.for_each_slot(spans.starts(), [&](const Slot& slot) {
     if (State::load(slot.state).colour() == target.live) lead_->add_marked_block(slot.block());
   });
+}
+
+Marker* MarkingTeam::borrow() {
+  const Locked locked(spare_lock_);
+  if (lent_count_ == spare_.size()) return nullptr;
+  Marker* marker = spare_count_ != 0 ? spare_[--spare_count_] : new_marker();
+  if (marker != nullptr) ++lent_count_;
+  return marker;
+}
+
+void MarkingTeam::give_back(Marker* marker) {
+  marker->hand_over();
+  const Locked locked(spare_lock_);
+  spare_[spare_count_++] = marker;
+  --lent_count_;
+}
+
+void MarkingTeam::drop_work() {
+  lead_->hand_over();
+  shared_.drop_work();
 }
 
 void MarkingTeam::forget_helpers() {

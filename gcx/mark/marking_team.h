@@ -6,7 +6,8 @@
 
 namespace dgcx::gcx {
 
-// The collecting thread's marker and its helper threads. One thread at a time uses it.
+// The collecting thread's marker and its helper threads. One thread at a time uses it, except that
+// any may borrow a marker for a slice of a concurrent mark.
 class MarkingTeam {
  public:
   static constexpr unsigned kMaxHelpers = 15;  // Memory bandwidth runs out before this.
@@ -25,6 +26,13 @@ class MarkingTeam {
   // Marks everything that the roots given so far lead to. Returns the totals since the last call.
   MarkTotals drain();
 
+  // Outside a pause. Null if there is none to spare.
+  Marker* borrow();
+  void give_back(Marker* marker);
+  bool is_idle() { return shared_.is_idle(); }
+  // While no marker is running.
+  void drop_work();
+
   // Gives back the memory that a deep mark needed. Best done after the pause.
   void trim() { shared_.trim(); }
 
@@ -42,6 +50,11 @@ class MarkingTeam {
   Marker* lead_ = nullptr;
   std::array<pthread_t, kMaxHelpers> helpers_{};
   unsigned helper_count_ = 0;
+
+  Lock spare_lock_;
+  std::array<Marker*, kMaxHelpers + 1> spare_{};  // The lead is among them.
+  unsigned spare_count_ = 0;
+  unsigned lent_count_ = 0;
 };
 
 }  // namespace dgcx::gcx

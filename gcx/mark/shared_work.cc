@@ -16,10 +16,16 @@ MarkTotals SharedWork::take_helper_totals() {
   return std::exchange(helper_totals_, {});
 }
 
+void SharedWork::drop_work() {
+  const Locked locked(lock_);
+  pool_.clear();
+  helper_totals_ = {};
+}
+
 void SharedWork::trim() {
   constexpr size_t kKeptBytes = 256 * kKiB;
   const Locked locked(lock_);
-  if (pool_.mapped_bytes() > kKeptBytes) pool_.release();
+  if (pool_.empty() && pool_.mapped_bytes() > kKeptBytes) pool_.release();
 }
 
 bool SharedWork::put(std::span<const Work> work) {
@@ -36,19 +42,35 @@ size_t SharedWork::take_as_lead(std::span<Work> room) {
   lead_is_waiting_ = true;
   while (pool_.empty() && busy_helpers_ != 0) wait_for_event();
   lead_is_waiting_ = false;
-  return take(room);
+  return take(room, waiting_ + 1);
 }
 
 size_t SharedWork::take_as_helper(std::span<Work> room) {
   lock_.lock();
-  while (pool_.empty() && !dismissed_) wait_for_event();
-  if (!pool_.empty()) ++busy_helpers_;
-  return take(room);
+  while (!has_work_for_helpers() && !dismissed_) wait_for_event();
+  if (!has_work_for_helpers()) return take({}, 1);
+  ++busy_helpers_;
+  return take(room, waiting_ + 1);
 }
 
-void SharedWork::finish_as_helper(const MarkTotals& totals) {
+size_t SharedWork::take_for_slice(std::span<Work> room) {
   lock_.lock();
+  if (!pool_.empty()) ++busy_helpers_;
+  return take(room, 2);  // Another thread may come to assist.
+}
+
+void SharedWork::add_totals(const MarkTotals& totals) {
+  const Locked locked(lock_);
   helper_totals_.add(totals);
+}
+
+bool SharedWork::is_idle() {
+  const Locked locked(lock_);
+  return pool_.empty() && busy_helpers_ == 0;
+}
+
+void SharedWork::finish_work() {
+  lock_.lock();
   if (--busy_helpers_ == 0 && lead_is_waiting_) return unlock_and_announce(INT_MAX);
   lock_.unlock();
 }
@@ -71,8 +93,8 @@ size_t SharedWork::pool_limit() const {
 }
 
 // Needs the lock, and releases it.
-size_t SharedWork::take(std::span<Work> room) {
-  const size_t count = std::min(room.size(), divide_up(pool_.size(), waiting_ + 1));
+size_t SharedWork::take(std::span<Work> room, size_t takers) {
+  const size_t count = std::min(room.size(), divide_up(pool_.size(), takers));
   std::copy(pool_.end() - count, pool_.end(), room.begin());
   pool_.resize(pool_.size() - count);
   update_wanted();

@@ -21,6 +21,8 @@ struct MarkTarget {
   Colour live = Colour::kEven;
   // Any marker may call this. See Host::extra_reference().
   const void* (*extra_reference)(const Block&) = nullptr;
+  // The program may run before marking is over. Work is then done in slices, and not by helpers.
+  bool is_concurrent = false;
 };
 
 // A block that two markers reach at the same instant is counted twice.
@@ -38,9 +40,10 @@ struct MarkTotals {
 
 class SharedWork {
  public:
-  // The lead, while no marker has work.
+  // The lead, while no other marker has work.
   void begin(const MarkTarget& target, bool wake_helpers);
   MarkTotals take_helper_totals();
+  void drop_work();
   void trim();
   size_t peak_bytes() const { return peak_pool_size_ * sizeof(Work); }
 
@@ -51,10 +54,15 @@ class SharedWork {
   bool put(std::span<const Work> work);
 
   // Each waits for work, fills the start of `room` and returns the count. The lead gets 0 once
-  // marking is over. A helper reports back with finish_as_helper() when it has run dry.
+  // marking is over. A helper reports back with finish_work() when it has run dry.
   size_t take_as_lead(std::span<Work> room);
   size_t take_as_helper(std::span<Work> room);
-  void finish_as_helper(const MarkTotals& totals);
+  // As for a helper, but does not wait.
+  size_t take_for_slice(std::span<Work> room);
+  void finish_work();
+  void add_totals(const MarkTotals& totals);
+  // Whether there is no work, here or with a helper or slice.
+  bool is_idle();
 
   // While set, take_as_helper() returns 0.
   void set_dismissed(bool dismissed);
@@ -64,7 +72,8 @@ class SharedWork {
 
  private:
   size_t pool_limit() const;
-  size_t take(std::span<Work> room);
+  bool has_work_for_helpers() const { return !pool_.empty() && !target_.is_concurrent; }
+  size_t take(std::span<Work> room, size_t takers);
   void wait_for_event();
   void unlock_and_announce(int sleepers_to_wake);
   void update_wanted();

@@ -1,0 +1,86 @@
+// The part of a concurrent cycle that runs beside the program.
+//
+// It goes in rounds. Each harvests the written pages, a few regions at a time, and then marks until
+// no work is left. The first round thus marks nearly the whole heap, and each later one only what
+// the program wrote during the one before. When the rounds stop shrinking, the cycle is ready for
+// its last pause, which an allocating thread runs.
+//
+// All of it is done in short slices inside the gate, by collector threads and by allocating threads
+// that are ahead of them. Closing the gate therefore stops it, with all of its work in the pool.
+#pragma once
+
+#include <pthread.h>
+
+#include "gcx/pause.h"
+#include "gcx/schedule.h"
+
+namespace dgcx::gcx {
+
+class ConcurrentMark {
+ public:
+  enum class Phase : uint8_t {
+    kOff,
+    kMarking,
+    kReady,
+    kVoid,  // Writes may have been missed. The next collection drops the marks.
+  };
+
+  // Relaxed: whoever acts on it does so inside the gate, or with it closed.
+  Phase phase() const { return phase_.load(std::memory_order_relaxed); }
+  bool is_under_way() const { return phase() == Phase::kMarking || phase() == Phase::kReady; }
+
+  void begin(const Pause& pause, const Runway& runway);
+  // A last pause that would be long may give up, and let more rounds run, but only a few times.
+  bool may_retreat() const { return retreats_ < kMaxRetreats; }
+  void retreat(const Pause& pause);
+  // How much a last pause may expect to rescan.
+  size_t last_round_bytes() const { return last_round_bytes_; }
+  void end(const Pause& pause, Phase phase = Phase::kOff);
+
+  // These need the collection lock, and a running world. Without threads, assists do everything.
+  void recruit(unsigned threads);
+  void dismiss();
+  void wake_threads();
+
+  // For a thread that is about to allocate this much. Takes time in proportion.
+  void assist(size_t bytes);
+  // Does one slice. False if there was nothing to do.
+  bool step();
+
+  // In the child of a fork.
+  void forget();
+
+ private:
+  static constexpr unsigned kMaxRetreats = 3;
+
+  void start_rounds();
+  void start_round();
+  bool is_behind() const;
+  bool slice();
+  bool advance_round(Marker& marker);
+  void serve();
+
+  std::atomic<Phase> phase_{Phase::kOff};
+  // Set in a pause.
+  Runway runway_;
+  ptrdiff_t growth_at_start_ = 0;
+  unsigned retreats_ = 0;
+
+  Lock round_lock_;  // Guards these, and the tracking.
+  size_t next_region_ = 0;
+  unsigned rounds_ = 0;
+  size_t progress_at_round_start_ = 0;
+  size_t last_round_bytes_ = 0;
+
+  alignas(kCacheLineSize) std::atomic<size_t> progress_{0};  // Bytes scanned. Only for pacing.
+
+  std::array<pthread_t, 8> threads_{};
+  unsigned thread_count_ = 0;
+  Futex wakeups_{0};
+  std::atomic<bool> has_sleepers_{false};
+  std::atomic<bool> dismissed_{false};
+};
+
+inline constinit ConcurrentMark g_concurrent;
+
+}  // namespace dgcx::gcx

@@ -1,0 +1,195 @@
+#include "gcx/driver.h"
+
+#include <optional>
+#include <utility>
+
+#include "arch/machine.h"
+#include "base/message.h"
+#include "gcx/breather.h"
+#include "gcx/concurrent_mark.h"
+#include "gcx/statistics.h"
+
+namespace dgcx::gcx {
+namespace {
+
+using Phase = ConcurrentMark::Phase;
+
+// All guarded by the collection lock.
+constinit Breather g_breather;
+size_t g_last_full_scanned_bytes = 0;
+std::optional<Duration> g_cycle_start;
+
+unsigned spare_cpus() { return std::min(arch::usable_cpus() - 1, tuning().max_helpers); }
+
+size_t expected_work(CycleKind kind) {
+  if (kind == CycleKind::kMinor) return g_heap.spans().nursery().scanned_bytes();
+  // Until a collection has measured it, assume that everything allocated needs scanning.
+  return g_last_full_scanned_bytes != 0 ? g_last_full_scanned_bytes
+                                        : std::max<ptrdiff_t>(g_heap.growth(), 0) / 4;
+}
+
+bool recruit_helpers(CycleKind kind) {
+  const size_t expected = expected_work(kind);
+  if (helpers_worth_using(expected, tuning().max_helpers) == 0) return false;
+  const unsigned helpers = helpers_worth_using(expected, spare_cpus());
+  g_markers.recruit(helpers);
+  return helpers != 0;
+}
+
+void open_cycle() {
+  if (!g_cycle_start) g_observers.notify({});  // An abandoned cycle has said so already.
+  g_cycle_start = now();
+  g_heap.finish_sweep();
+}
+
+void close_cycle(CycleReport report, size_t reclaimed, Duration last_pause) {
+  report.start = *std::exchange(g_cycle_start, std::nullopt);
+  report.end = now();
+  report.was_tracked = g_tracking.is_on();
+  if (report.kind != CycleKind::kMinor) g_last_full_scanned_bytes = report.measured.scanned_bytes;
+  const Plan next = g_pacer.update(
+      [&](const SizingSettings& settings, Schedule& schedule) { schedule.note(settings, report); });
+  if (!next.needs_tracking) g_tracking.stop();
+  g_markers.trim();
+  note_collection(report);
+  g_observers.notify(
+      {CollectionEvent::Phase::kEnd, report.measured.live_bytes, reclaimed, last_pause});
+}
+
+// Calls work(const Pause&, PauseTimes&) with the world stopped. That returns the result if it has
+// finished the cycle.
+template <typename Work>
+std::optional<CycleResult> in_pause(Work work) {
+  PauseTimes times;
+  std::optional<CycleResult> result;
+  size_t reclaimed = 0;
+  const Duration start = now();
+  {
+    const Pause pause;
+    times.stopping = now() - start;
+    result = work(pause, times);
+    if (result && result->report.kind != CycleKind::kFinalizeOnly)
+      reclaimed = note_survivors(pause, g_heap.marked_bytes());
+  }
+  times.whole = now() - start;
+  times.marks_everything = result && (result->report.kind == CycleKind::kFull ||
+                                      result->report.kind == CycleKind::kFinalizeOnly);
+  g_breather.note_pause(start, start + times.whole);
+  note_pause(times);
+  if (result) close_cycle(result->report, reclaimed, times.whole);
+  return result;
+}
+
+bool harvest(bool (Tracking::*how)(), PauseTimes& times) {
+  const Duration start = now();
+  const bool known = g_tracking.is_on() && g_tracking.refusal() == nullptr && (g_tracking.*how)();
+  times.harvesting = now() - start;
+  return known;
+}
+
+// Returns whether there was one.
+bool abandon_concurrent_cycle(const Pause& pause) {
+  if (g_concurrent.phase() == Phase::kOff) return false;
+  g_concurrent.end(pause);
+  g_cycle.abandon(pause);
+  return true;
+}
+
+// Returns whether the roots have led to no more than a pause can mark.
+bool mark_from_roots(const Pause& pause, uintptr_t stack_top) {
+  constexpr size_t kBudget = 2 * kMiB;
+  g_cycle.add_roots(pause, stack_top);
+  g_markers.lead().mark_slice(kBudget);
+  return g_markers.is_idle();
+}
+
+void fall_back_to_stopping(const char* reason) {
+  g_pacer.update([&](SizingSettings& /*settings*/, Schedule& schedule) {
+    if (schedule.mode() == Mode::kStopTheWorld) return;
+    if (schedule.mode() != Mode::kAuto && (options().names_mode || tuning().wants_short_pauses)) {
+      message("running in mode stw, not %s: writes cannot be tracked, since %s",
+              name_of(schedule.mode()), reason);
+    }
+    schedule.set_mode(Mode::kStopTheWorld);
+  });
+}
+
+}  // namespace
+
+Plan prepare_plan() {
+  Plan plan = g_pacer.plan();
+  // Starting a thread calls malloc, whose lock a suspended thread may hold.
+  if (plan.needs_tracking && !thread::has_suspended_all()) g_tracking.start();
+  if (g_tracking.refusal() != nullptr) {
+    fall_back_to_stopping(g_tracking.refusal());
+    if (!g_concurrent.is_under_way()) g_tracking.stop();
+    return g_pacer.plan();
+  }
+  return g_tracking.is_on() ? plan : Plan{.allowance = plan.allowance, .runway = {}};
+}
+
+CycleResult collect_in_one_pause(CycleKind kind, uintptr_t stack_top) {
+  open_cycle();
+  const bool in_parallel = recruit_helpers(kind);
+  return *in_pause([&](const Pause& pause, PauseTimes& times) {
+    const bool has_lost_marks = abandon_concurrent_cycle(pause);
+    const bool is_minor = kind == CycleKind::kMinor;
+    // A full mark reads everything anyway, but the next minor one should not have to.
+    const bool known =
+        harvest(is_minor ? &Tracking::harvest_beside_nursery : &Tracking::harvest_all, times);
+    if (is_minor && (!known || has_lost_marks)) kind = CycleKind::kFull;
+    g_cycle.begin(pause, kind);
+    g_cycle.commit(pause, in_parallel);
+    if (kind == CycleKind::kMinor) g_cycle.add_written(pause);
+    g_cycle.add_roots(pause, stack_top);
+    const CycleResult result = g_cycle.finish(pause);
+    if (known) g_tracking.update_shadow();
+    return std::optional(result);
+  });
+}
+
+void begin_concurrent_cycle(const Runway& runway, uintptr_t stack_top) {
+  open_cycle();
+  g_concurrent.recruit(divide_up(spare_cpus(), 4));
+  in_pause([&](const Pause& pause, PauseTimes& /*times*/) {
+    abandon_concurrent_cycle(pause);
+    g_cycle.begin(pause, CycleKind::kConcurrent);
+    g_cycle.add_roots(pause, stack_top);
+    g_concurrent.begin(pause, runway);
+    return std::optional<CycleResult>();
+  });
+  g_concurrent.wake_threads();
+}
+
+void try_to_finish_concurrent_cycle(uintptr_t stack_top) {
+  constexpr size_t kSurprise = 8 * kMiB;
+  const bool in_parallel = recruit_helpers(CycleKind::kConcurrent);
+  in_pause([&](const Pause& pause, PauseTimes& times) -> std::optional<CycleResult> {
+    if (!g_concurrent.is_under_way()) return {};
+    // What only a stack has held since the last pause has not been marked at all.
+    if (!mark_from_roots(pause, stack_top) && g_concurrent.may_retreat()) {
+      g_concurrent.retreat(pause);
+      return {};
+    }
+    if (!harvest(&Tracking::harvest_all, times)) {
+      g_concurrent.end(pause, Phase::kVoid);
+      return {};
+    }
+    std::optional<CycleResult> result;
+    if (g_cycle.add_written(pause) > 2 * g_concurrent.last_round_bytes() + kSurprise &&
+        g_concurrent.may_retreat()) {
+      g_concurrent.retreat(pause);
+    } else {
+      g_concurrent.end(pause);
+      g_cycle.commit(pause, in_parallel);
+      result = g_cycle.finish(pause);
+    }
+    g_tracking.update_shadow();
+    return result;
+  });
+  if (g_concurrent.phase() == Phase::kMarking) g_concurrent.wake_threads();
+}
+
+void give_other_threads_a_breather() { g_breather.wait(); }
+
+}  // namespace dgcx::gcx

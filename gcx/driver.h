@@ -1,0 +1,23 @@
+// Takes cycles through their pauses, and accounts for them. Everything here needs the collection
+// lock. The calling thread's stack is scanned from `stack_top` up.
+#pragma once
+
+#include "gcx/cycle.h"
+
+namespace dgcx::gcx {
+
+// Starts or stops write tracking as the schedule asks, and returns a plan that can be followed.
+Plan prepare_plan();
+
+// A whole cycle in one pause. It replaces a concurrent one that is under way. A minor one becomes
+// full if there is any doubt about what was written.
+CycleResult collect_in_one_pause(CycleKind kind, uintptr_t stack_top);
+
+void begin_concurrent_cycle(const Runway& runway, uintptr_t stack_top);
+// If that would take long, the cycle goes on beside the program instead.
+void try_to_finish_concurrent_cycle(uintptr_t stack_top);
+
+// Before any pause, holding no lock.
+void give_other_threads_a_breather();
+
+}  // namespace dgcx::gcx

@@ -1,0 +1,126 @@
+#include "gcx/schedule.h"
+
+#include <algorithm>
+
+#include "base/math.h"
+
+namespace dgcx::gcx {
+namespace {
+
+using std::chrono::milliseconds;
+
+// A pause this long over this much is worth tracking for. The size keeps a descheduled collection
+// of a small heap from counting.
+constexpr Duration kLongPause = milliseconds(30);
+constexpr size_t kLargeHeap = 48 * kMiB;
+
+// Small enough to stay in the last-level cache.
+constexpr size_t kSmallestNursery = 8 * kMiB;
+
+size_t less(size_t bytes, size_t part) { return bytes - std::min(bytes, part); }
+
+double ratio(size_t above, size_t below) {
+  return static_cast<double>(above) / static_cast<double>(std::max<size_t>(below, 1));
+}
+
+}  // namespace
+
+bool Runway::is_behind(size_t allocated, size_t marked) const {
+  return allocated >= length || ratio(marked, work) < ratio(allocated, length);
+}
+
+CycleKind Plan::kind_for(size_t nursery_bytes) const {
+  const bool is_too_long = full_kind == CycleKind::kConcurrent && nursery_bytes / 2 > nursery_limit;
+  return is_too_long ? full_kind : kind;
+}
+
+void Schedule::note(const SizingSettings& settings, const CycleReport& report) {
+  if (report.kind == CycleKind::kFinalizeOnly) return lose_baseline();
+  has_baseline_ = report.was_tracked;
+  root_bytes_ = report.root_bytes;
+  report.kind == CycleKind::kMinor ? note_minor(settings, report) : note_full(report);
+  live_bytes_ = report.measured.live_bytes;
+
+  // The program writes everywhere, so it gets long pauses and pays for the faults too.
+  if (is_tracking_ && report.rescanned_bytes > full_.scanned_bytes / 3) {
+    is_tracking_ = false;
+    fulls_to_rest_ = next_rest_;
+    next_rest_ *= 2;
+  }
+}
+
+void Schedule::note_full(const CycleReport& report) {
+  full_ = report.measured;
+  full_start_ = report.start;
+  full_end_ = report.end;
+  growth_since_full_ = 0;
+  least_nursery_ /= 2;
+  full_is_overdue_ = false;
+  minors_pay_ = true;
+  if (fulls_to_rest_ != 0) {
+    --fulls_to_rest_;
+  } else if (is_tracking_) {
+    is_tracking_ = full_.scanned_bytes >= kLargeHeap / 2;
+  } else {
+    is_tracking_ = full_.scanned_bytes >= kLargeHeap && report.end - report.start >= kLongPause;
+  }
+}
+
+void Schedule::note_minor(const SizingSettings& settings, const CycleReport& report) {
+  const size_t allowance = allowed_growth(settings, full_);
+  full_.allocating_threads = report.measured.allocating_threads;
+
+  // Old blocks die too. Once stock would have looked, look as soon as that costs only 2%.
+  growth_since_full_ += report.growth;
+  full_is_overdue_ =
+      growth_since_full_ / 16 >= allowance ||
+      (growth_since_full_ >= allowance && (report.end - full_end_) / 50 >= full_end_ - full_start_);
+
+  // A fault costs about half as much as scanning its page.
+  const size_t cost = report.measured.scanned_bytes + report.rescanned_bytes / 2;
+  const size_t reclaimed = less(report.growth, less(report.measured.live_bytes, live_bytes_));
+  if (ratio(cost, reclaimed) <= ratio(full_.scanned_bytes, allowance)) return;
+  // If the same pages are written again and again, a larger nursery spreads their cost.
+  const size_t nursery = nursery_size(settings);
+  if (reclaimed > report.growth / 2 && nursery < allowance / 4) {
+    least_nursery_ = 2 * nursery;
+  } else {
+    minors_pay_ = false;
+  }
+}
+
+size_t Schedule::nursery_size(const SizingSettings& settings) const {
+  // Each minor collection reads the roots, and the kernel walks the page tables of the whole heap.
+  const size_t wanted =
+      std::max({kSmallestNursery, least_nursery_, 4 * root_bytes_, full_.scanned_bytes / 64});
+  return std::max(std::min(wanted, allowed_growth(settings, full_) / 4),
+                  least_growth(settings, {live_bytes_, 0, full_.allocating_threads}));
+}
+
+size_t Schedule::promoted_bytes() const { return less(live_bytes_, full_.live_bytes); }
+
+Plan Schedule::plan(const SizingSettings& settings) const {
+  const size_t allowance = allowed_growth(settings, full_);
+  const size_t least = least_growth(settings, {live_bytes_, 0, full_.allocating_threads});
+  Plan plan;
+  plan.needs_tracking = mode_ == Mode::kAuto ? is_tracking_ : mode_ != Mode::kStopTheWorld;
+  plan.allowance = std::max(less(allowance, promoted_bytes()), least);
+  if (!plan.needs_tracking) return plan;
+
+  if (mode_ != Mode::kGenerational) {
+    plan.kind = plan.full_kind = CycleKind::kConcurrent;
+    plan.runway = {allowance / 3 + 1, full_.scanned_bytes + promoted_bytes()};
+    plan.allowance = std::max(less(plan.allowance, plan.runway.length), least);
+  }
+  plan.allows_minor = has_baseline_;
+  if (!has_baseline_ || (mode_ == Mode::kAuto && !minors_pay_)) return plan;
+
+  plan.allowance = nursery_size(settings);
+  if (promoted_bytes() < allowance / 2 && !full_is_overdue_) {
+    plan.kind = CycleKind::kMinor;
+    plan.nursery_limit = 2 * plan.allowance;
+  }
+  return plan;
+}
+
+}  // namespace dgcx::gcx

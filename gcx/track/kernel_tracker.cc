@@ -1,0 +1,53 @@
+#include "gcx/track/kernel_tracker.h"
+
+#include <algorithm>
+
+#include "base/mapping.h"
+#include "gcx/heap/size_class.h"
+
+namespace dgcx::gcx {
+
+const char* KernelTracker::start() {
+  if (!keeper_.start("dgcx-track")) return "a thread could not be started";
+  const char* refusal = nullptr;
+  keeper_.run([&] {
+    watched_ = {};
+    refusal = protection_.open();
+  });
+  if (refusal != nullptr) stop({});
+  return refusal;
+}
+
+void KernelTracker::stop(Range heap) {
+  keeper_.run([&] { watched_ = heap; });
+  keeper_.finish_with(
+      [](void* argument) {
+        auto& self = *static_cast<KernelTracker*>(argument);
+        self.protection_.close();
+        // A write to an armed huge page has split it.
+        for (uintptr_t at = self.watched_.begin; at < self.watched_.end; at += kRegionSize)
+          restore_huge_page(at, kRegionSize);
+      },
+      this);
+}
+
+bool KernelTracker::take_written(Range heap, std::span<const Range> parts,
+                                 thread::RangeVisitor visit) {
+  bool known = false;
+  keeper_.run([&] {
+    if (heap.end > watched_.end) {
+      if (!protection_.watch(std::max(heap.begin, watched_.end), heap.end)) return;
+      watched_ = heap;
+    }
+    known = std::ranges::all_of(
+        parts, [&](Range part) { return protection_.take_written(part.begin, part.end, visit); });
+  });
+  return known;
+}
+
+void KernelTracker::forget() {
+  keeper_.forget();
+  protection_ = {};
+}
+
+}  // namespace dgcx::gcx

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "arch/write_protection.h"
+#include "gcx/track/write_tracker.h"
+#include "thread/errand_thread.h"
+
+namespace dgcx::gcx {
+
+// The kernel's write tracking, used through the thread that owns its descriptors.
+class KernelTracker final : public WriteTracker {
+ public:
+  const char* start() override;
+  void stop(Range heap) override;
+  bool take_written(Range heap, std::span<const Range> parts, thread::RangeVisitor visit) override;
+  void forget() override;
+  void join() override { keeper_.join(); }
+
+ private:
+  thread::ErrandThread keeper_;
+  // Only the keeper uses the rest.
+  arch::WriteProtection protection_;
+  Range watched_;
+};
+
+}  // namespace dgcx::gcx

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "base/function_ref.h"
+#include "thread/world.h"
+
+namespace dgcx::gcx {
+
+struct Range {
+  uintptr_t begin = 0;
+  uintptr_t end = 0;
+
+  size_t size() const { return end - begin; }
+};
+
+// Knows which pages of the heap have been written. A page that it has not armed counts as written.
+// One thread at a time uses it.
+class WriteTracker {
+ public:
+  // Returns null, or why it cannot. Not with the world stopped.
+  virtual const char* start() = 0;
+  // `heap` may have lost its huge pages, and can have them back.
+  virtual void stop(Range heap) = 0;
+
+  // Arms some parts of `heap`, and then reports their written pages in order. False if it does not
+  // know. `visit` may be called on another thread, while this one waits.
+  virtual bool take_written(Range heap, std::span<const Range> parts,
+                            thread::RangeVisitor visit) = 0;
+
+  // In the child of a fork, where nothing is armed: as if it had been stopped.
+  virtual void forget() {}
+  // After stop(): returns once none of its code is running.
+  virtual void join() {}
+
+ protected:
+  ~WriteTracker() = default;
+};
+
+}  // namespace dgcx::gcx
