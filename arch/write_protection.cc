@@ -104,6 +104,11 @@ bool WriteProtection::watch(uintptr_t begin, uintptr_t end) const {
   return control(faults_, UFFDIO_REGISTER, &request);
 }
 
+void WriteProtection::disarm(uintptr_t begin, uintptr_t end) const {
+  uffdio_writeprotect request{.range = {begin, end - begin}, .mode = 0};
+  control(faults_, UFFDIO_WRITEPROTECT, &request);
+}
+
 bool WriteProtection::take_written(uintptr_t begin, uintptr_t end,
                                    FunctionRef<void(uintptr_t, uintptr_t)> visit) const {
   std::array<PageRegion, 512> found;  // With more, the kernel can misreport where it stopped.

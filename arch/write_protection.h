@@ -25,6 +25,9 @@ class WriteProtection {
   // Adds anonymous memory to what can be scanned.
   bool watch(uintptr_t begin, uintptr_t end) const;
 
+  // Spares the program the faults. Failure changes nothing that matters.
+  void disarm(uintptr_t begin, uintptr_t end) const;
+
   // Arms the pages, and then reports those that had been written, in address order. After a failure
   // nothing is known, since pages may have been armed and not reported.
   bool take_written(uintptr_t begin, uintptr_t end,

@@ -18,7 +18,7 @@ CycleKind kind_for(Cause cause, const Plan& plan) {
   static constinit size_t stress_count = 0;
   switch (cause) {
     case Cause::kGrowth:
-      return plan.kind_for(g_heap.spans().nursery().scanned_bytes());
+      return plan.kind;
     case Cause::kStress:
       return plan.allows_minor && ++stress_count % 4 != 0 ? CycleKind::kMinor : plan.full_kind;
     case Cause::kExplicitMinor:
@@ -46,6 +46,11 @@ bool collect_once(Cause cause, uintptr_t stack_top) {
   const CycleKind kind = kind_for(cause, plan);
   if (kind == CycleKind::kConcurrent) {
     begin_concurrent_cycle(plan.runway, stack_top);
+    return false;
+  }
+  if (kind == CycleKind::kMinor) {
+    const bool may_go_on = is_automatic(cause) && plan.full_kind == CycleKind::kConcurrent;
+    collect_minor(may_go_on ? &plan.runway : nullptr, stack_top);
     return false;
   }
   const CycleResult result = collect_in_one_pause(kind, stack_top);

@@ -31,6 +31,7 @@ void ConcurrentMark::end(const Pause& /*pause*/, Phase phase) { phase_ = phase; 
 void ConcurrentMark::start_rounds() {
   g_markers.lead().hand_over();
   rounds_ = 0;
+  needs_all_hands_ = false;
   last_round_bytes_ = 0;
   start_round();
   phase_ = Phase::kMarking;
@@ -69,7 +70,8 @@ bool ConcurrentMark::step() {
 }
 
 bool ConcurrentMark::is_behind() const {
-  return runway_.is_behind(std::max<ptrdiff_t>(g_heap.growth() - growth_at_start_, 0),
+  return needs_all_hands_.load(std::memory_order_relaxed) ||
+         runway_.is_behind(std::max<ptrdiff_t>(g_heap.growth() - growth_at_start_, 0),
                            progress_.load(std::memory_order_relaxed));
 }
 
@@ -109,7 +111,9 @@ bool ConcurrentMark::advance_round(Marker& marker) {
   }
   if (!g_markers.is_idle()) return false;
   const size_t bytes = progress_ - progress_at_round_start_;
-  if (rounds_++ != 0 && (bytes <= kSmallEnough || bytes > last_round_bytes_ / 4 * 3)) {
+  const bool is_first = rounds_++ == 0;
+  const bool is_stuck = !is_first && bytes > last_round_bytes_ / 4 * 3;
+  if ((!is_first && bytes <= kSmallEnough) || (is_stuck && needs_all_hands_.exchange(true))) {
     phase_ = Phase::kReady;
   } else {
     start_round();

@@ -2,8 +2,9 @@
 //
 // It goes in rounds. Each harvests the written pages, a few regions at a time, and then marks until
 // no work is left. The first round thus marks nearly the whole heap, and each later one only what
-// the program wrote during the one before. When the rounds stop shrinking, the cycle is ready for
-// its last pause, which an allocating thread runs.
+// the program wrote during the one before. If the rounds stop shrinking, allocating threads are
+// made to help. When they are small, or that fails too, the cycle is ready for its last pause,
+// which an allocating thread runs.
 //
 // All of it is done in short slices inside the gate, by collector threads and by allocating threads
 // that are ahead of them. Closing the gate therefore stops it, with all of its work in the pool.
@@ -72,7 +73,9 @@ class ConcurrentMark {
   size_t progress_at_round_start_ = 0;
   size_t last_round_bytes_ = 0;
 
-  alignas(kCacheLineSize) std::atomic<size_t> progress_{0};  // Bytes scanned. Only for pacing.
+  // Relaxed: they only set the pace.
+  alignas(kCacheLineSize) std::atomic<size_t> progress_{0};  // Bytes scanned.
+  std::atomic<bool> needs_all_hands_{false};
 
   std::array<pthread_t, 8> threads_{};
   unsigned thread_count_ = 0;

@@ -166,7 +166,11 @@ const Bitmap& Cycle::spans_to_sweep() const {
 }
 
 void Cycle::start_sweep() const {
-  g_heap.start_sweep(target_.live, kind_ == CycleKind::kMinor ? Sweep::kNursery : Sweep::kAll);
+  const size_t in_use = g_heap.marked_bytes() + std::max<ptrdiff_t>(g_heap.growth(), 0);
+  const bool is_compact = g_heap.spans().total_pages() * kPageSize < in_use + in_use / 4;
+  g_heap.start_sweep(target_.live, kind_ != CycleKind::kMinor ? Sweep::kAll
+                                   : is_compact               ? Sweep::kNurseryWithRoomToSpare
+                                                              : Sweep::kNursery);
   for_each_mutator([](const thread::Record& /*record*/, const Mutator& mutator) {
     mutator.cache.sweep_owned_spans(g_heap.supply());
     mutator.cache.colour_reserved(g_heap.spans(), Colour::kYoung);

@@ -14,6 +14,9 @@ namespace {
 
 using Phase = ConcurrentMark::Phase;
 
+// A few milliseconds of marking.
+constexpr size_t kPauseBudget = 6 * kMiB;
+
 // All guarded by the collection lock.
 constinit Breather g_breather;
 size_t g_last_full_scanned_bytes = 0;
@@ -49,7 +52,11 @@ void close_cycle(CycleReport report, size_t reclaimed, Duration last_pause) {
   if (report.kind != CycleKind::kMinor) g_last_full_scanned_bytes = report.measured.scanned_bytes;
   const Plan next = g_pacer.update(
       [&](const SizingSettings& settings, Schedule& schedule) { schedule.note(settings, report); });
-  if (!next.needs_tracking) g_tracking.stop();
+  if (!next.needs_tracking) {
+    g_tracking.stop();
+  } else if (!next.allows_minor && report.kind != CycleKind::kFinalizeOnly) {
+    g_tracking.relax();
+  }
   g_markers.trim();
   note_collection(report);
   g_observers.notify(
@@ -63,6 +70,7 @@ std::optional<CycleResult> in_pause(Work work) {
   PauseTimes times;
   std::optional<CycleResult> result;
   size_t reclaimed = 0;
+  const bool was_under_way = g_concurrent.is_under_way();
   const Duration start = now();
   {
     const Pause pause;
@@ -74,9 +82,14 @@ std::optional<CycleResult> in_pause(Work work) {
   times.whole = now() - start;
   times.marks_everything = result && (result->report.kind == CycleKind::kFull ||
                                       result->report.kind == CycleKind::kFinalizeOnly);
+  if (result) result->report.took_one_pause = times.marks_everything || !was_under_way;
   g_breather.note_pause(start, start + times.whole);
   note_pause(times);
   if (result) close_cycle(result->report, reclaimed, times.whole);
+  if (g_concurrent.phase() == Phase::kMarking) {
+    g_concurrent.recruit(divide_up(spare_cpus(), 4));
+    g_concurrent.wake_threads();
+  }
   return result;
 }
 
@@ -95,11 +108,16 @@ bool abandon_concurrent_cycle(const Pause& pause) {
   return true;
 }
 
-// Returns whether the roots have led to no more than a pause can mark.
-bool mark_from_roots(const Pause& pause, uintptr_t stack_top) {
-  constexpr size_t kBudget = 2 * kMiB;
+CycleResult mark_and_finish(const Pause& pause, bool in_parallel, uintptr_t stack_top) {
+  g_cycle.commit(pause, in_parallel);
   g_cycle.add_roots(pause, stack_top);
-  g_markers.lead().mark_slice(kBudget);
+  return g_cycle.finish(pause);
+}
+
+// Returns whether the budget was enough for all the work that there is.
+bool mark_from_roots(const Pause& pause, uintptr_t stack_top, size_t budget) {
+  g_cycle.add_roots(pause, stack_top);
+  g_markers.lead().mark_slice(budget);
   return g_markers.is_idle();
 }
 
@@ -132,25 +150,40 @@ CycleResult collect_in_one_pause(CycleKind kind, uintptr_t stack_top) {
   open_cycle();
   const bool in_parallel = recruit_helpers(kind);
   return *in_pause([&](const Pause& pause, PauseTimes& times) {
-    const bool has_lost_marks = abandon_concurrent_cycle(pause);
-    const bool is_minor = kind == CycleKind::kMinor;
-    // A full mark reads everything anyway, but the next minor one should not have to.
-    const bool known =
-        harvest(is_minor ? &Tracking::harvest_beside_nursery : &Tracking::harvest_all, times);
-    if (is_minor && (!known || has_lost_marks)) kind = CycleKind::kFull;
+    abandon_concurrent_cycle(pause);
+    // This mark reads everything anyway, but the next minor one should not have to.
+    if (harvest(&Tracking::harvest_all, times)) g_tracking.update_shadow();
     g_cycle.begin(pause, kind);
-    g_cycle.commit(pause, in_parallel);
-    if (kind == CycleKind::kMinor) g_cycle.add_written(pause);
-    g_cycle.add_roots(pause, stack_top);
-    const CycleResult result = g_cycle.finish(pause);
-    if (known) g_tracking.update_shadow();
-    return std::optional(result);
+    return std::optional(mark_and_finish(pause, in_parallel, stack_top));
+  });
+}
+
+void collect_minor(const Runway* runway, uintptr_t stack_top) {
+  open_cycle();
+  const bool in_parallel = recruit_helpers(CycleKind::kMinor);
+  in_pause([&](const Pause& pause, PauseTimes& times) -> std::optional<CycleResult> {
+    if (abandon_concurrent_cycle(pause) || !harvest(&Tracking::harvest_beside_nursery, times)) {
+      g_cycle.begin(pause, CycleKind::kFull);
+      return mark_and_finish(pause, in_parallel, stack_top);
+    }
+    g_cycle.begin(pause, CycleKind::kMinor);
+    const size_t written = g_cycle.add_written(pause);
+    std::optional<CycleResult> result;
+    if (runway == nullptr || written + expected_work(CycleKind::kMinor) <= 2 * kPauseBudget) {
+      result = mark_and_finish(pause, in_parallel, stack_top);
+    } else if (mark_from_roots(pause, stack_top, written < kPauseBudget ? kPauseBudget : 0)) {
+      g_cycle.commit(pause, in_parallel);
+      result = g_cycle.finish(pause);
+    } else {
+      g_concurrent.begin(pause, *runway);
+    }
+    g_tracking.update_shadow();
+    return result;
   });
 }
 
 void begin_concurrent_cycle(const Runway& runway, uintptr_t stack_top) {
   open_cycle();
-  g_concurrent.recruit(divide_up(spare_cpus(), 4));
   in_pause([&](const Pause& pause, PauseTimes& /*times*/) {
     abandon_concurrent_cycle(pause);
     g_cycle.begin(pause, CycleKind::kConcurrent);
@@ -158,16 +191,14 @@ void begin_concurrent_cycle(const Runway& runway, uintptr_t stack_top) {
     g_concurrent.begin(pause, runway);
     return std::optional<CycleResult>();
   });
-  g_concurrent.wake_threads();
 }
 
 void try_to_finish_concurrent_cycle(uintptr_t stack_top) {
-  constexpr size_t kSurprise = 8 * kMiB;
   const bool in_parallel = recruit_helpers(CycleKind::kConcurrent);
   in_pause([&](const Pause& pause, PauseTimes& times) -> std::optional<CycleResult> {
     if (!g_concurrent.is_under_way()) return {};
     // What only a stack has held since the last pause has not been marked at all.
-    if (!mark_from_roots(pause, stack_top) && g_concurrent.may_retreat()) {
+    if (!mark_from_roots(pause, stack_top, kPauseBudget / 2) && g_concurrent.may_retreat()) {
       g_concurrent.retreat(pause);
       return {};
     }
@@ -176,7 +207,7 @@ void try_to_finish_concurrent_cycle(uintptr_t stack_top) {
       return {};
     }
     std::optional<CycleResult> result;
-    if (g_cycle.add_written(pause) > 2 * g_concurrent.last_round_bytes() + kSurprise &&
+    if (g_cycle.add_written(pause) > 2 * g_concurrent.last_round_bytes() + kPauseBudget &&
         g_concurrent.may_retreat()) {
       g_concurrent.retreat(pause);
     } else {
@@ -187,7 +218,6 @@ void try_to_finish_concurrent_cycle(uintptr_t stack_top) {
     g_tracking.update_shadow();
     return result;
   });
-  if (g_concurrent.phase() == Phase::kMarking) g_concurrent.wake_threads();
 }
 
 void give_other_threads_a_breather() { g_breather.wait(); }

@@ -9,9 +9,12 @@ namespace dgcx::gcx {
 // Starts or stops write tracking as the schedule asks, and returns a plan that can be followed.
 Plan prepare_plan();
 
-// A whole cycle in one pause. It replaces a concurrent one that is under way. A minor one becomes
-// full if there is any doubt about what was written.
+// A full cycle in one pause. Like the next two, it replaces a concurrent one that is under way.
 CycleResult collect_in_one_pause(CycleKind kind, uintptr_t stack_top);
+
+// Becomes full if there is any doubt about what was written. Given a runway, it goes on beside the
+// program if it would take long.
+void collect_minor(const Runway* runway, uintptr_t stack_top);
 
 void begin_concurrent_cycle(const Runway& runway, uintptr_t stack_top);
 // If that would take long, the cycle goes on beside the program instead.

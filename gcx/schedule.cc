@@ -1,6 +1,7 @@
 #include "gcx/schedule.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/math.h"
 
@@ -29,11 +30,6 @@ bool Runway::is_behind(size_t allocated, size_t marked) const {
   return allocated >= length || ratio(marked, work) < ratio(allocated, length);
 }
 
-CycleKind Plan::kind_for(size_t nursery_bytes) const {
-  const bool is_too_long = full_kind == CycleKind::kConcurrent && nursery_bytes / 2 > nursery_limit;
-  return is_too_long ? full_kind : kind;
-}
-
 void Schedule::note(const SizingSettings& settings, const CycleReport& report) {
   if (report.kind == CycleKind::kFinalizeOnly) return lose_baseline();
   has_baseline_ = report.was_tracked;
@@ -55,8 +51,10 @@ void Schedule::note_full(const CycleReport& report) {
   full_end_ = report.end;
   growth_since_full_ = 0;
   least_nursery_ /= 2;
+  last_loss_ = 0;
   full_is_overdue_ = false;
-  minors_pay_ = true;
+  // A collection that the program asks for often marks the start of another phase.
+  fulls_before_minors_ = report.took_one_pause ? 0 : less(fulls_before_minors_, 1);
   if (fulls_to_rest_ != 0) {
     --fulls_to_rest_;
   } else if (is_tracking_) {
@@ -79,13 +77,18 @@ void Schedule::note_minor(const SizingSettings& settings, const CycleReport& rep
   // A fault costs about half as much as scanning its page.
   const size_t cost = report.measured.scanned_bytes + report.rescanned_bytes / 2;
   const size_t reclaimed = less(report.growth, less(report.measured.live_bytes, live_bytes_));
-  if (ratio(cost, reclaimed) <= ratio(full_.scanned_bytes, allowance)) return;
-  // If the same pages are written again and again, a larger nursery spreads their cost.
-  const size_t nursery = nursery_size(settings);
-  if (reclaimed > report.growth / 2 && nursery < allowance / 4) {
-    least_nursery_ = 2 * nursery;
+  const bool paid = ratio(cost, reclaimed) <= ratio(full_.scanned_bytes, allowance);
+  const size_t loss_before = std::exchange(last_loss_, paid ? 0 : cost);
+  if (paid) return;
+  least_nursery_ = 0;
+  if (reclaimed < report.growth / 2) {  // The heap is growing, which may stop at any time.
+    fulls_before_minors_ = 1;
+  } else if (report.took_one_pause && report.growth < allowance / 4 &&
+             (loss_before == 0 || cost < loss_before + loss_before / 2)) {
+    // If the same pages are written again and again, a larger nursery spreads their cost.
+    least_nursery_ = 2 * std::max(nursery_size(settings), report.growth);
   } else {
-    minors_pay_ = false;
+    fulls_before_minors_ = 4;
   }
 }
 
@@ -112,8 +115,8 @@ Plan Schedule::plan(const SizingSettings& settings) const {
     plan.runway = {allowance / 3 + 1, full_.scanned_bytes + promoted_bytes()};
     plan.allowance = std::max(less(plan.allowance, plan.runway.length), least);
   }
-  plan.allows_minor = has_baseline_;
-  if (!has_baseline_ || (mode_ == Mode::kAuto && !minors_pay_)) return plan;
+  plan.allows_minor = has_baseline_ && (mode_ != Mode::kAuto || fulls_before_minors_ == 0);
+  if (!plan.allows_minor) return plan;
 
   plan.allowance = nursery_size(settings);
   if (promoted_bytes() < allowance / 2 && !full_is_overdue_) {

@@ -32,6 +32,7 @@ struct CycleReport {
   size_t root_bytes = 0;       // Of the bytes scanned.
   size_t rescanned_bytes = 0;  // In the last pause, because they were written.
   bool was_tracked = false;
+  bool took_one_pause = true;
   Duration start{};
   Duration end{};
 };
@@ -49,12 +50,9 @@ struct Plan {
   size_t allowance = 0;             // It is due after this much growth,
   size_t nursery_limit = SIZE_MAX;  // or once a minor collection would have this much to go over.
   bool needs_tracking = false;
-  bool allows_minor = false;
+  bool allows_minor = false;  // The written pages are known, and will be until it is due.
   CycleKind full_kind = CycleKind::kFull;
   Runway runway;
-
-  // The nursery can have far outgrown its limit, while collections were disabled.
-  CycleKind kind_for(size_t nursery_bytes) const;
 };
 
 class Schedule {
@@ -83,12 +81,13 @@ class Schedule {
   size_t root_bytes_ = 0;
   size_t growth_since_full_ = 0;
   size_t least_nursery_ = 0;
+  size_t last_loss_ = 0;  // The cost of the last minor collection, if it did not pay.
   bool has_baseline_ = false;
   bool full_is_overdue_ = false;
 
   // For Mode::kAuto.
   bool is_tracking_ = false;
-  bool minors_pay_ = true;
+  size_t fulls_before_minors_ = 0;  // They have not paid.
   size_t fulls_to_rest_ = 0;
   size_t next_rest_ = 32;
 };

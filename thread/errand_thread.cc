@@ -18,28 +18,31 @@ bool ErrandThread::start(const char* name) {
 }
 
 void ErrandThread::run(FunctionRef<void()> errand) {
-  errand_ = &errand;
-  state_ = kAsked;
-  futex_wake(state_);
-  while (state_ == kAsked) futex_wait(state_, kAsked);
-}
-
-void ErrandThread::finish_with(void (*last_errand)(void*), void* argument) {
-  last_errand_ = last_errand;
-  last_argument_ = argument;
-  state_ = kFinishing;
-  futex_wake(state_);
+  post([](void* borrowed) { (*static_cast<FunctionRef<void()>*>(borrowed))(); }, &errand);
+  wait_until_idle();
 }
 
 void ErrandThread::join() {
   if (std::exchange(started_, false)) pthread_join(handle_, nullptr);
 }
 
+void ErrandThread::ask(State state, Errand* errand, void* argument) {
+  wait_until_idle();
+  errand_ = errand;
+  argument_ = argument;
+  state_ = state;
+  futex_wake(state_);
+}
+
+void ErrandThread::wait_until_idle() const {
+  while (state_ == kAsked) futex_wait(state_, kAsked);
+}
+
 void ErrandThread::serve() {
   for (;;) {
     while (state_ == kIdle) futex_wait(state_, kIdle);
-    if (state_ == kFinishing) return last_errand_(last_argument_);
-    (*errand_)();
+    errand_(argument_);
+    if (state_ == kAskedLast) return;
     state_ = kIdle;
     futex_wake(state_);
   }

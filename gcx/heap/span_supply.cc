@@ -71,6 +71,7 @@ void SpanSupply::remove_reader() {
 void SpanSupply::start_sweep(Colour live, Sweep which) {
   DGCX_CHECK(is_swept() && readers_ == 0);
   live_ = live;
+  retires_half_full_ = which == Sweep::kNurseryWithRoomToSpare;
   if (which == Sweep::kAll) {
     bins_.clear();
     unswept_.copy_from(spans_.starts(), pages_.page_count());
@@ -104,7 +105,9 @@ void SpanSupply::sweep_some() {
     span.use = SpanUse::kIdle;
     if (span.vacancies == span.layout().blocks) {
       release(index);
-    } else if (Bins::worth_listing(span)) {
+    } else if (retires_half_full_ && span.pool == Pool::kScanned
+                   ? span.vacancies * 2U >= span.layout().blocks
+                   : Bins::worth_listing(span)) {
       bins_.push(spans_, index);
     }
   }

@@ -15,7 +15,13 @@
 
 namespace dgcx::gcx {
 
-enum class Sweep : uint8_t { kAll, kNursery };
+enum class Sweep : uint8_t {
+  kAll,
+  kNursery,
+  // Also retires the scanned spans that are half full of old blocks, until a sweep of all. To
+  // allocate between those makes the next minor collection scan them again.
+  kNurseryWithRoomToSpare,
+};
 
 class SpanSupply {
  public:
@@ -62,6 +68,7 @@ class SpanSupply {
   Bitmap unswept_;
   size_t frontier_ = kSwept;  // No unswept span starts below this page.
   Colour live_ = Colour::kEven;
+  bool retires_half_full_ = false;
   unsigned readers_ = 0;
   PageIndex first_awaiting_readers_ = kNoPage;  // Large spans whose blocks have been freed.
 };

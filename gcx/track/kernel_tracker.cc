@@ -20,7 +20,7 @@ const char* KernelTracker::start() {
 
 void KernelTracker::stop(Range heap) {
   keeper_.run([&] { watched_ = heap; });
-  keeper_.finish_with(
+  keeper_.post_last(
       [](void* argument) {
         auto& self = *static_cast<KernelTracker*>(argument);
         self.protection_.close();
@@ -43,6 +43,18 @@ bool KernelTracker::take_written(Range heap, std::span<const Range> parts,
         parts, [&](Range part) { return protection_.take_written(part.begin, part.end, visit); });
   });
   return known;
+}
+
+void KernelTracker::relax() {
+  keeper_.post(
+      [](void* argument) {
+        // In pieces, since each call keeps the program from mapping memory.
+        constexpr size_t kPiece = 16 * kMiB;
+        const auto& self = *static_cast<KernelTracker*>(argument);
+        for (uintptr_t at = self.watched_.begin; at < self.watched_.end; at += kPiece)
+          self.protection_.disarm(at, std::min(at + kPiece, self.watched_.end));
+      },
+      this);
 }
 
 void KernelTracker::forget() {

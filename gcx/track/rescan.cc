@@ -7,6 +7,16 @@
 namespace dgcx::gcx {
 namespace {
 
+// May also look at the states beside these. Most pages of a nursery have no marked block.
+DGCX_READS_ANY_MEMORY bool any_is_marked(const uint8_t* first, const uint8_t* last) {
+  static_assert(static_cast<uint8_t>(Colour::kEven) == 0x80 && Colour::kOdd > Colour::kEven);
+  uint64_t bits = 0;
+  for (uintptr_t at = round_down(address_of(first), kWordSize); at <= address_of(last);
+       at += kWordSize)
+    bits |= __atomic_load_n(pointer_to<const AnyWord>(at), __ATOMIC_RELAXED);
+  return (bits & 0x8080'8080'8080'8080) != 0;
+}
+
 // Goes by the page map and the states alone, which can be read while threads allocate.
 class Rescan {
  public:
@@ -31,6 +41,8 @@ class Rescan {
     const Slot first = map_.slot_at(range.begin - map_.base());
     const size_t size = first.size != 0 ? first.size : range.end - address_of(first.base);
     const uint8_t* slot = first.state;
+    const uint8_t* last = map_.slot_at(range.end - 1 - map_.base()).state;
+    if (first.size != 0 && !any_is_marked(slot, last)) return;
     for (uintptr_t base = address_of(first.base); base < range.end; base += size, ++slot) {
       const State state(__atomic_load_n(slot, __ATOMIC_RELAXED));
       if (state.colour() != live_) continue;

@@ -35,6 +35,10 @@ void Tracking::stop() {
   if (is_on_.exchange(false)) tracker().stop(range_of(0, heap_.spans().page_count()));
 }
 
+void Tracking::relax() {
+  if (is_on()) tracker().relax();
+}
+
 void Tracking::dismiss() {
   if (is_on_.exchange(false)) tracker().stop({});
   tracker().join();

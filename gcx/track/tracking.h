@@ -27,6 +27,8 @@ class Tracking {
   // Not with the world stopped. After a refusal it stays off.
   bool start();
   void stop();
+  // See WriteTracker.
+  void relax();
   // As stop(), and waits for the tracker's thread.
   void dismiss();
   // In the child of a fork, which must start its own.

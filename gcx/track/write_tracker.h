@@ -29,6 +29,9 @@ class WriteTracker {
   virtual bool take_written(Range heap, std::span<const Range> parts,
                             thread::RangeVisitor visit) = 0;
 
+  // A hint that no answer will be needed for a while, so every page may as well count as written.
+  virtual void relax() {}
+
   // In the child of a fork, where nothing is armed: as if it had been stopped.
   virtual void forget() {}
   // After stop(): returns once none of its code is running.
