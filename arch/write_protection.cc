@@ -58,7 +58,8 @@ const char* WriteProtection::open() {
   utsname system{};
   if (uname(&system) != 0 || !kernel_keeps_dirty_bits(system.release))
     return "the kernel is older than 6.8.10";
-  if (prctl(PR_GET_SECCOMP) != 0 && is_fatal_to_open())
+  const int filter = prctl(PR_GET_SECCOMP);
+  if ((filter > 0 || (filter < 0 && errno != EINVAL)) && is_fatal_to_open())
     return "a seccomp filter forbids a system call that it needs";
   const char* refusal = open_descriptors();
   if (refusal != nullptr) close();

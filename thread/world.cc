@@ -1,9 +1,15 @@
 #include "thread/world.h"
 
+#include <unistd.h>
+
+#include <cerrno>
+
 #include "base/message.h"
 #include "base/reentrant_lock.h"
 #include "thread/snapshot.h"
 #include "thread/stopper.h"
+
+extern "C" __attribute__((visibility("default"))) void* __libc_stack_end;
 
 namespace dgcx::thread {
 namespace {
@@ -18,7 +24,10 @@ void list_attached(FunctionRef<void(pthread_t)> visit) {
 
 uintptr_t own_stack_end() {
   pthread_attr_t attributes;
-  if (pthread_getattr_np(pthread_self(), &attributes) != 0) return 0;
+  if (const int error = pthread_getattr_np(pthread_self(), &attributes)) {
+    // For the first thread that call reads /proc, which may not be there.
+    return error == ENOMEM || gettid() != getpid() ? 0 : address_of(__libc_stack_end);
+  }
   void* lowest = nullptr;
   size_t size = 0;
   pthread_attr_getstack(&attributes, &lowest, &size);

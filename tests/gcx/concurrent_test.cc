@@ -1,0 +1,286 @@
+#include <random>
+
+#include "tests/gcx/tracked_fixture.h"
+#include "tests/support/seed.h"
+
+namespace dgcx::gcx {
+namespace {
+
+class Concurrent : public TrackedTest {
+ protected:
+  // Runs a cycle over an old chain once for each point between two of its slices, and interferes
+  // there. The head is scanned first and the tail last.
+  void at_every_step(const std::function<void()>& prepare, const std::function<void()>& interfere,
+                     const std::function<void()>& check) {
+    bool was_ready = false;
+    for (int steps = 0; !was_ready; ++steps) {
+      SCOPED_TRACE(steps);
+      stack.clear();
+      collect();
+      const std::vector<void**> links = chain(4);
+      head_ = rooted(links.front());
+      tail_ = links.back();
+      prepare();
+      collect();
+      begin_cycle();
+      for (int i = 0; i < steps; ++i) g_concurrent.step();
+      was_ready = g_concurrent.phase() == Phase::kReady;
+      interfere();
+      finish_cycle();
+      check();
+      ASSERT_FALSE(HasFailure());
+    }
+  }
+
+  void** head_ = nullptr;
+  void** tail_ = nullptr;
+  void** block_ = nullptr;
+};
+
+TEST_F(Concurrent, ReclaimsOldAndYoungGarbage) {
+  void* aged = old(64);
+  stack.clear();
+  void* kept = rooted(words(64));
+  begin_cycle();
+  void* garbage = words(100'000);
+  const size_t before = timings().concurrent_collections;
+  finish_cycle();
+  EXPECT_EQ(timings().concurrent_collections, before + 1);
+  EXPECT_TRUE(exists(kept));
+  EXPECT_FALSE(exists(aged) || exists(garbage));
+}
+
+TEST_F(Concurrent, KeepsAPointerThatMovesBehindTheMarker) {
+  at_every_step([&] { tail_[1] = words(32); },
+                [&] { head_[900] = std::exchange(tail_[1], nullptr); },
+                [&] { EXPECT_TRUE(exists(head_[900])); });
+}
+
+TEST_F(Concurrent, KeepsAPointerThatMovesToAStack) {
+  at_every_step([&] { tail_[1] = block_ = words(32); },
+                [&] { rooted(std::exchange(tail_[1], nullptr)); },
+                [&] { EXPECT_TRUE(exists(block_)); });
+}
+
+TEST_F(Concurrent, KeepsAPointerThatMovesIntoTheRestOfAHalfUsedRun) {
+  at_every_step([&] { tail_[1] = words(32); },
+                [&] {
+                  block_ = rooted(words(32));
+                  block_[0] = std::exchange(tail_[1], nullptr);
+                },
+                [&] { EXPECT_TRUE(exists(block_[0])); });
+}
+
+TEST_F(Concurrent, KeepsNewBlocks) {
+  at_every_step([] {},
+                [&] {
+                  head_[1] = block_ = words(100'000);
+                  block_[12'000] = words(48);
+                },
+                [&] { EXPECT_TRUE(exists(block_) && exists(block_[12'000])); });
+}
+
+TEST_F(Concurrent, ABlockMayBeFreedAndItsPlaceTaken) {
+  for (const size_t size : {size_t{64}, kMiB}) {
+    at_every_step(
+        [&] {
+          head_[1] = block_ = words(size);
+          block_[size / kWordSize - 1] = words(32);
+        },
+        [&] {
+          void* kept = block_[size / kWordSize - 1];
+          free(block_, Reuse::kAtOnce);
+          return_own_spans();
+          head_[2] = block_ = words(size / 2);
+          block_[0] = kept;
+        },
+        [&] { EXPECT_TRUE(exists(block_) && exists(block_[0])); });
+  }
+}
+
+TEST_F(Concurrent, ABlockMayBeExtended) {
+  constexpr size_t kSize = 512 * kKiB;
+  at_every_step(
+      [&] {
+        tail_[1] = words(32);
+        head_[1] = block_ = words(kSize);
+      },
+      [&] {
+        ASSERT_EQ(extend(block_, kSize, kSize), 2 * kSize);
+        block_[kSize / kWordSize + 9] = std::exchange(tail_[1], nullptr);
+      },
+      [&] { EXPECT_TRUE(exists(block_[kSize / kWordSize + 9])); });
+}
+
+TEST_F(Concurrent, ABlockMayStopBeingPointerFree) {
+  at_every_step(
+      [&] {
+        head_[1] = block_ = words(64, kNoScan);
+        block_[0] = tail_[1] = words(32);
+      },
+      [&] {
+        g_heap.change_attrs(block_, 0, kNoScan);
+        tail_[1] = nullptr;
+      },
+      [&] { EXPECT_TRUE(exists(block_[0])); });
+}
+
+TEST_F(Concurrent, ReadingAWeakReferenceKeepsItsBlock) {
+  WeakReference* weak = nullptr;
+  at_every_step(
+      [&] {
+        block_ = rooted(words(32));
+        block_[0] = words(64);
+        weak = g_weak_references.create(block_, block_);
+        // It loses its root at the end of the collection that makes it old.
+        on_forget = [&](LivenessTest /*is_live*/) { stack = {head_}; };
+      },
+      [&] {
+        on_forget = nullptr;
+        head_[1] = weak->get();
+      },
+      [&] {
+        EXPECT_TRUE(weak->get() == block_ && exists(block_[0]));
+        g_weak_references.destroy(weak);
+      });
+}
+
+TEST_F(Concurrent, SelectedFinalizersMayRun) {
+  at_every_step([&] { tail_[1] = block_ = words(100'000, kFinalize | kNoScan); },
+                [&] {
+                  finalized.clear();
+                  g_finalizers.run_selected(
+                      *this, [](const Block& /*block*/) { return true; },
+                      [](const Block& block) { free_finalized(block.base, Reuse::kAtOnce); });
+                },
+                [&] { EXPECT_EQ(finalized, std::vector<const void*>{block_}); });
+}
+
+TEST_F(Concurrent, AnExplicitCollectionStartsAfresh) {
+  at_every_step([&] { head_[1] = block_ = words(32); },
+                [&] {
+                  head_[1] = nullptr;
+                  collect();
+                },
+                [&] { EXPECT_TRUE(exists(tail_) && !exists(block_)); });
+}
+
+TEST_F(Concurrent, AFailedScanVoidsTheCycle) {
+  at_every_step(
+      [&] {
+        tracker_.fails = false;
+        tail_[1] = words(32);
+        restart_with(&tracker_);
+      },
+      [&] {
+        head_[900] = std::exchange(tail_[1], nullptr);
+        tracker_.fails = true;
+      },
+      [&] {
+        EXPECT_EQ(g_concurrent.phase(), Phase::kVoid);
+        EXPECT_FALSE(minor());
+        EXPECT_TRUE(exists(head_[900]));
+      });
+}
+
+TEST_F(Concurrent, TheLastPauseRetreatsFromWhatOnlyAStackHolds) {
+  begin_cycle();
+  step_until_ready();
+  const std::vector<void**> links = chain(64);
+  rooted(links.front());
+  try_to_finish();
+  EXPECT_EQ(g_concurrent.phase(), Phase::kMarking);
+  finish_cycle();
+  EXPECT_TRUE(exists(links.back()));
+}
+
+TEST_F(Concurrent, TheLastPauseRetreatsOnlySoOften) {
+  begin_cycle();
+  int attempts = 0;
+  for (; g_concurrent.is_under_way(); ++attempts) {
+    step_until_ready();
+    rooted(chain(32).front());
+    try_to_finish();
+  }
+  EXPECT_EQ(attempts, 4);
+}
+
+TEST_F(Concurrent, ALongMinorCollectionGoesOnBesideTheProgram) {
+  void** holder = old(64);
+  const std::vector<void**> links = chain(128);
+  holder[0] = links.front();
+  void* garbage = words(100'000);
+  const size_t before = timings().minor_collections;
+  {
+    const CollectionLocked locked;
+    const Runway runway;
+    collect_minor(&runway, 0);
+  }
+  ASSERT_EQ(g_concurrent.phase(), Phase::kMarking);
+  finish_cycle();
+  EXPECT_EQ(timings().minor_collections, before + 1);
+  EXPECT_TRUE(exists(links.back()));
+  EXPECT_FALSE(exists(garbage));
+}
+
+TEST_F(Concurrent, ASpanOutlivesItsReaders) {
+  void* large = words(kMiB);
+  g_heap.begin_reading();
+  free(large, Reuse::kAtOnce);
+  EXPECT_NE(words(kMiB), large);
+  g_heap.end_reading();
+  EXPECT_EQ(words(kMiB), large);
+}
+
+TEST_F(Concurrent, AssistsAloneFinishACycleWithinItsRunway) {
+  rooted(chain(32).front());
+  const size_t before = timings().concurrent_collections;
+  {
+    const CollectionLocked locked;
+    begin_concurrent_cycle({.length = 2 * kMiB, .work = 4 * kMiB}, 0);
+  }
+  end_threads();
+  g_pacer.enable();
+  size_t allocated = 0;
+  for (; timings().concurrent_collections == before; allocated += 40 * kKiB)
+    words(40 * kKiB, kNoScan);
+  g_pacer.disable();
+  EXPECT_LT(allocated, 4 * kMiB);
+}
+
+TEST_F(Concurrent, FinalizersRunInBoundedBatches) {
+  for (int i = 0; i < 10'000; ++i) words(16, kFinalize);
+  begin_cycle();
+  finish_cycle();
+  words(kMiB, kNoScan);
+  EXPECT_EQ(finalized.size(), 1024U);
+  collect();
+  EXPECT_GT(finalized.size(), 9000U);
+}
+
+// The verifier judges each of the collections that this brings about.
+TEST_F(Concurrent, TheKernelAndACollectorThreadRaceWithRandomChanges) {
+  restart_with(nullptr);
+  if (!g_tracking.is_on()) GTEST_SKIP() << g_tracking.refusal();
+  constexpr size_t kSlots = 4096;
+  void** slots = rooted(words(kSlots * kWordSize));
+  auto random = seeded_random();
+  const Timings before = timings();
+  g_pacer.enable();
+  while (timings().concurrent_collections < before.concurrent_collections + 5) {
+    for (int i = 0; i < 1000; ++i) {
+      void*& slot = slots[random() % kSlots];
+      void*& other = slots[random() % kSlots];
+      if (random() % 8 == 0) free(std::exchange(slot, nullptr), Reuse::kAtOnce);
+      if (random() % 8 == 0) g_heap.change_attrs(other, 0, kNoScan);
+      void** fresh = words(16 << random() % (random() % 64 == 0 ? 14 : 8), random() % 2 * kNoScan);
+      fresh[0] = std::exchange(other, slot);
+      slot = fresh;
+    }
+  }
+  g_pacer.disable();
+  EXPECT_GT(timings().minor_collections, before.minor_collections);
+}
+
+}  // namespace
+}  // namespace dgcx::gcx

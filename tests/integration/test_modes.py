@@ -1,0 +1,158 @@
+"""Generational and concurrent collection under real runtimes and the real kernel."""
+
+import functools
+import platform
+import re
+
+from harness import (
+    COMPILERS,
+    DGCX,
+    GDC,
+    LDC,
+    NEWEST_LDC,
+    Skip,
+    build_c,
+    c_flags,
+    cases_of,
+    main,
+    need,
+    on_dgcx,
+    run,
+    test,
+)
+
+MODES = ["generational", "concurrent"]
+CHECKS = "verify=1,checksum=1,poison=1"
+CANNOT_CONFINE = 77
+
+
+def c_program():
+    return build_c("c_modes.c", *c_flags())
+
+
+@functools.cache
+def refusal():
+    summary = on_dgcx([c_program()], preload=False, settings="mode=concurrent").stderr
+    return re.search(r"refused, since (.*)", summary)
+
+
+def need_tracking():
+    if refusal():
+        raise Skip(f"writes cannot be tracked here, since {refusal()[1]}")
+
+
+def cycles(done):
+    """The minor and concurrent cycles of each process."""
+    counts = re.findall(r"(\d+) minor and (\d+) concurrent", done.stderr)
+    return [(int(minor), int(concurrent)) for minor, concurrent in counts]
+
+
+@test([LDC, NEWEST_LDC], MODES)
+def no_pointer_can_hide(compiler, mode):
+    need_tracking()
+    program = compiler.build("tracking.d")
+    for case in cases_of(program):
+        done = on_dgcx([program, case], settings=f"mode={mode},{CHECKS}")
+        minor, concurrent = cycles(done)[-1]
+        assert minor > 3 and (concurrent > 0) == (mode == "concurrent"), f"{case}\n{done.stderr}"
+        assert "refused" not in done.stderr, done.stderr
+
+
+@test()
+def each_child_of_a_fork_tracks_its_own_writes():
+    need_tracking()
+    program = LDC.build("tracking.d")
+    parent_only = on_dgcx([program, "forksComeAtAnyMoment"], settings="mode=concurrent")
+    assert len(cycles(parent_only)) == 13 == parent_only.stderr.count("write tracking: on")
+
+
+@test(["contract.d", "beyond_stock.d", "threads.d"], COMPILERS)
+def the_other_programs_pass_in_mode_concurrent(source, compiler):
+    need_tracking()
+    program = compiler.build(source)
+    for case in cases_of(program):
+        done = on_dgcx([program, case], settings="mode=concurrent,verify=1")
+        assert "refused" not in done.stderr, done.stderr
+
+
+@test(["stw", *MODES, "auto"])
+def the_c_api_asks_for_a_minor_collection(mode):
+    need_tracking()
+    done = on_dgcx([c_program()], preload=False, settings=f"mode={mode},{CHECKS}")
+    assert done.stdout == ("minor\n" if mode in MODES else "full\n")
+
+
+@test()
+def an_idle_program_is_left_in_peace():
+    need_tracking()
+    done = on_dgcx([c_program(), "idle"], preload=False, settings="mode=concurrent")
+    assert cycles(done)[0][1] > 0
+
+
+@test([LDC, GDC, NEWEST_LDC])
+def gcopt_fork_selects_concurrent_unless_a_mode_is_named(compiler):
+    need_tracking()
+    command = [compiler.build("scenarios.d"), "garbage", "--DRT-gcopt=fork:1"]
+    assert "mode: concurrent; write tracking: on" in on_dgcx(command).stderr
+    assert "mode: stw; write tracking: off" in on_dgcx(command, settings="mode=stw").stderr
+
+
+def assert_refused(command, reason):
+    done = run(command, env={"DGCX_OPTS": "mode=generational"}, status=None)
+    if done.returncode == CANNOT_CONFINE:
+        raise Skip("this system does not allow that confinement")
+    assert (done.returncode, done.stdout) == (0, "full\n"), done
+    assert re.fullmatch(
+        f"dgcx: running in mode stw, not generational: .*{reason}.*\n", done.stderr
+    ), done
+    summary = run(command, env={"DGCX_OPTS": "mode=concurrent,stats=1"}).stderr
+    assert re.search(f"mode: stw, not concurrent; write tracking: refused.*{reason}", summary)
+
+
+REASONS = {
+    "old-kernel": "older than 6.8.10",
+    "refusing": "userfaultfd is not available",
+    "killing": "seccomp filter",
+    "no-proc": "/proc is not mounted",
+}
+
+
+@test(REASONS)
+def a_confined_program_runs_in_mode_stw(how):
+    need_tracking()
+    assert_refused([build_c("confined.c"), how, c_program()], REASONS[how])
+
+
+@test()
+def a_harmless_filter_is_no_obstacle():
+    need_tracking()
+    command = [build_c("confined.c"), "harmless", c_program()]
+    assert on_dgcx(command, preload=False, settings="mode=concurrent").stdout == "minor\n"
+
+
+@test()
+def so_does_one_that_drops_its_privileges():
+    need_tracking()
+    assert_refused([c_program(), "unprivileged"], "may not read its own pagemap")
+
+
+@test(["valgrind", "qemu"])
+def so_does_an_emulated_one(emulator):
+    need_tracking()
+    if emulator == "qemu":
+        launcher = [need(f"qemu-{platform.machine()}")]
+    else:
+        launcher = [need("valgrind"), "--tool=none", "--log-file=log"]
+    assert_refused([*launcher, c_program()], "userfaultfd is not available")
+
+
+@test()
+def a_refusal_is_reported_only_to_those_who_asked():
+    need_tracking()
+    launcher = [build_c("confined.c"), "refusing", DGCX, "run", "--"]
+    command = [*launcher, LDC.build("scenarios.d"), "garbage"]
+    assert run(command).stderr == ""
+    assert run([*command, "--DRT-gcopt=fork:1"]).stderr.count("not concurrent") == 1
+
+
+main()
