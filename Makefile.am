@@ -30,5 +30,6 @@ include tests/Makefile.inc
 include tests/properties/Makefile.inc
 include tests/fuzz/Makefile.inc
 include tests/differential/Makefile.inc
+include tests/conformance/Makefile.inc
 
 pkgconfig_DATA = dgcx.pc

@@ -62,12 +62,13 @@ if WITH_CLI
 TESTS += $(integration_tests)
 endif
 integration_tests = \
-  tests/integration/test_checks.py tests/integration/test_contract.py \
-  tests/integration/test_diff.py tests/integration/test_differential.py \
-  tests/integration/test_faults.py tests/integration/test_guest.py \
-  tests/integration/test_launch.py tests/integration/test_modes.py \
-  tests/integration/test_named_abis.py tests/integration/test_options.py \
-  tests/integration/test_real_programs.py tests/integration/test_threads.py
+  tests/integration/test_checks.py tests/integration/test_conformance.py \
+  tests/integration/test_contract.py tests/integration/test_diff.py \
+  tests/integration/test_differential.py tests/integration/test_faults.py \
+  tests/integration/test_guest.py tests/integration/test_launch.py \
+  tests/integration/test_modes.py tests/integration/test_named_abis.py \
+  tests/integration/test_options.py tests/integration/test_real_programs.py \
+  tests/integration/test_threads.py
 
 EXTRA_DIST += tests/integration tests/bench
 

@@ -20,7 +20,7 @@ from typing import Any
 HERE = Path(__file__).resolve().parent
 SOURCE = HERE.parent.parent
 BUILD = Path(os.environ["DGCX_BUILD"]).resolve()
-SCRATCH = BUILD / "tests" / "scratch"
+SCRATCH = Path(os.environ.get("DGCX_SCRATCH", BUILD / "tests" / "scratch")).resolve()
 DGCX = BUILD / "dgcx"
 LIBRARY = BUILD / ".libs" / "libdgcx.so"
 TOOLCHAINS = Path(os.environ.get("DGCX_TOOLCHAINS", BUILD / "toolchains"))
@@ -145,6 +145,9 @@ class Compiler:
         if static and not self.has_static_runtime:
             raise Skip(f"{self} ships no static runtime")
         objects = [self.compile(source, *compile_flags), self.compile("support.d")]
+        return self.link(Path(source).stem, objects, *flags, static=static)
+
+    def link(self, name, objects, *flags, static=False):
         if self.is_gdc:
             runtime = ["-static-libphobos" if static else "-shared-libphobos"]
         else:
@@ -152,7 +155,7 @@ class Compiler:
             if static and self.path == "ldc2":  # Debian's Phobos uses the system's zlib.
                 runtime.append("-defaultlib=phobos2-ldc,druntime-ldc,z")
         return cached(
-            Path(source).stem,
+            name,
             lambda output: [self.path, *objects, *runtime, *flags, *self.output(output)],
             [*objects, *files_in(flags), *([LIBRARY] if files_in(flags) else [])],
         )

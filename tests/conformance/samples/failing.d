@@ -1,0 +1,7 @@
+/// Passes on neither collector.
+module failing;
+
+unittest
+{
+    throw new Exception("planted");
+}

@@ -1,0 +1,6 @@
+module uncompilable;
+
+unittest
+{
+    static assert(false, "planted");
+}
