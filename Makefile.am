@@ -31,5 +31,6 @@ include tests/properties/Makefile.inc
 include tests/fuzz/Makefile.inc
 include tests/differential/Makefile.inc
 include tests/conformance/Makefile.inc
+include tests/planted/Makefile.inc
 
 pkgconfig_DATA = dgcx.pc
