@@ -73,7 +73,7 @@ integration_tests = \
 EXTRA_DIST += tests/integration tests/bench
 
 clean-local:
-	rm -rf tests/scratch bench ports
+	rm -rf tests/scratch bench planted ports
 
 # Arguments go in BENCH, as in: make bench BENCH='--dc gdc --runs 3 trees'
 .PHONY: bench
@@ -87,7 +87,8 @@ $(port_targets):
 	DGCX_BUILD='$(abs_builddir)' $(srcdir)/scripts/port $(@:check-%=%)
 
 SOAK_SECONDS = 1200
+SOAK_MODE = stw
 .PHONY: soak
 soak: all
 	$(AM_TESTS_ENVIRONMENT) DGCX_SOAK_SECONDS=$(SOAK_SECONDS) \
-	  python3 -B $(srcdir)/tests/integration/test_threads.py soak ldc2
+	  python3 -B $(srcdir)/tests/integration/test_threads.py soak ldc2 $(SOAK_MODE)

@@ -26,6 +26,7 @@ from harness import (  # noqa: E402
     on_dgcx,
     run,
 )
+from modes import MODES, refusal  # noqa: E402
 
 # Line numbers hold for one release only.
 RELEASES = {LDC: "ldc-1.30.0", NEWEST_LDC: "ldc-1.42.0", GDC: "gdc-12.2.0"}
@@ -189,5 +190,9 @@ def check_module(compiler: Compiler, module: Module, tally: Counter[str]) -> Non
         tally["unstressed"] += len(unstressed)
     forced = collections_on_dgcx(program, module, f"stress={COUNTING_INTERVAL}") - unforced
     interval = max(1, forced * COUNTING_INTERVAL // STRESS_COLLECTIONS)
-    verified = collections_on_dgcx(program, module, f"stress={interval},verify=1,poison=1")
+    settings = f"stress={interval},verify=1,poison=1"
+    verified = collections_on_dgcx(program, module, settings)
     tally.update({"under stress": 1, "at stress=1": int(interval == 1), "collections": verified})
+    for mode in [] if refusal() else MODES:
+        tally["collections"] += collections_on_dgcx(program, module, f"{settings},mode={mode}")
+        tally[mode] += 1

@@ -7,10 +7,11 @@ from collections import Counter, defaultdict
 
 from checking import RELEASES, check_module, is_installed, shipped_modules
 from harness import Compiler, Skip, main, test
+from modes import MODES
 from upstream import Module
 
 COLUMNS = [
-    *("modules", "on stock", "on dgcx", "under stress", "at stress=1"),
+    *("modules", "on stock", "on dgcx", "under stress", "at stress=1", *MODES),
     *("tests", "exceptions", "unstressed", "collections"),
 ]
 tallies: defaultdict[str, Counter[str]] = defaultdict(Counter)

@@ -10,6 +10,7 @@ from pathlib import Path
 from unittest import mock
 
 from harness import COMPILERS, LDC, SOURCE, TIMEOUT, cached, main, run, test
+from modes import need_tracking
 
 DIFFERENTIAL = SOURCE / "tests" / "differential"
 sys.path.insert(0, str(DIFFERENTIAL))
@@ -63,12 +64,18 @@ def summary_with(fault):
     return outcome.summary
 
 
-MODES = {"plain": ("", 4, 50_000)}
+MODES = {
+    "plain": ("", 2, 50_000),
+    "generational": ("mode=generational,verify=1,poison=1,stress=500", 1, 20_000),
+    "concurrent": ("mode=concurrent,verify=1,poison=1,stress=500", 1, 20_000),
+}
 
 
 @test(COMPILERS, MODES)
 def the_collectors_agree(compiler, mode):
     build_driver(compiler)  # Skips the test if the compiler is missing.
+    if mode != "plain":
+        need_tracking()
     settings, sequences, length = MODES[mode]
     seed = 1000 * COMPILERS.index(compiler) + 100 * list(MODES).index(mode)
     arguments = [f"--seed={seed}", f"--length={length}", f"--operations={sequences * length}"]

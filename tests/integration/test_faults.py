@@ -4,36 +4,47 @@ import platform
 from pathlib import Path
 
 from harness import DGCX, LDC, NEWEST_LDC, Skip, build_c, cases_of, main, on_dgcx, run, test
+from modes import need_tracking
 
 FOR_EVER = 1 << 60
 KINDS = {"mmap", "mremap", "munmap", "mprotect", "madvise", "membarrier"}
+TRACKING_KINDS = {"userfaultfd", "close_range", "openat", "ioctl"}
 
 
-def run_with_failures(program, first, last):
+def run_with_failures(program, first, last, mode):
     """Returns the finished program, and the names of the calls that dgcx made."""
     shim = build_c("failing_calls.c", "-shared", "-fPIC", "-ldl")
-    settings = {"FAIL_FIRST": first, "FAIL_LAST": last, "FAIL_LOG": "calls", "DGCX_OPTS": "stats=1"}
+    settings = {"FAIL_FIRST": first, "FAIL_LAST": last, "FAIL_LOG": "calls"}
+    settings["DGCX_OPTS"] = f"stats=1,mode={mode}"
     launcher = ["env", f"LD_PRELOAD={shim}", DGCX, "run", "--"]
     done = run([*launcher, program], env=settings, status=None)
     return done, Path("calls").read_text().split()
 
 
-@test(["once", "from then on"])
-def each_system_call_may_fail(duration):
+def ends_well_with_failures(program, first, last, mode):
+    """Returns whether the program saw an OutOfMemoryError."""
+    done, calls = run_with_failures(program, first, last, mode)
+    where = f"call {first}, {calls[first - 1 : first]}: {done}"
+    if "started" in done.stdout:
+        assert done.returncode == 0 and "whole" in done.stdout, where
+        return "after 0" not in done.stdout
+    assert done.returncode == 126 and "cannot map memory" in done.stderr, where
+    return False
+
+
+@test(["once", "from then on"], ["stw", "concurrent"])
+def each_system_call_may_fail(duration, mode):
+    if mode != "stw":
+        need_tracking()
     program = LDC.build("under_faults.d")
-    done, calls = run_with_failures(program, 0, 0)
+    done, calls = run_with_failures(program, 0, 0, mode)
     assert done.stdout == "started\nwhole after 0 refusals\n" and "ran on dgcx" in done.stderr
-    assert set(calls) >= KINDS
+    assert set(calls) >= (KINDS if mode == "stw" else KINDS | TRACKING_KINDS)
     assert "pthread_create" in calls or "marking threads: 1" in done.stderr
-    refusals = 0
-    for number, name in enumerate(calls, 1):
-        done, _ = run_with_failures(program, number, number if duration == "once" else FOR_EVER)
-        where = f"call {number}, {name}: status {done.returncode}\n{done.stdout}{done.stderr}"
-        if "started" in done.stdout:
-            assert done.returncode == 0 and "whole" in done.stdout, where
-            refusals += "after 0" not in done.stdout
-        else:
-            assert done.returncode == 126 and "cannot map memory" in done.stderr, where
+    refusals = sum(
+        ends_well_with_failures(program, number, number if duration == "once" else FOR_EVER, mode)
+        for number in range(1, len(calls) + 1)
+    )
     assert refusals > 0
     print(f"# {len(calls)} calls, {refusals} runs with an OutOfMemoryError")
 

@@ -1,8 +1,8 @@
 """Generational and concurrent collection under real runtimes and the real kernel."""
 
-import functools
 import platform
 import re
+from pathlib import Path
 
 from harness import (
     COMPILERS,
@@ -20,37 +20,19 @@ from harness import (
     run,
     test,
 )
+from modes import MODES, c_program, cycles, need_tracking
 
-MODES = ["generational", "concurrent"]
 CHECKS = "verify=1,checksum=1,poison=1"
 CANNOT_CONFINE = 77
-
-
-def c_program():
-    return build_c("c_modes.c", *c_flags())
-
-
-@functools.cache
-def refusal():
-    summary = on_dgcx([c_program()], preload=False, settings="mode=concurrent").stderr
-    return re.search(r"refused, since (.*)", summary)
-
-
-def need_tracking():
-    if refusal():
-        raise Skip(f"writes cannot be tracked here, since {refusal()[1]}")
-
-
-def cycles(done):
-    """The minor and concurrent cycles of each process."""
-    counts = re.findall(r"(\d+) minor and (\d+) concurrent", done.stderr)
-    return [(int(minor), int(concurrent)) for minor, concurrent in counts]
 
 
 @test([LDC, NEWEST_LDC], MODES)
 def no_pointer_can_hide(compiler, mode):
     need_tracking()
     program = compiler.build("tracking.d")
+    Path("library.so").symlink_to(
+        compiler.link("library.so", [compiler.compile("library.d")], "-shared")
+    )
     for case in cases_of(program):
         done = on_dgcx([program, case], settings=f"mode={mode},{CHECKS}")
         minor, concurrent = cycles(done)[-1]
@@ -73,6 +55,23 @@ def the_other_programs_pass_in_mode_concurrent(source, compiler):
     for case in cases_of(program):
         done = on_dgcx([program, case], settings="mode=concurrent,verify=1")
         assert "refused" not in done.stderr, done.stderr
+
+
+@test(MODES)
+def a_runtime_may_be_unloaded_during_a_cycle(mode):
+    need_tracking()
+    command = [build_c("plugin_host.c", "-ldl"), LDC.build("plugin.d", "-shared")]
+    done = on_dgcx(command, settings=f"mode={mode},{CHECKS}")
+    assert done.stdout == "111" and cycles(done)[-1][0] > 0, done
+
+
+@test(["phobos", "tango"], MODES)
+def the_named_abis_have_the_modes_too(abi, mode):
+    need_tracking()
+    program = build_c("by_name.c", f"-D{abi.upper()}", *c_flags("--abi", abi))
+    done = on_dgcx([program], preload=False, settings=f"mode={mode},stress=3000,{CHECKS}")
+    minor, concurrent = cycles(done)[0]
+    assert minor > 0 and (concurrent > 0) == (mode == "concurrent"), done.stderr
 
 
 @test(["stw", *MODES, "auto"])

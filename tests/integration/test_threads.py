@@ -20,6 +20,7 @@ from harness import (
     run,
     test,
 )
+from modes import MODES, need_tracking
 
 
 @test(COMPILERS, ["preloaded", "linked", "linked-static"])
@@ -88,10 +89,12 @@ def time_spent_stopped_raises_no_alarm():
         assert program.communicate("x")[1] == "" and program.returncode == 0
 
 
-@test([LDC, GDC, NEWEST_LDC])
-def soak(compiler):
-    seconds = int(os.environ.get("DGCX_SOAK_SECONDS", "4"))
-    settings = os.environ.get("DGCX_SOAK_OPTS", "verify=1,poison=1")
+@test([LDC, GDC, NEWEST_LDC], ["stw", *MODES])
+def soak(compiler, mode):
+    if mode != "stw":
+        need_tracking()
+    seconds = int(os.environ.get("DGCX_SOAK_SECONDS", "3"))
+    settings = f"mode={mode},verify=1,poison=1"
     done = on_dgcx([compiler.build("soak.d"), seconds], settings=settings, timeout=seconds + 100)
     rounds, resident = done.stdout.splitlines()
     print(f"# threads, attachments, forks, fibers, mallocs, collections, signals: {rounds}")

@@ -21,7 +21,6 @@
 static uintptr_t code_begin, code_end;
 static long first, last;
 static atomic_long calls;
-static int log_file = -1;
 static long (*real_syscall)(long, ...);
 
 static int find_library(struct dl_phdr_info* object, size_t size, void* context) {
@@ -42,14 +41,16 @@ static void set_up(void) {
   dl_iterate_phdr(find_library, NULL);
   first = strtol(getenv("FAIL_FIRST"), NULL, 10);
   last = strtol(getenv("FAIL_LAST"), NULL, 10);
-  log_file = open(getenv("FAIL_LOG"), O_WRONLY | O_CREAT | O_TRUNC, 0600);
+  close(creat(getenv("FAIL_LOG"), 0600));
 }
 
 static bool fails(const char* name, const void* caller) {
   set_up();
   if ((uintptr_t)caller < code_begin || (uintptr_t)caller >= code_end) return false;
   const struct iovec line[] = {{(void*)name, strlen(name)}, {"\n", 1}};
-  if (writev(log_file, line, 2) < 0) abort();
+  // Each time, since the thread that tracks writes has descriptors of its own.
+  const int log = open(getenv("FAIL_LOG"), O_WRONLY | O_APPEND);
+  if (writev(log, line, 2) < 0 || close(log) != 0) abort();
   const long number = ++calls;
   if (number < first || number > last) return false;
   errno = ENOMEM;
@@ -87,9 +88,27 @@ int pthread_create(pthread_t* thread, const pthread_attr_t* attributes, void* (*
                                                                    argument);
 }
 
+// Null for a call that cannot fail in the way that it is used.
+static const char* name_of(long number) {
+  switch (number) {
+    case SYS_membarrier:
+      return "membarrier";
+    case SYS_userfaultfd:
+      return "userfaultfd";
+    case SYS_close_range:
+      return "close_range";
+    case SYS_openat:
+      return "openat";
+    case SYS_ioctl:
+      return "ioctl";
+    default:
+      return NULL;
+  }
+}
+
 long syscall(long number, ...) {
   set_up();
-  if (number == SYS_membarrier && fails("membarrier", __builtin_return_address(0))) return -1;
+  if (name_of(number) != NULL && fails(name_of(number), __builtin_return_address(0))) return -1;
   long arguments[6];
   va_list list;
   va_start(list, number);

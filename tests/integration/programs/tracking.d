@@ -1,8 +1,10 @@
 // What a program can do to hide a pointer from a collector that tracks writes.
 import core.atomic;
 import core.memory : GC;
+import core.runtime : Runtime;
 import core.stdc.stdlib : exit;
 import core.stdc.string : memcpy;
+import core.sys.posix.dlfcn : dlsym;
 import core.sys.posix.fcntl : O_CREAT, O_RDWR, open;
 import core.sys.posix.sys.stat : fstat, stat_t;
 import core.sys.posix.sys.wait : waitpid;
@@ -19,6 +21,7 @@ final class Shuffle
 {
     enum length = 3;
     Node*[][] shelves;
+    Object guest;
     size_t seed;
 
     this(size_t seed, size_t count = 300)
@@ -177,6 +180,22 @@ static:
                 return;
             }
             expectSuccess(child);
+        }
+    }
+
+    void librariesAreUnloadedAtAnyMoment()
+    {
+        alias Populate = extern (C) Object function(size_t* living);
+        static __gshared size_t living;
+        auto shuffle = new Shuffle(9);
+        foreach (i; 0 .. 100)
+        {
+            auto library = Runtime.loadLibrary("./library.so");
+            assert(library !is null);
+            shuffle.guest = (cast(Populate) dlsym(library, "library_populate"))(&living);
+            shuffle.run(500 + 10 * i);
+            assert(living == 401);
+            assert(Runtime.unloadLibrary(library) && living == 0);
         }
     }
 
