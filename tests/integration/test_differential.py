@@ -50,6 +50,8 @@ def sequence_of_every_verb():
 
 def outcome_with(fault):
     comparison, operations = Comparison(build_driver(LDC), "", TIMEOUT), sequence_of_every_verb()
+    if fault == "reachable data is intact":  # Any other verb might be the first to see the damage.
+        operations = [line for line in operations if line.split()[0] in ("newArray", "verify")]
     with mock.patch.dict(os.environ, planting(fault)):
         return comparison.replay(operations)
 

@@ -8,11 +8,12 @@ import core.thread;
 import support;
 
 shared bool stop;
-shared size_t progress;
+shared size_t progress, doneAllocating;
 
 void keepBusy()
 {
     auto list = makeList(500, 3);
+    atomicOp!"+="(doneAllocating, 1);
     while (!atomicLoad(stop))
     {
         atomicOp!"+="(progress, 1);
@@ -27,6 +28,8 @@ static:
     void theProgramStopsTheWorldItself()
     {
         auto threads = [new Thread(&keepBusy).start(), new Thread(&keepBusy).start()];
+        // On either collector, a thread that is suspended while it allocates holds up a collection.
+        while (atomicLoad(doneAllocating) != threads.length) Thread.yield();
         foreach (round; 0 .. 50)
         {
             for (const seen = atomicLoad(progress); atomicLoad(progress) == seen;) Thread.yield();
