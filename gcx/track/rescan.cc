@@ -7,6 +7,11 @@
 namespace dgcx::gcx {
 namespace {
 
+// The span's owner may be writing the states of a run.
+DGCX_READS_ANY_MEMORY State peek(const uint8_t* slot) {
+  return State(__atomic_load_n(slot, __ATOMIC_RELAXED));
+}
+
 // May also look at the states beside these. Most pages of a nursery have no marked block.
 DGCX_READS_ANY_MEMORY bool any_is_marked(const uint8_t* first, const uint8_t* last) {
   static_assert(static_cast<uint8_t>(Colour::kEven) == 0x80 && Colour::kOdd > Colour::kEven);
@@ -37,14 +42,14 @@ class Rescan {
   }
 
  private:
-  DGCX_READS_ANY_MEMORY void add_within_page(Range range) {
+  void add_within_page(Range range) {
     const Slot first = map_.slot_at(range.begin - map_.base());
     const size_t size = first.size != 0 ? first.size : range.end - address_of(first.base);
     const uint8_t* slot = first.state;
     const uint8_t* last = map_.slot_at(range.end - 1 - map_.base()).state;
     if (first.size != 0 && !any_is_marked(slot, last)) return;
     for (uintptr_t base = address_of(first.base); base < range.end; base += size, ++slot) {
-      const State state(__atomic_load_n(slot, __ATOMIC_RELAXED));
+      const State state = peek(slot);
       if (state.colour() != live_) continue;
       if (!state.has(kNoScan)) {
         extend({std::max(base, range.begin), std::min(base + size, range.end)});
