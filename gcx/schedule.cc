@@ -15,8 +15,9 @@ using std::chrono::milliseconds;
 constexpr Duration kLongPause = milliseconds(30);
 constexpr size_t kLargeHeap = 48 * kMiB;
 
-// Small enough to stay in the last-level cache.
 constexpr size_t kSmallestNursery = 8 * kMiB;
+// About the most that stays in a last-level cache.
+constexpr size_t kCachedNursery = 32 * kMiB;
 
 size_t less(size_t bytes, size_t part) { return bytes - std::min(bytes, part); }
 
@@ -95,7 +96,8 @@ void Schedule::note_minor(const SizingSettings& settings, const CycleReport& rep
 size_t Schedule::nursery_size(const SizingSettings& settings) const {
   // Each minor collection reads the roots, and the kernel walks the page tables of the whole heap.
   const size_t wanted =
-      std::max({kSmallestNursery, least_nursery_, 4 * root_bytes_, full_.scanned_bytes / 64});
+      std::max({std::clamp(full_.scanned_bytes / 16, kSmallestNursery, kCachedNursery),
+                least_nursery_, 4 * root_bytes_, full_.scanned_bytes / 64});
   return std::max(std::min(wanted, allowed_growth(settings, full_) / 4),
                   least_growth(settings, {live_bytes_, 0, full_.allocating_threads}));
 }
