@@ -8,8 +8,13 @@
 namespace dgcx::gcx {
 namespace {
 
-// Zeroing a run brings it into the first-level cache just ahead of its use.
+// Zeroing or prefetching a run brings it into the first-level cache just ahead of its use.
 constexpr size_t kZeroedRunBytes = 8 * kKiB;
+constexpr size_t kPrefetchedRunBytes = 2 * kKiB;
+
+void prefetch_for_writing(const std::byte* start, size_t bytes) {
+  for (size_t at = 0; at < bytes; at += kCacheLineSize) __builtin_prefetch(start + at, 1);
+}
 
 std::span<uint8_t> states_between(const SpanTable& spans, uintptr_t cursor, uintptr_t limit) {
   if (cursor == limit) return {};
@@ -59,14 +64,18 @@ bool ThreadCache::start_run(const SpanTable& spans, PageIndex span, size_t from,
   uint8_t* states = spans.map().states_at(entry.state_offset());
   const size_t first = next_slot<true>(states, from, layout.blocks);
   if (first == layout.blocks) return false;
-  size_t longest = zeroes(attrs) ? layout.index_of(kZeroedRunBytes - 1) + 1 : layout.blocks;
-  if (single_blocks_) longest = 1;
+  const size_t wanted = zeroes(attrs) ? kZeroedRunBytes : kPrefetchedRunBytes;
+  const size_t longest = single_blocks_ ? 1 : layout.index_of(wanted - 1) + 1;
   const size_t count =
       next_slot<false>(states, first, std::min<size_t>(first + longest, layout.blocks)) - first;
 
   std::byte* start = spans.map().start_of(span) + first * layout.block_size;
   const size_t bytes = count * layout.block_size;
-  if (zeroes(attrs)) std::memset(start, 0, bytes);
+  if (zeroes(attrs)) {
+    std::memset(start, 0, bytes);
+  } else {
+    prefetch_for_writing(start, std::min(bytes, wanted));
+  }
   // Release: a search for finalizers must not take stale contents for a vtable pointer.
   std::atomic_thread_fence(std::memory_order_release);
   std::memset(states + first, State::young(attrs).bits(), count);
