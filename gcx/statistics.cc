@@ -74,7 +74,7 @@ void print_summary(Host& host) {
   message("  collections: %zu, taking %.1f ms; pauses %.1f ms in all, longest %.2f ms",
           times.collections, in_milliseconds(times.total_time), in_milliseconds(times.total_pause),
           in_milliseconds(times.longest_pause));
-  print_mode(times);
+  if (g_host != nullptr) print_mode(times);  // A program that never allocates has none.
   message("  heap: %.1f MiB allocated, peak %.1f MiB", in_mebibytes(bytes.allocated),
           in_mebibytes(bytes.peak_heap));
   message("  marking threads: %u; mark stack overflow, peak %.1f MiB", g_markers.helper_count() + 1,

@@ -17,6 +17,7 @@ from upstream import Module, Omission, read_omissions, source_without  # noqa: E
 FAST_SUBSET = [
     "object",
     "core.internal.array.appending",
+    "core.internal.gc.bits",
     "core.lifetime",
     "core.memory",
     "core.thread.osthread",

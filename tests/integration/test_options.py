@@ -3,7 +3,7 @@
 import os
 import re
 
-from harness import COMPILERS, DGCX, IN_USE, LDC, SOURCE, Skip, main, on_dgcx, run, test
+from harness import COMPILERS, DGCX, IN_USE, LDC, NEWEST_LDC, SOURCE, Skip, main, on_dgcx, run, test
 
 
 def figure(done, label):
@@ -63,6 +63,12 @@ def nothing_is_printed_unless_asked():
     done = run([DGCX, "run", LDC.build("scenarios.d"), "garbage"])
     assert done.stdout + done.stderr == ""
     assert on_dgcx([LDC.build("scenarios.d"), "hello"]).stderr.startswith("dgcx:")
+
+
+@test([LDC, NEWEST_LDC])
+def a_program_that_never_allocates_gets_a_summary(compiler):
+    program = compiler.build("scenarios.d", *compiler.linker("--export-dynamic"), static=True)
+    assert "heap: 0.0 MiB allocated" in on_dgcx([program]).stderr
 
 
 @test()
