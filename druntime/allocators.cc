@@ -9,9 +9,25 @@ using gcx::Contents;
 
 constinit std::atomic<bool> g_has_former_arrays{false};
 
+// Pointers past a block's new end would keep garbage alive. This stops at a stretch that is clear
+// already, or a block that grows in small steps would pay for all of its spare room at each.
+void clear_past(const Block& block, size_t size) {
+  constexpr size_t kStretch = 4 * kKiB;
+  if ((block.attrs & (kNoScan | kAppendable | kStructFinal)) != 0) return;
+  for (size_t at = size; at < block.size; at += kStretch) {
+    std::byte* stretch = block.base + at;
+    const size_t bytes = std::min(kStretch, block.size - at);
+    if (stretch[0] == std::byte{0} && std::memcmp(stretch, stretch + 1, bytes - 1) == 0) return;
+    std::memset(stretch, 0, bytes);
+  }
+}
+
 bool resize_in_place(const Block& block, size_t size) {
-  if (size <= block.size) return size > block.size / 2 || block.size == gcx::kGranule;
-  return gc::extend(block.base, size - block.size, size - block.size, nullptr) != 0;
+  if (size > block.size)
+    return gc::extend(block.base, size - block.size, size - block.size, nullptr) != 0;
+  if (size <= block.size / 2 && block.size != gcx::kGranule) return false;
+  clear_past(block, size);
+  return true;
 }
 
 }  // namespace

@@ -64,6 +64,19 @@ static:
         static if (__VERSION__ > 2076) assert(GC.getAttr(p + 16) == 0 && GC.setAttr(p + 16, 2) == 0);
     }
 
+    void shrinkingClearsThePointersPastTheEnd()
+    {
+        foreach (words; [250, 4096, 20_480])
+        {
+            auto block = (cast(void**) GC.malloc(words * 8))[0 .. words];
+            block[] = block.ptr;
+            const kept = words - 96;
+            assert(GC.realloc(block.ptr, kept * 8) is block.ptr && block[kept - 1] is block.ptr);
+            foreach (word; block[kept .. $])
+                assert(word is null);
+        }
+    }
+
     void reallocation()
     {
         auto p = cast(ubyte*) GC.realloc(null, 10, Attr.NO_SCAN);
