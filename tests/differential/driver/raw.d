@@ -176,9 +176,10 @@ void query(Operation operation)
 void free(Operation operation)
 {
     import rival : rivalIsRunning;
+    import threads : onGuestThread;
 
-    // Stock's array cache outlives a free before 2.111.
-    enum lastKind = __VERSION__ < 2111 ? Kind.table : Kind.max;
+    // Stock's array cache outlives a free before 2.111, and later still one by another thread.
+    const lastKind = __VERSION__ < 2111 || onGuestThread ? Kind.table : Kind.max;
     const place = find(operation, Kind.raw, lastKind, &allocateAt);
     if (place.target.aliased || place.target.kind == Kind.table) allocateAt(place, operation);
     auto block = place.target;
