@@ -66,7 +66,7 @@ static:
 
     void shrinkingClearsThePointersPastTheEnd()
     {
-        foreach (words; [250, 4096, 20_480])
+        static if (__VERSION__ > 2076) foreach (words; [250, 4096, 20_480])
         {
             auto block = (cast(void**) GC.malloc(words * 8))[0 .. words];
             block[] = block.ptr;
