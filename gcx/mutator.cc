@@ -19,8 +19,19 @@ void empty_mutator(thread::Record& record) {
   if (t_mutator == &mutator) t_mutator = nullptr;
 }
 
+// The thread is missing from the child of a fork. It may have been about to construct its latest
+// blocks, and a finalizer cannot be expected to cope with that.
+void cancel_latest_finalizers(const Mutator& mutator) {
+  mutator.cache.for_each_latest_block(
+      [](const std::byte* block) { g_heap.change_attrs(g_heap.find(block).base, 0, kFinalize); });
+}
+
 void retire_mutator(thread::Record& record) {
-  if (&record == thread::current()) g_host->on_mutator_exit();
+  if (&record == thread::current()) {
+    g_host->on_mutator_exit();
+  } else {
+    cancel_latest_finalizers(*static_cast<const Mutator*>(record.client));
+  }
   empty_mutator(record);
 }
 

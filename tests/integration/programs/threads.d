@@ -4,6 +4,8 @@ import core.memory : GC;
 import core.sync.condition, core.sync.mutex;
 import core.sys.posix.pthread;
 import core.sys.posix.signal;
+import core.sys.posix.sys.wait : waitpid;
+import core.sys.posix.unistd : _exit, fork;
 import core.thread;
 import support;
 
@@ -45,6 +47,38 @@ static:
         }
         atomicStore(stop, true);
         foreach (thread; threads) thread.join();
+    }
+
+    void aChildFinalizesNothingThatAnotherThreadWasConstructing()
+    {
+        static class Unfinished
+        {
+            bool isWhole;
+
+            this()
+            {
+                atomicOp!"+="(progress, 1);
+                while (!atomicLoad(stop)) Thread.yield();
+                isWhole = true;
+            }
+
+            ~this() { if (!isWhole) _exit(1); }
+        }
+
+        auto threads = new ThreadGroup;
+        foreach (i; 0 .. 4) threads.create({ assert(new Unfinished().isWhole); });
+        while (atomicLoad(progress) != 4) Thread.yield();
+        const child = fork();
+        if (child == 0)
+        {
+            GC.collect();
+            _exit(0);
+        }
+        int status;
+        assert(waitpid(child, &status, 0) == child);
+        atomicStore(stop, true);
+        threads.joinAll();
+        assert(status == 0);
     }
 
     void anAttachedThreadMayExitWithoutDetaching()
