@@ -95,7 +95,9 @@ def soak(compiler, mode):
         need_tracking()
     seconds = int(os.environ.get("DGCX_SOAK_SECONDS", "3"))
     settings = f"mode={mode},verify=1,poison=1"
-    done = on_dgcx([compiler.build("soak.d"), seconds], settings=settings, timeout=seconds + 100)
+    # A shared runtime has a race of its own at a thread's end, which docs/threads.md describes.
+    program = compiler.build("soak.d", *compiler.dgcx_flags(), static=True)
+    done = on_dgcx([program, seconds], preload=False, settings=settings, timeout=seconds + 100)
     rounds, resident = done.stdout.splitlines()
     print(f"# threads, attachments, forks, fibers, mallocs, collections, signals: {rounds}")
     print(f"# resident KiB at each tenth of the run: {resident}")
