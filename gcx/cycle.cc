@@ -66,7 +66,7 @@ void Cycle::begin(const Pause& /*pause*/, CycleKind kind) {
              .live = kind == CycleKind::kMinor ? last : opposite(last),
              .extra_reference = g_host->extra_reference(),
              .is_concurrent = true};
-  root_bytes_ = rescanned_bytes_ = repeated_bytes_ = 0;
+  root_bytes_ = rescanned_bytes_ = written_bytes_ = repeated_bytes_ = 0;
   if (kind != CycleKind::kMinor) g_heap.forget_marked_bytes(target_.live);
   g_markers.begin(target_, false);
   if (g_checks.verify && kind == CycleKind::kConcurrent) {
@@ -115,6 +115,7 @@ size_t Cycle::add_written(const Pause& /*pause*/) {
 
 size_t Cycle::add_written(Marker& marker) {
   const size_t bytes = rescan(g_heap.spans(), g_tracking.written(), target_.live, marker);
+  written_bytes_ += bytes;
   if (kind_ == CycleKind::kConcurrent) repeated_bytes_ += bytes;
   return bytes;
 }
@@ -135,7 +136,8 @@ CycleResult Cycle::finish(const Pause& /*pause*/) {
                     count_allocating_threads()},
        .growth = static_cast<size_t>(std::max<ptrdiff_t>(g_heap.growth(), 0)),
        .root_bytes = root_bytes_,
-       .rescanned_bytes = rescanned_bytes_},
+       .rescanned_bytes = rescanned_bytes_,
+       .written_bytes = written_bytes_},
       queue_finalizers()};
   g_heap.add_marked_bytes(result.kept_for_finalizers);
   if (kind_ == CycleKind::kFinalizeOnly) colour_every_block(target_.live);

@@ -41,6 +41,7 @@ class Cycle {
   MarkTarget target_;
   size_t root_bytes_ = 0;
   size_t rescanned_bytes_ = 0;  // In the latest pause.
+  size_t written_bytes_ = 0;    // Rescanned in all pauses and rounds.
   size_t repeated_bytes_ = 0;   // That a concurrent cycle has scanned more than once.
 };
 

@@ -38,8 +38,10 @@ void Schedule::note(const SizingSettings& settings, const CycleReport& report) {
   report.kind == CycleKind::kMinor ? note_minor(settings, report) : note_full(report);
   live_bytes_ = report.measured.live_bytes;
 
-  // The program writes everywhere, so it gets long pauses and pays for the faults too.
-  if (is_tracking_ && report.rescanned_bytes > full_.scanned_bytes / 3) {
+  // The program writes everywhere, so it pays for the faults, and gets long pauses or spends them
+  // helping to mark the same pages again.
+  if (is_tracking_ && (report.rescanned_bytes > full_.scanned_bytes / 3 ||
+                       report.written_bytes > full_.scanned_bytes)) {
     is_tracking_ = false;
     fulls_to_rest_ = next_rest_;
     next_rest_ *= 2;

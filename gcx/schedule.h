@@ -31,6 +31,7 @@ struct CycleReport {
   size_t growth = 0;           // Since the collection before.
   size_t root_bytes = 0;       // Of the bytes scanned.
   size_t rescanned_bytes = 0;  // In the last pause, because they were written.
+  size_t written_bytes = 0;    // Likewise in the whole cycle, as often as they were.
   bool was_tracked = false;
   bool took_one_pause = true;
   Duration start{};

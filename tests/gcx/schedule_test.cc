@@ -17,6 +17,7 @@ struct Program {
   double survival = 0.001;  // The share of new blocks that replace old ones.
   double writes = 0;        // Bytes of old pages written for each byte allocated,
   size_t hot = SIZE_MAX;    // among this many.
+  size_t rounds = 0;        // In which a concurrent mark rescans them, leaving none for its pause.
   double nanoseconds_per_byte = 0.5;
 };
 
@@ -56,11 +57,13 @@ class Simulation {
                        .rescanned_bytes = plan.kind == CycleKind::kFull ? 0 : written,
                        .was_tracked = plan.needs_tracking,
                        .took_one_pause = plan.kind != CycleKind::kConcurrent};
+    report.written_bytes = report.rescanned_bytes * std::max<size_t>(program.rounds, 1);
+    if (program.rounds != 0) report.rescanned_bytes = 0;
     report.start = clock_ += Duration(share(growth, program.nanoseconds_per_byte));
     report.end = clock_ += Duration(report.measured.scanned_bytes);
     schedule.note(kSettings, report);
     ++counts[plan.kind];
-    work += report.measured.scanned_bytes + (is_minor ? 0 : report.rescanned_bytes);
+    work += report.measured.scanned_bytes + (is_minor ? 0 : report.written_bytes);
     tracked_collections += plan.needs_tracking ? 1 : 0;
   }
 
@@ -129,6 +132,13 @@ TEST(Schedule, MinorCollectionsThatDoNotPayAreRare) {
 
 TEST(Schedule, ItBacksOffFromAProgramThatWritesEverywhere) {
   const Program program{.writes = 50};
+  const Simulation result = simulate(Mode::kAuto, program);
+  EXPECT_LE(result.tracked_collections, 3U);
+  EXPECT_LT(result.work, stopping_work(program) * 1.05);
+}
+
+TEST(Schedule, ItBacksOffAlsoWhenRoundsKeepTheLastPauseShort) {
+  const Program program{.writes = 50, .rounds = 2};
   const Simulation result = simulate(Mode::kAuto, program);
   EXPECT_LE(result.tracked_collections, 3U);
   EXPECT_LT(result.work, stopping_work(program) * 1.05);
