@@ -68,8 +68,8 @@ def summary_with(fault):
 
 MODES = {
     "plain": ("", 2, 50_000),
-    "generational": ("mode=generational,verify=1,poison=1,stress=500", 1, 20_000),
-    "concurrent": ("mode=concurrent,verify=1,poison=1,stress=500", 1, 20_000),
+    "generational": ("mode=generational,verify=1,poison=1,stress=5000", 1, 20_000),
+    "concurrent": ("mode=concurrent,verify=1,poison=1,stress=5000", 1, 20_000),
 }
 
 
