@@ -81,6 +81,23 @@ static:
         }
     }
 
+    // Unlike a slot, the pages of a large block would be the very next to be handed out.
+    void aFreedLargeArrayLeavesNoStaleCacheEntry()
+    {
+        foreach (round; 0 .. 100)
+        {
+            auto array = new ubyte[100_000];
+            array ~= 1;
+            GC.free(GC.addrOf(array.ptr));
+            auto successor = cast(ubyte*) GC.malloc(100_100, GC.BlkAttr.NO_SCAN);
+            successor[0 .. 100] = 7;
+            *cast(size_t*) successor = 40;  // Where an array keeps its length.
+            auto slice = successor[16 .. 56];
+            slice ~= 0;
+            assert(successor[56] == 7);
+        }
+    }
+
     void aTinyFiberCanCollect()
     {
         // The runtime's own calls are bound lazily, which takes more stack than this fiber has.
