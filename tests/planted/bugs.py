@@ -81,6 +81,6 @@ BUGS = [
         "the last pause of a concurrent mark skips the roots",
         "gcx/driver.cc",
         "if (!mark_from_roots(pause, stack_top, kPauseBudget / 2) && g_concurrent.may_retreat())",
-        "if (stack_top == 0)",
+        "if (stack_top == 1)",
     ),
 ]

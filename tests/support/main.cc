@@ -1,12 +1,18 @@
 // Runs GoogleTest and reports each case in TAP, for Automake's test driver.
 
 #include <gtest/gtest.h>
+#include <unistd.h>
 
 #include <cstdio>
 
 namespace {
 
+constexpr unsigned kSecondsForATest = 300;
+
 class TapListener : public testing::EmptyTestEventListener {
+  // A test that hangs ends the run with SIGALRM.
+  void OnTestStart(const testing::TestInfo& /*test*/) override { alarm(kSecondsForATest); }
+
   void OnTestEnd(const testing::TestInfo& test) override {
     const testing::TestResult& result = *test.result();
     std::printf("%s %d %s.%s%s\n", result.Failed() ? "not ok" : "ok", ++count_,
