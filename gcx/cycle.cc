@@ -66,7 +66,7 @@ void Cycle::begin(const Pause& /*pause*/, CycleKind kind) {
              .live = kind == CycleKind::kMinor ? last : opposite(last),
              .extra_reference = g_host->extra_reference(),
              .is_concurrent = true};
-  root_bytes_ = rescanned_bytes_ = written_bytes_ = repeated_bytes_ = 0;
+  root_bytes_ = rescanned_bytes_ = written_bytes_ = earlier_root_bytes_ = 0;
   if (kind != CycleKind::kMinor) g_heap.forget_marked_bytes(target_.live);
   g_markers.begin(target_, false);
   if (g_checks.verify && kind == CycleKind::kConcurrent) {
@@ -104,7 +104,7 @@ void Cycle::add_roots(const Pause& /*pause*/, uintptr_t stack_top) {
           [&](const std::byte* block) { sink.add_pointer("an attaching thread's blocks", block); });
     });
   }
-  repeated_bytes_ += std::exchange(root_bytes_, sink.bytes());
+  earlier_root_bytes_ += std::exchange(root_bytes_, sink.bytes());
 }
 
 size_t Cycle::add_written(const Pause& /*pause*/) {
@@ -116,7 +116,6 @@ size_t Cycle::add_written(const Pause& /*pause*/) {
 size_t Cycle::add_written(Marker& marker) {
   const size_t bytes = rescan(g_heap.spans(), g_tracking.written(), target_.live, marker);
   written_bytes_ += bytes;
-  if (kind_ == CycleKind::kConcurrent) repeated_bytes_ += bytes;
   return bytes;
 }
 
@@ -129,10 +128,12 @@ CycleResult Cycle::finish(const Pause& /*pause*/) {
   };
   g_weak_references.clear_dead(is_live);
   g_heap.add_marked_bytes(totals.marked_bytes);
+  const size_t repeated_bytes =
+      earlier_root_bytes_ + (kind_ == CycleKind::kConcurrent ? written_bytes_ : 0);
   const CycleResult result{
       {.kind = kind_,
        .measured = {g_heap.marked_bytes(),
-                    totals.scanned_bytes - std::min(totals.scanned_bytes, repeated_bytes_),
+                    totals.scanned_bytes - std::min(totals.scanned_bytes, repeated_bytes),
                     count_allocating_threads()},
        .growth = static_cast<size_t>(std::max<ptrdiff_t>(g_heap.growth(), 0)),
        .root_bytes = root_bytes_,

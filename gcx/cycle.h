@@ -40,9 +40,9 @@ class Cycle {
   CycleKind kind_ = CycleKind::kFull;
   MarkTarget target_;
   size_t root_bytes_ = 0;
-  size_t rescanned_bytes_ = 0;  // In the latest pause.
-  size_t written_bytes_ = 0;    // Rescanned in all pauses and rounds.
-  size_t repeated_bytes_ = 0;   // That a concurrent cycle has scanned more than once.
+  size_t rescanned_bytes_ = 0;     // In the latest pause.
+  size_t written_bytes_ = 0;       // Rescanned in all pauses and rounds.
+  size_t earlier_root_bytes_ = 0;  // In the pauses before the latest.
 };
 
 inline constinit Cycle g_cycle;  // Guarded by the collection lock.
