@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 
@@ -16,6 +17,15 @@ static_assert(kWordSize == 8, "dgcx needs a 64-bit target");
 constexpr size_t divide_up(size_t value, size_t unit) { return (value + unit - 1) / unit; }
 constexpr size_t round_up(size_t value, size_t unit) { return divide_up(value, unit) * unit; }
 constexpr size_t round_down(size_t value, size_t unit) { return value / unit * unit; }
+
+// `count` is from 1 to 64.
+constexpr uint64_t low_bits(size_t count) { return UINT64_MAX >> (64 - count); }
+
+// Calls visit(index) for each set bit, lowest first.
+template <typename Visit>
+void for_each_bit(uint64_t bits, Visit visit) {
+  for (; bits != 0; bits &= bits - 1) visit(static_cast<size_t>(std::countr_zero(bits)));
+}
 
 inline uintptr_t address_of(const void* pointer) { return reinterpret_cast<uintptr_t>(pointer); }
 

@@ -1,5 +1,5 @@
 // The allocating methods of the GC interface. They are inline so that each entry in the vtable
-// holds the whole fast path: a table lookup, a TLS load and a bump.
+// holds the whole fast path: a table lookup, a TLS load and the clearing of a bit.
 #pragma once
 
 #include "druntime/block_layout.h"
@@ -15,7 +15,7 @@ Block allocate_block(size_t size, uint32_t attrs, gcx::Contents contents);
 void* allocate_with_metadata(size_t size, uint32_t attrs, const TypeInfo* type,
                              gcx::Contents contents);
 
-// A block that is not an array, or null if that takes more than a bump.
+// A block that is not an array, or null if that takes more than the fast path.
 [[gnu::always_inline]] inline std::byte* try_allocate_plain(size_t size, uint32_t attrs) {
   if (!gcx::ClassTable::covers(size)) [[unlikely]]
     return nullptr;

@@ -34,10 +34,14 @@ auto allocate_or_collect(size_t size, Attempt attempt) {
 }
 
 Block allocate_small(Mutator& self, SizeClass size_class, Attrs attrs, Contents contents) {
-  std::byte* base = self.cache.bump(size_class, attrs);
+  std::byte* base = self.cache.take(size_class, attrs);
+  if (base == nullptr) {
+    const thread::InsideGate inside(*thread::current());
+    base = self.cache.refill_nearby_and_take(g_heap.spans(), size_class, attrs);
+  }
   if (base == nullptr)
     base = allocate_or_collect(kClassSizes[size_class], [&] {
-      return self.cache.refill_and_bump(g_heap, size_class, attrs);
+      return self.cache.refill_and_take(g_heap, size_class, attrs);
     });
   if (base == nullptr) return {};
   const Block block{base, kClassSizes[size_class], attrs};

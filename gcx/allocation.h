@@ -13,7 +13,7 @@ namespace dgcx::gcx {
   Mutator* mutator = t_mutator;
   if (mutator == nullptr) [[unlikely]]
     return nullptr;
-  return mutator->cache.bump(size_class, attrs);
+  return mutator->cache.take(size_class, attrs);
 }
 
 enum class Contents : uint8_t { kAny, kZeroed };

@@ -57,8 +57,8 @@ bool collect_once(Cause cause, uintptr_t stack_top) {
   return result.kept_for_finalizers > std::max(result.report.measured.live_bytes, kMiB);
 }
 
-// Where pauses are short, so is each share of the finalizers. A refill yields fewer blocks.
-size_t finalizers_per_turn() { return g_tracking.is_on() ? 1024 : SIZE_MAX; }
+// Where pauses are short, so is each share of the finalizers. A span yields fewer blocks.
+size_t finalizers_per_turn() { return g_tracking.is_on() ? 2 * kMaxStateBytes : SIZE_MAX; }
 
 void run_finalizers_after(Cause cause) {
   if (is_automatic(cause))

@@ -43,7 +43,7 @@ void ConcurrentMark::start_round() {
 }
 
 void ConcurrentMark::assist(size_t bytes) {
-  // Marking must outrun allocation about four to one, and a refill takes up to 32 KiB.
+  // Marking must outrun allocation about four to one, and a span holds about 32 KiB.
   size_t slices = 1 + bytes / (kSliceBytes / 4);
   // Others may hold all the work, as on a long list. Waiting for them is as good as helping, but
   // the program may have suspended them.

@@ -174,7 +174,7 @@ void Cycle::start_sweep() const {
   g_heap.start_sweep(target_.live, kind_ != CycleKind::kMinor ? Sweep::kAll
                                    : is_compact               ? Sweep::kNurseryWithRoomToSpare
                                                               : Sweep::kNursery);
-  for_each_mutator([](const thread::Record& /*record*/, const Mutator& mutator) {
+  for_each_mutator([](const thread::Record& /*record*/, Mutator& mutator) {
     mutator.cache.sweep_owned_spans(g_heap.supply());
     mutator.cache.colour_reserved(g_heap.spans(), Colour::kYoung);
   });

@@ -101,7 +101,7 @@ bool Finalizers::select(FunctionRef<bool(const Block&)> selects) {
   bool complete = true;
   spans.for_each_slot(spans.finalizable(), [&](const Slot& slot) {
     if (!State::load(slot.state).has(kFinalize)) return;
-    std::atomic_thread_fence(std::memory_order_acquire);  // See ThreadCache::start_run().
+    std::atomic_thread_fence(std::memory_order_acquire);  // Pairs with the refill of a run.
     if (complete && selects(slot.block())) complete = selected_.push_back(slot.block());
   });
   return complete;

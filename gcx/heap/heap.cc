@@ -43,33 +43,47 @@ bool Heap::grow_to(size_t regions) {
   return true;
 }
 
-PageIndex Heap::exchange_span(PageIndex exhausted, SizeClass size_class, Attrs attrs) {
-  const Pool pool = pool_for(attrs);
-  return obtain(pool, kLayouts[size_class].pages, [&] {
-    if (exhausted != kNoPage) disown(std::exchange(exhausted, kNoPage));
-    const PageIndex index = supply_.take_span(pool, size_class);
-    if (index == kNoPage) return index;
-    Span& span = spans()[index];
-    span.use = SpanUse::kOwned;
-    add_growth(ptrdiff_t{std::exchange(span.vacancies, 0)} * span.layout().block_size);
-    supply_.spans().prepare_for(index, attrs);
-    return index;
+PageIndex Heap::exchange_spans(PageIndex exhausted, SizeClass size_class, Attrs attrs,
+                               size_t wanted) {
+  return obtain(pool_for(attrs), kLayouts[size_class].pages, [&] {
+    for (; exhausted != kNoPage; exhausted = disown(exhausted)) {
+      // What the program has just freed is warm, and more spans would only dilute it.
+      if (spans()[exhausted].vacancies != 0) wanted = 1;
+    }
+    const PageIndex first = own_span(size_class, attrs);
+    for (PageIndex last = first; last != kNoPage && --wanted != 0;)
+      last = spans()[last].next = own_span(size_class, attrs);
+    return first;
   });
 }
 
-void Heap::return_span(PageIndex index) {
+void Heap::return_spans(PageIndex first) {
   const Locked locked(lock_);
-  Span& span = spans()[index];
-  const ptrdiff_t vacancies = std::ranges::count(spans().states(index), State::kVacant);
-  add_growth((span.vacancies - vacancies) * span.layout().block_size);
-  span.vacancies = vacancies;
-  disown(index);
+  for (PageIndex index = first; index != kNoPage; index = disown(index)) {
+    Span& span = spans()[index];
+    const ptrdiff_t vacancies = std::ranges::count(spans().states(index), State::kVacant);
+    add_growth((span.vacancies - vacancies) * span.layout().block_size);
+    span.vacancies = vacancies;
+  }
 }
 
-void Heap::disown(PageIndex span) {
+PageIndex Heap::own_span(SizeClass size_class, Attrs attrs) {
+  const PageIndex index = supply_.take_span(pool_for(attrs), size_class);
+  if (index == kNoPage) return index;
+  Span& span = spans()[index];
+  span.use = SpanUse::kOwned;
+  span.next = kNoPage;
+  add_growth(ptrdiff_t{std::exchange(span.vacancies, 0)} * span.layout().block_size);
+  supply_.spans().prepare_for(index, attrs);
+  return index;
+}
+
+PageIndex Heap::disown(PageIndex span) {
   DGCX_CHECK(spans()[span].use == SpanUse::kOwned);
+  const PageIndex next = spans()[span].next;
   spans()[span].use = SpanUse::kIdle;
   supply_.file(span);
+  return next;
 }
 
 PageRun Heap::take_large_span(size_t pages, Attrs attrs) {

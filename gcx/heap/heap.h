@@ -25,9 +25,10 @@ class Heap {
   size_t quarantined_bytes() const { return quarantined_bytes_.load(std::memory_order_relaxed); }
 
   // For thread caches, inside the gate. Each sweeps and then grows the heap as needed, and returns
-  // none if that fails. exchange_span() first takes back `exhausted`, if there is one.
-  PageIndex exchange_span(PageIndex exhausted, SizeClass size_class, Attrs attrs);
-  void return_span(PageIndex index);
+  // none if that fails. exchange_spans() first takes back the `exhausted` ones, and returns from
+  // one to `wanted` others. Span::next links them.
+  PageIndex exchange_spans(PageIndex exhausted, SizeClass size_class, Attrs attrs, size_t wanted);
+  void return_spans(PageIndex first);
   PageRun take_large_span(size_t pages, Attrs attrs);
 
   // These ignore any address but the base of an allocated block.
@@ -73,7 +74,9 @@ class Heap {
   template <typename Attempt>
   auto obtain(Pool pool, size_t pages, Attempt attempt);
   bool grow_to(size_t regions);
-  void disown(PageIndex span);
+  PageIndex own_span(SizeClass size_class, Attrs attrs);
+  // Returns the next of its owner's spans.
+  PageIndex disown(PageIndex span);
   void add_growth(ptrdiff_t bytes);
 
   SpanSupply supply_;

@@ -45,7 +45,7 @@ void SpanSupply::file(PageIndex index) {
 }
 
 void SpanSupply::vacate(const std::byte* block) {
-  // Release: see next_slot().
+  // Release: see vacant_slots().
   __atomic_store_n(spans_.state_of(block), State::kVacant, __ATOMIC_RELEASE);
   const PageIndex index = spans_.map().span_of(block);
   Span& span = spans_[index];

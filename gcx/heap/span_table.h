@@ -21,7 +21,7 @@ enum class SpanUse : uint8_t {
 
 struct Span {
   std::atomic<uint32_t> pages;  // Read without the lock for a large block, which can grow.
-  PageIndex next;               // In its bin, or among the spans that wait for readers.
+  PageIndex next;               // In its bin, its owner's list, or that waiting for readers.
   PageIndex previous;
   uint16_t vacancies;  // For its next owner. Too high if the last one reused freed slots.
   SizeClass size_class;

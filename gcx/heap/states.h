@@ -12,24 +12,25 @@ namespace dgcx::gcx {
 
 static_assert(std::endian::native == std::endian::little);
 
-// The first slot in [from, to) that is vacant, or is not, as `kVacant` asks. Otherwise `to`.
+// Slots are looked at in groups, one bit for each.
+inline constexpr size_t kGroupSlots = 64;
+
+// A bit for each vacant one among the first `count` slots of a group.
 // May run while other threads free or retag blocks in the span.
-template <bool kVacant>
-size_t next_slot(const uint8_t* states, size_t from, size_t to) {
+inline uint64_t vacant_slots(const uint8_t* group, size_t count) {
   constexpr uint64_t kLowBits = 0x7f7f'7f7f'7f7f'7f7f;
+  constexpr uint64_t kGatherTopBits = 0x0002'0408'1020'4081;
   using Word [[gnu::may_alias]] = uint64_t;
-  while (from < to) {
+  uint64_t occupied = 0;
+  for (size_t slot = 0; slot < count; slot += 8) {
     // Acquire: pairs with the store that freed a slot, or its old owner's writes could land on top
     // of its new owner's.
     const uint64_t word =
-        __atomic_load_n(reinterpret_cast<const Word*>(states) + from / 8, __ATOMIC_ACQUIRE);
-    const uint64_t occupied =
-        ((word & kLowBits) + kLowBits) | word;  // In the top bit of each byte.
-    const uint64_t found = ((kVacant ? ~occupied : occupied) & ~kLowBits) >> from % 8 * 8;
-    if (found != 0) return std::min(from + std::countr_zero(found) / 8, to);
-    from += 8 - from % 8;
+        __atomic_load_n(reinterpret_cast<const Word*>(group + slot), __ATOMIC_ACQUIRE);
+    const uint64_t top_bits = (((word & kLowBits) + kLowBits) | word) & ~kLowBits;
+    occupied |= top_bits * kGatherTopBits >> 56 << slot;
   }
-  return to;
+  return ~occupied & low_bits(count);
 }
 
 using StateVector [[gnu::vector_size(kMinStateBytes), gnu::may_alias]] = uint8_t;

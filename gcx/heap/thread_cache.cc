@@ -10,80 +10,132 @@ namespace {
 
 // Zeroing or prefetching a run brings it into the first-level cache just ahead of its use.
 constexpr size_t kZeroedRunBytes = 8 * kKiB;
-constexpr size_t kPrefetchedRunBytes = 2 * kKiB;
+constexpr size_t kPrefetchedBytes = 2 * kKiB;
+
+// A run that has been busy gets several spans for one turn of the heap lock. Those that it has yet
+// to use count as allocated, so they stay a small part of what it takes between collections.
+constexpr size_t kMostSpansAtOnce = 16;
+constexpr size_t kRecentSpansPerSpan = 8;
 
 void prefetch_for_writing(const std::byte* start, size_t bytes) {
   for (size_t at = 0; at < bytes; at += kCacheLineSize) __builtin_prefetch(start + at, 1);
 }
 
-std::span<uint8_t> states_between(const SpanTable& spans, uintptr_t cursor, uintptr_t limit) {
-  if (cursor == limit) return {};
-  return {spans.state_of(pointer_to(cursor)), spans.state_of(pointer_to(limit - 1)) + 1};
+// For small blocks, where a call to memset() would cost more than the stores.
+void zero_granules(std::byte* block, size_t size) {
+  for (const std::byte* end = block + size; block != end; block += kGranule) {
+    std::memset(block, 0, kGranule);
+    asm("" : "+r"(block));  // Or the compiler turns the loop into that call.
+  }
+}
+
+// These take the slots that a mask picks from those at `start`, and return how many there are.
+size_t prepare_stretch(std::byte* start, size_t size, uint8_t* states, uint64_t slots,
+                       Attrs attrs) {
+  const size_t count = std::bit_width(slots);
+  if (ThreadCache::zeroes(attrs)) {
+    std::memset(start, 0, count * size);
+  } else {
+    prefetch_for_writing(start, std::min(count * size, kPrefetchedBytes));
+  }
+  // Release: a search for finalizers must not take stale contents for a vtable pointer.
+  std::atomic_thread_fence(std::memory_order_release);
+  std::memset(states, State::young(attrs).bits(), count);
+  return count;
+}
+
+size_t prepare_scattered(std::byte* start, size_t size, uint8_t* states, uint64_t slots,
+                         Attrs attrs) {
+  size_t count = 0;
+  for_each_bit(slots, [&](size_t slot) {
+    if (ThreadCache::zeroes(attrs)) {
+      zero_granules(start + slot * size, size);
+    } else {
+      __builtin_prefetch(start + slot * size, 1);
+    }
+    std::atomic_thread_fence(std::memory_order_release);  // As above.
+    State::young(attrs).store(states + slot);
+    ++count;
+  });
+  return count;
 }
 
 }  // namespace
 
-template <typename Visit>
-void ThreadCache::for_each_run(Visit visit) const {
-  for (uint64_t rows = used_attrs_; rows != 0; rows &= rows - 1) {
-    const Attrs attrs = std::countr_zero(rows);
-    for (uint64_t classes = used_classes_[attrs]; classes != 0; classes &= classes - 1) {
-      const SizeClass size_class = std::countr_zero(classes);
-      const Run& run = runs_[attrs][size_class];
-      if (run.limit != 0) visit(run, size_class, attrs);
-    }
-  }
+template <typename Self, typename Visit>
+void ThreadCache::for_each_run(Self& self, Visit visit) {
+  for_each_bit(self.used_attrs_, [&](Attrs attrs) {
+    for_each_bit(self.used_classes_[attrs], [&](SizeClass size_class) {
+      auto& run = self.runs_[attrs][size_class];
+      if (run.first_span != kNoPage) visit(run, size_class, attrs);
+    });
+  });
 }
 
-std::byte* ThreadCache::refill_and_bump(Heap& heap, SizeClass size_class, Attrs attrs) {
+std::byte* ThreadCache::refill_nearby_and_take(const SpanTable& spans, SizeClass size_class,
+                                               Attrs attrs) {
+  const Run& run = runs_[attrs][size_class];
+  if (run.first_span == kNoPage || single_blocks_ ||
+      !start_run(spans, span_of(spans, run), run.next_slot, attrs)) {
+    return nullptr;
+  }
+  return take(size_class, attrs);
+}
+
+std::byte* ThreadCache::refill_and_take(Heap& heap, SizeClass size_class, Attrs attrs) {
   // A finalizer may have refilled the run since the fast path failed.
-  if (std::byte* block = bump(size_class, attrs)) return block;
+  if (std::byte* block = take(size_class, attrs)) return block;
   const SpanTable& spans = heap.spans();
   Run& run = runs_[attrs][size_class];
-  PageIndex span = kNoPage;
-  size_t from = 0;
-  if (run.limit != 0) {
-    span = span_of(spans, run);
-    from = kLayouts[size_class].index_of(run.limit - address_of(spans.map().start_of(span)));
-  }
-  while (span == kNoPage || !start_run(spans, span, from, attrs)) {
-    run.cursor.store(0, std::memory_order_relaxed);
-    run.limit = 0;
-    span = heap.exchange_span(span, size_class, attrs);
+  PageIndex span = run.first_span == kNoPage ? kNoPage : span_of(spans, run);
+  for (size_t from = run.next_slot; span == kNoPage || !start_run(spans, span, from, attrs);
+       from = 0) {
+    if (span != kNoPage) span = spans[span].next;
+    if (span != kNoPage) continue;
+    const size_t wanted =
+        std::clamp<size_t>(run.recent_spans / kRecentSpansPerSpan, 1, kMostSpansAtOnce);
+    span = run.first_span = heap.exchange_spans(run.first_span, size_class, attrs, wanted);
     if (span == kNoPage) return nullptr;
-    from = 0;
+    run.recent_spans = std::min<size_t>(run.recent_spans + wanted, UINT8_MAX);
     used_attrs_ |= uint64_t{1} << attrs;
     used_classes_[attrs] |= uint64_t{1} << size_class;
   }
-  return bump(size_class, attrs);
+  return take(size_class, attrs);
 }
 
+// False if the span has no vacant slot from `from` on.
 bool ThreadCache::start_run(const SpanTable& spans, PageIndex span, size_t from, Attrs attrs) {
   const PageEntry entry = spans.map().entry(span);
   const SpanLayout& layout = kLayouts[entry.size_class()];
   uint8_t* states = spans.map().states_at(entry.state_offset());
-  const size_t first = next_slot<true>(states, from, layout.blocks);
-  if (first == layout.blocks) return false;
-  const size_t wanted = zeroes(attrs) ? kZeroedRunBytes : kPrefetchedRunBytes;
-  const size_t longest = single_blocks_ ? 1 : layout.index_of(wanted - 1) + 1;
-  const size_t count =
-      next_slot<false>(states, first, std::min<size_t>(first + longest, layout.blocks)) - first;
+  uint64_t slots = 0;
+  size_t group_end = 0;
+  for (;; from = group_end) {
+    if (from >= layout.blocks) return false;
+    const size_t group = round_down(from, kGroupSlots);
+    group_end = std::min<size_t>(group + kGroupSlots, layout.blocks);
+    slots = vacant_slots(states + group, group_end - group) >> (from - group);
+    if (slots != 0) break;
+  }
+  const size_t first = from + std::countr_zero(slots);
+  const size_t longest = single_blocks_  ? 1
+                         : zeroes(attrs) ? layout.index_of(kZeroedRunBytes - 1) + 1
+                                         : kGroupSlots;
+  const size_t length = std::min(longest, group_end - first);
+  slots = slots >> (first - from) & low_bits(length);
 
   std::byte* start = spans.map().start_of(span) + first * layout.block_size;
-  const size_t bytes = count * layout.block_size;
-  if (zeroes(attrs)) {
-    std::memset(start, 0, bytes);
-  } else {
-    prefetch_for_writing(start, std::min(bytes, wanted));
-  }
-  // Release: a search for finalizers must not take stale contents for a vtable pointer.
-  std::atomic_thread_fence(std::memory_order_release);
-  std::memset(states + first, State::young(attrs).bits(), count);
+  const size_t count =
+      (slots & (slots + 1)) == 0
+          ? prepare_stretch(start, layout.block_size, states + first, slots, attrs)
+          : prepare_scattered(start, layout.block_size, states + first, slots, attrs);
+  add_claimed(count * layout.block_size);
 
   Run& run = runs_[attrs][entry.size_class()];
-  run.cursor.store(address_of(start), std::memory_order_relaxed);
-  run.limit = address_of(start) + bytes;
-  add_claimed(bytes);
+  run.base = address_of(start);
+  run.granted = slots;
+  run.next_slot = first + length;
+  run.reserved.store(slots, std::memory_order_relaxed);
   return true;
 }
 
@@ -96,7 +148,7 @@ Block ThreadCache::allocate_large(Heap& heap, size_t size, Attrs attrs, size_t& 
     // Hosts find a block's finalizer through its first or last words.
     std::memset(slot.base, 0, kGranule);
     std::memset(slot.base + slot.size - kGranule, 0, kGranule);
-    std::atomic_thread_fence(std::memory_order_release);  // As in start_run().
+    std::atomic_thread_fence(std::memory_order_release);  // As for a run.
   }
   State::young(attrs).store(slot.state);
   latest_large_ = slot.base;
@@ -106,10 +158,11 @@ Block ThreadCache::allocate_large(Heap& heap, size_t size, Attrs attrs, size_t& 
 
 void ThreadCache::return_spans(Heap& heap) {
   claimed_bytes_ = allocated_bytes();
-  for_each_run([&](const Run& run, SizeClass size_class, Attrs attrs) {
-    std::ranges::fill(states_between(heap.spans(), run.cursor, run.limit), State::kVacant);
-    heap.return_span(span_of(heap.spans(), run));
-    runs_[attrs][size_class].cursor = runs_[attrs][size_class].limit = 0;
+  for_each_run(*this, [&](Run& run, SizeClass /*size_class*/, Attrs /*attrs*/) {
+    fill_reserved_states(heap.spans(), run, State(State::kVacant));
+    run.reserved = 0;
+    run.recent_spans = 0;
+    heap.return_spans(std::exchange(run.first_span, kNoPage));
   });
   used_attrs_ = 0;
 }
@@ -122,38 +175,52 @@ size_t ThreadCache::retire(Heap& heap) {
 
 size_t ThreadCache::allocated_bytes() const {
   size_t bytes = claimed_bytes_;
-  for_each_run([&](const Run& run, SizeClass /*size_class*/, Attrs /*attrs*/) {
-    bytes -= run.limit - run.cursor;
+  for_each_run(*this, [&](const Run& run, SizeClass size_class, Attrs /*attrs*/) {
+    bytes -= size_t{kClassSizes[size_class]} * std::popcount(run.reserved.load());
   });
   return bytes;
 }
 
+void ThreadCache::fill_reserved_states(const SpanTable& spans, const Run& run, State state) {
+  uint8_t* states = spans.state_of(pointer_to(run.base));
+  for_each_bit(run.reserved, [&](size_t slot) { state.store(states + slot); });
+}
+
 void ThreadCache::colour_reserved(const SpanTable& spans, Colour colour) const {
-  for_each_run([&](const Run& run, SizeClass /*size_class*/, Attrs attrs) {
-    std::ranges::fill(states_between(spans, run.cursor, run.limit),
-                      State(attrs).with_colour(colour).bits());
+  for_each_run(*this, [&](const Run& run, SizeClass /*size_class*/, Attrs attrs) {
+    fill_reserved_states(spans, run, State(attrs).with_colour(colour));
   });
 }
 
-void ThreadCache::sweep_owned_spans(SpanSupply& supply) const {
-  for_each_run([&](const Run& run, SizeClass /*size_class*/, Attrs attrs) {
-    const PageIndex span = span_of(supply.spans(), run);
-    supply.sweep_owned(span);
-    supply.spans().prepare_for(span, attrs);  // The owner will go on filling it.
+void ThreadCache::sweep_owned_spans(SpanSupply& supply) {
+  SpanTable& spans = supply.spans();
+  for_each_run(*this, [&](Run& run, SizeClass /*size_class*/, Attrs attrs) {
+    const PageIndex kept = span_of(spans, run);
+    for (PageIndex span = run.first_span; span != kNoPage; span = spans[span].next) {
+      if (span != kept) spans[span].use = SpanUse::kIdle;
+    }
+    run.first_span = kept;
+    spans[kept].next = kNoPage;
+    run.recent_spans /= 2;
+    supply.sweep_owned(kept);
+    spans.prepare_for(kept, attrs);  // The owner will go on filling it.
   });
 }
 
 void ThreadCache::for_each_owned_span(const SpanTable& spans,
                                       FunctionRef<void(PageIndex, SizeClass)> visit) const {
-  for_each_run([&](const Run& run, SizeClass size_class, Attrs /*attrs*/) {
-    visit(span_of(spans, run), size_class);
+  for_each_run(*this, [&](const Run& run, SizeClass size_class, Attrs /*attrs*/) {
+    for (PageIndex span = run.first_span; span != kNoPage; span = spans[span].next)
+      visit(span, size_class);
   });
 }
 
 void ThreadCache::for_each_latest_block(FunctionRef<void(const std::byte*)> visit) const {
   visit(latest_large_);
-  for_each_run([&](const Run& run, SizeClass /*size_class*/, Attrs /*attrs*/) {
-    visit(pointer_to(run.cursor - 1));
+  for_each_run(*this, [&](const Run& run, SizeClass size_class, Attrs /*attrs*/) {
+    // A refill takes the first slot before it leaves the gate.
+    const size_t latest = std::bit_width(run.granted & ~run.reserved) - 1;
+    visit(pointer_to(run.base + latest * kClassSizes[size_class]));
   });
 }
 

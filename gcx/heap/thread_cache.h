@@ -1,8 +1,9 @@
 // One thread's private supply of blocks.
 //
-// For each size class and set of attributes, the thread owns a span and bumps through a run of
-// adjacent free slots in it. A refill zeroes the whole run and writes its state bytes, so handing
-// out a block is one comparison and one store.
+// For each size class and set of attributes, the thread owns a few spans and has a run in one of
+// them: up to 64 neighbouring slots, with a bit for each that is reserved. A refill zeroes those
+// and writes their states, so handing out a block only clears the lowest bit, however scattered the
+// free slots are.
 //
 // Rule "runs". The fast path may be stopped at any instruction, and only the owner changes a run.
 // A collection therefore keeps the unused rest of every run, without scanning or finalizing it.
@@ -23,22 +24,25 @@ class ThreadCache {
   static constexpr bool zeroes(Attrs attrs) { return is_worth_scanning(attrs); }
 
   // The fast path. Null when the run is used up.
-  [[gnu::always_inline]] std::byte* bump(SizeClass size_class, Attrs attrs) {
+  [[gnu::always_inline]] std::byte* take(SizeClass size_class, Attrs attrs) {
     Run& run = runs_[attrs][size_class];
-    uintptr_t block = run.cursor.load(std::memory_order_relaxed);
-    const uintptr_t next = block + kClassSizes[size_class];
-    if (next > run.limit) [[unlikely]]
+    const uint64_t reserved = run.reserved.load(std::memory_order_relaxed);
+    if (reserved == 0) [[unlikely]]
       return nullptr;
-    // Once the cursor has moved, only this value keeps the block alive. Hide where it came from,
-    // or the compiler could drop it and recompute it from `next` later.
+    uintptr_t block =
+        run.base + static_cast<uint32_t>(std::countr_zero(reserved)) * kClassSizes[size_class];
+    // Once the bit is clear, only this value keeps the block alive. Hide where it came from, or the
+    // compiler could put off computing it.
     asm volatile("" : "+r"(block) : : "memory");
-    run.cursor.store(next, std::memory_order_relaxed);
+    run.reserved.store(reserved & (reserved - 1), std::memory_order_relaxed);
     if (block == 0) __builtin_unreachable();
     return pointer_to(block);
   }
 
-  // The owner, inside the gate. Null or none if the heap cannot grow.
-  std::byte* refill_and_bump(Heap& heap, SizeClass size_class, Attrs attrs);
+  // The owner, inside the gate. The first stays within the run's span, and touches nothing that
+  // threads share. The others are null or none if the heap cannot grow.
+  std::byte* refill_nearby_and_take(const SpanTable& spans, SizeClass size_class, Attrs attrs);
+  std::byte* refill_and_take(Heap& heap, SizeClass size_class, Attrs attrs);
   // The caller zeroes the first `dirty_bytes` of the block if it needs to, outside the gate.
   Block allocate_large(Heap& heap, size_t size, Attrs attrs, size_t& dirty_bytes);
   void return_spans(Heap& heap);
@@ -54,7 +58,8 @@ class ThreadCache {
 
   // Gate closed, heap lock held.
   void colour_reserved(const SpanTable& spans, Colour colour) const;
-  void sweep_owned_spans(SpanSupply& supply) const;
+  // Keeps the span of each run, and leaves the others to the lazy sweep.
+  void sweep_owned_spans(SpanSupply& supply);
   void for_each_owned_span(const SpanTable& spans,
                            FunctionRef<void(PageIndex, SizeClass)> visit) const;
   // The blocks that the thread may have been given last.
@@ -62,17 +67,23 @@ class ThreadCache {
 
  private:
   struct Run {
-    std::atomic<uintptr_t> cursor;
-    uintptr_t limit;  // 0 when the run owns no span.
+    std::atomic<uint64_t> reserved;  // Bit n stands for the nth slot from `base`.
+    uintptr_t base;
+    uint64_t granted;      // What `reserved` started as.
+    PageIndex first_span;  // Of those it owns, which Span::next links. `base` is in one, if any.
+    uint16_t next_slot;    // Where the next refill starts to look.
+    uint16_t recent_spans;
   };
 
   static PageIndex span_of(const SpanTable& spans, const Run& run) {
-    return spans.map().span_of(pointer_to(run.limit - 1));
+    return spans.map().span_of(pointer_to(run.base));
   }
 
-  template <typename Visit>
-  void for_each_run(Visit visit) const;
+  // Calls visit(Run&, SizeClass, Attrs) for each run that owns a span.
+  template <typename Self, typename Visit>
+  static void for_each_run(Self& self, Visit visit);
   bool start_run(const SpanTable& spans, PageIndex span, size_t from, Attrs attrs);
+  static void fill_reserved_states(const SpanTable& spans, const Run& run, State state);
   void add_claimed(size_t bytes) { claimed_bytes_ += bytes; }
 
   static_assert(kClassCount <= 64 && kAllAttrs < 64);
@@ -81,7 +92,9 @@ class ThreadCache {
   size_t claimed_bytes_;
   bool single_blocks_;
   const std::byte* latest_large_;
-  std::array<std::array<Run, kClassCount>, kAllAttrs + 1> runs_;
+  // A power of two makes a row cheaper to find.
+  alignas(
+      kCacheLineSize) std::array<std::array<Run, std::bit_ceil(kClassCount)>, kAllAttrs + 1> runs_;
 };
 
 }  // namespace dgcx::gcx

@@ -72,6 +72,39 @@ TEST_F(Allocation, FreedMemoryIsReusedWithoutACollection) {
   }
 }
 
+TEST_F(Allocation, ScatteredSlotsAreZeroedAndTheirNeighboursUntouched) {
+  constexpr size_t kSize = 48;
+  std::set<const void*> holes;
+  for (int i = 0; i < 10'000; ++i) {
+    void* block = std::memset(words(kSize), 0x5a, kSize);
+    if (i % 3 == 0) rooted(block);
+    if (i % 3 != 0) holes.insert(block);
+  }
+  collect();
+  for (int i = 0; i < 10'000; ++i) {
+    const Block block = allocate(kSize, 0);
+    ASSERT_TRUE(is_filled_with(block, 0));
+    holes.erase(block.base);
+  }
+  EXPECT_LT(holes.size(), 700U) << "only the span in use may be passed over";
+  for (const void* kept : stack) ASSERT_TRUE(is_filled_with(find(kept), 0x5a));
+}
+
+// Growth changes only under the heap lock, so its steps count the turns of that lock.
+TEST_F(Allocation, ABusyThreadTakesTheHeapLockTwiceForEachMebibyte) {
+  const auto turns_for = [](size_t bytes) {
+    size_t turns = 0;
+    for (size_t i = 0; i < bytes / 64; ++i) {
+      const ptrdiff_t before = g_heap.growth();
+      words(64);
+      turns += g_heap.growth() != before ? 1 : 0;
+    }
+    return turns;
+  };
+  turns_for(8 * kMiB);
+  EXPECT_LE(turns_for(32 * kMiB), 2U * 32 + 8) << "the heap's growth may cut a few batches short";
+}
+
 TEST_F(Allocation, FreeIgnoresWhatIsNotABlock) {
   void** block = words(64);
   for (const void* address :

@@ -253,7 +253,7 @@ TEST_F(Concurrent, FinalizersRunInBoundedBatches) {
   begin_cycle();
   finish_cycle();
   words(kMiB, kNoScan);
-  EXPECT_EQ(finalized.size(), 1024U);
+  EXPECT_EQ(finalized.size(), 4096U);
   collect();
   EXPECT_GT(finalized.size(), 9000U);
 }

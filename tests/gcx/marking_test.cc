@@ -17,7 +17,7 @@ TEST(Marking, ADeepMarkNeedsAtMostASixteenthOfTheHeap) {
   ASSERT_TRUE(heap.open(kGiB) && team.open());
   auto* cache = static_cast<ThreadCache*>(map_memory(sizeof(ThreadCache)));
   const auto words = [&](size_t size) {
-    return reinterpret_cast<void**>(cache->refill_and_bump(heap, kClassOf[size], 0));
+    return reinterpret_cast<void**>(cache->refill_and_take(heap, kClassOf[size], 0));
   };
 
   // Each link leaves most of its teeth behind on the mark stack.

@@ -29,14 +29,14 @@ TEST(SizeClass, TheReciprocalIsExactThroughoutEverySpan) {
   }
 }
 
-TEST(States, NextSlotTellsVacantFromEveryOtherValue) {
+TEST(States, VacantSlotsTellsVacantFromEveryOtherValue) {
   for (int value = 1; value < 256; ++value) {
-    alignas(16) std::array<uint8_t, 32> states{};
+    alignas(16) std::array<uint8_t, kGroupSlots> states{};
     std::fill(&states[3], &states[21], value);
-    ASSERT_EQ(next_slot<false>(states.data(), 0, 32), 3U);
-    ASSERT_EQ(next_slot<true>(states.data(), 3, 32), 21U);
-    ASSERT_EQ(next_slot<true>(states.data(), 3, 19), 19U);
-    ASSERT_EQ(next_slot<false>(states.data(), 21, 32), 32U);
+    states[62] = value;
+    ASSERT_EQ(vacant_slots(states.data(), 64), 0xbfff'ffff'ffe0'0007U);
+    ASSERT_EQ(vacant_slots(states.data(), 23), 0x60'0007U);
+    ASSERT_EQ(vacant_slots(states.data(), 2), 3U);
   }
 }
 
