@@ -24,7 +24,7 @@ void verify_mark() {
 // What the newly queued blocks refer to was marked after verify_mark().
 void verify_finalizers_referents() {
   RootSink sink = root_sink();
-  g_finalizers.queue().scan(sink);
+  FinalizerQueue::scan(g_heap.supply().spans(), sink);
   g_markers.drain();
   g_verifier.check_marks();
 }

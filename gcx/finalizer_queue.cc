@@ -3,71 +3,103 @@
 #include "gcx/heap/states.h"
 
 namespace dgcx::gcx {
+namespace {
 
-void FinalizerQueue::scan(RootSink& sink) const {
-  sink.add_range("the finalizer queue", address_of(blocks_.begin() + head_),
-                 address_of(blocks_.end()));
+// Calls visit(const Slot& first, uint64_t doomed) for each group of slots that may hold some.
+template <typename Visit>
+void for_each_doomed_group(SpanTable& spans, Visit visit) {
+  spans.for_each_span(spans.doomed(), [&](PageIndex span) {
+    const size_t blocks = spans[span].layout().blocks;
+    for (size_t group = 0; group < blocks; group += kGroupSlots) {
+      const Slot first = spans.slot(span, group);
+      visit(first, doomed_slots(first.state, std::min(kGroupSlots, blocks - group)));
+    }
+  });
+}
+
+void mark_referents(const Slot& first, uint64_t doomed, Marker& marker) {
+  // Neighbours are scanned as one.
+  Block stretch;
+  for_each_bit(doomed, [&](size_t index) {
+    const Block block = first.after(index).block();
+    if ((block.attrs & kNoScan) != 0) return marker.add_marked_block(block);
+    if (block.base != stretch.end() || stretch.size + block.size > kMaxClassSize) {
+      if (stretch) marker.add_marked_block(stretch);
+      stretch = {block.base};
+    }
+    stretch.size += block.size;
+  });
+  if (stretch) marker.add_marked_block(stretch);
+}
+
+}  // namespace
+
+void FinalizerQueue::scan(SpanTable& spans, RootSink& sink) {
+  for_each_doomed_group(spans, [&](const Slot& first, uint64_t doomed) {
+    for_each_bit(doomed, [&](size_t index) {
+      sink.add_pointer("the finalizer queue", first.after(index).base);
+    });
+  });
 }
 
 size_t FinalizerQueue::queue_dead_blocks(SpanTable& spans, const Bitmap& among, Colour live,
                                          Marker& marker) {
-  compact();
-  // Marking from one dead block may reach another, so all are doomed before any is scanned.
-  const size_t first_new = blocks_.size();
+  if (size() == 0) span_ = 0;
+  group_ = 0;
+  size_t count = 0;
   size_t bytes = 0;
-  bool ran_out_of_memory = false;
   spans.for_each_span(spans.finalizable(), [&](PageIndex span) {
     if (!among.test(span)) return;
-    const Finalizable found = finalizable_in(spans.states(span), live);
+    const Finalizable found = doom_dead_states(spans.states(span), live);
     if (!found.any) spans.finalizable().clear(span);
-    if (!found.dead) return;
-    spans.for_each_slot(span, [&](const Slot& slot) {
-      const State state = State::load(slot.state);
-      if (!state.has(kFinalize) || state.colour() == live) return;
-      if (blocks_.push_back(slot.base)) {
-        state.with_colour(live).with(State::kDoomed).store(slot.state);
-        bytes += slot.size;
-      } else {
-        ran_out_of_memory = true;
-      }
-    });
+    if (found.newly_doomed != 0) spans.doomed().set(span);
+    count += found.newly_doomed;
+    bytes += found.newly_doomed * spans[span].block_size();
   });
-  publish_size();
-
-  for (size_t i = first_new; i < blocks_.size(); ++i)
-    marker.add_marked_block(spans.find(blocks_[i]));
-  if (ran_out_of_memory) {  // Those that did not fit live on until the next collection.
-    spans.for_each_slot(spans.finalizable(), [&](const Slot& slot) {
-      if (State::load(slot.state).has(kFinalize)) marker.add_root(slot.base);
-    });
-  }
+  if (count == 0) return 0;
+  size_.store(size() + count, std::memory_order_relaxed);
+  // Marking from one dead block may reach another, so all are doomed before any is scanned.
+  for_each_doomed_group(
+      spans, [&](const Slot& first, uint64_t doomed) { mark_referents(first, doomed, marker); });
   return bytes;
 }
 
-size_t FinalizerQueue::claim(const SpanTable& spans, std::span<Block> room) {
-  const size_t end = std::min(head_ + room.size(), blocks_.size());
+size_t FinalizerQueue::claim(SpanTable& spans, std::span<Block> room) {
+  const size_t end = spans.page_count();
   size_t count = 0;
-  for (; head_ < end; ++head_) {
-    const Slot slot = spans.slot_of(blocks_[head_]);
-    const State state = State::load(slot.state);
-    if (!state.is_allocated() || !state.has(State::kDoomed)) continue;
-    if (state.has(kFinalize)) room[count++] = {slot.base, slot.size, state.attrs()};
-    state.without(State::kDoomed | kFinalize).store(slot.state);
+  while (count < room.size()) {
+    if (!spans.doomed().test(span_)) {
+      size_t next = spans.doomed().next_set(span_, end);
+      if (next == end) next = spans.doomed().next_set(0, end);
+      if (next == end) {
+        size_.store(0, std::memory_order_relaxed);
+        return count;
+      }
+      span_ = next;
+      group_ = 0;
+    }
+    count += claim_in_span(spans, room.subspan(count));
   }
-  publish_size();
+  size_.store(size() - count, std::memory_order_relaxed);
   return count;
 }
 
-void FinalizerQueue::clear() {
-  head_ = blocks_.size();
-  publish_size();
-}
-
-void FinalizerQueue::compact() {
-  if (head_ == 0) return;
-  std::copy(blocks_.begin() + head_, blocks_.end(), blocks_.begin());
-  blocks_.resize(blocks_.size() - head_);
-  head_ = 0;
+size_t FinalizerQueue::claim_in_span(SpanTable& spans, std::span<Block> room) {
+  const size_t blocks = spans[span_].layout().blocks;
+  size_t count = 0;
+  for (; group_ < blocks; group_ += kGroupSlots) {
+    const Slot first = spans.slot(span_, group_);
+    uint64_t doomed = doomed_slots(first.state, std::min(kGroupSlots, blocks - group_));
+    for (; doomed != 0; doomed &= doomed - 1) {
+      if (count == room.size()) return count;
+      const Slot slot = first.after(std::countr_zero(doomed));
+      const State state = State::load(slot.state);
+      if (state.has(kFinalize)) room[count++] = {slot.base, slot.size, state.attrs()};
+      state.without(State::kDoomed | kFinalize).store(slot.state);
+    }
+  }
+  spans.doomed().clear(span_);
+  return count;
 }
 
 }  // namespace dgcx::gcx

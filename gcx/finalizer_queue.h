@@ -5,16 +5,15 @@
 // stores is still there, everything else can be swept at once, and the finalized blocks themselves
 // go in the next collection.
 //
-// A queued block has the doomed bit, which freeing it clears. That tells a stale entry from a new
-// block at the same address.
+// The queue is no list, so it needs no memory: a queued block has the doomed bit, which freeing it
+// clears, and its span has a bit in a bitmap. A cursor goes round those spans, so that blocks which
+// die later cannot hold up the others for ever.
 //
 // Everything here needs the heap lock.
 #pragma once
 
 #include <span>
 
-#include "base/function_ref.h"
-#include "base/mapped_vector.h"
 #include "gcx/heap/span_table.h"
 #include "gcx/root_sink.h"
 
@@ -22,28 +21,24 @@ namespace dgcx::gcx {
 
 class FinalizerQueue {
  public:
-  // No lock.
+  // No lock. May count blocks that have been freed since.
   size_t size() const { return size_.load(std::memory_order_relaxed); }
 
   // World stopped.
-  void scan(RootSink& sink) const;
+  static void scan(SpanTable& spans, RootSink& sink);
   // World stopped, marking drained. Looks in the spans `among`, and returns the size of the blocks
   // that it queued and marked.
   size_t queue_dead_blocks(SpanTable& spans, const Bitmap& among, Colour live, Marker& marker);
 
-  // Takes up to `room.size()` entries off the queue, and fills in those that are still doomed,
-  // which thereby lose kFinalize. Returns how many it filled in. No concurrent marker writes their
-  // states, since they were marked as roots in its first pause.
-  size_t claim(const SpanTable& spans, std::span<Block> room);
-
-  void clear();
+  // Fills `room` with queued blocks, which thereby lose kFinalize, and returns how many there were.
+  // No concurrent marker writes their states, since they were marked as roots in its first pause.
+  size_t claim(SpanTable& spans, std::span<Block> room);
 
  private:
-  void compact();
-  void publish_size() { size_.store(blocks_.size() - head_, std::memory_order_relaxed); }
+  size_t claim_in_span(SpanTable& spans, std::span<Block> room);
 
-  MappedVector<const std::byte*> blocks_;
-  size_t head_ = 0;
+  size_t span_ = 0;
+  size_t group_ = 0;  // No slot of that span before this one is doomed.
   std::atomic<size_t> size_{0};
 };
 

@@ -49,7 +49,7 @@ void Finalizers::run_queue(Host& host, size_t most) {
     {
       const Locked locked(heap_.lock());
       batch_next_ = 0;
-      batch_size_ = queue_.claim(heap_.spans(), batch_);
+      batch_size_ = queue_.claim(heap_.supply().spans(), batch_);
     }
     run_batch(host);
   }
@@ -115,13 +115,13 @@ void Finalizers::cancel_all() {
     if (State::load(slot.state).is_allocated())
       State::change(slot.state, 0, kFinalize | State::kDoomed);
   });
-  queue_.clear();
+  queue_.claim(spans, batch_);  // Finds none, and so empties the queue.
   batch_next_ = batch_size_;
 }
 
 void Finalizers::scan(Host& host, RootSink& sink) const {
   constexpr char kKind[] = "the blocks being finalized";
-  queue_.scan(sink);
+  FinalizerQueue::scan(heap_.supply().spans(), sink);
   const auto keep = [&](const Block& claimed) {
     const Block block = heap_.find(claimed.base);
     if (!block) return;

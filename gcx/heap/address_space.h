@@ -28,6 +28,7 @@ enum class Area : uint8_t {
   kSpanStarts,
   kUnswept,
   kFinalizable,
+  kDoomed,
   kNursery,
   kRetagged,
   kScannedRegions,  // Uses only one for each region.

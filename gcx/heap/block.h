@@ -95,6 +95,7 @@ struct Slot {
   size_t size;
   uint8_t* state;
 
+  Slot after(size_t slots) const { return {base + slots * size, size, state + slots}; }
   Block block() const { return {base, size, State::load(state).attrs()}; }
 };
 

@@ -7,6 +7,7 @@ void SpanTable::attach(const AddressSpace& space) {
   spans_ = space.start_of<Span>(Area::kSpans);
   starts_ = Bitmap(space.start_of<uint64_t>(Area::kSpanStarts));
   finalizable_ = Bitmap(space.start_of<uint64_t>(Area::kFinalizable));
+  doomed_ = Bitmap(space.start_of<uint64_t>(Area::kDoomed));
   retagged_ = Bitmap(space.start_of<uint64_t>(Area::kRetagged));
   nursery_.attach(space);
 }
@@ -45,6 +46,7 @@ void SpanTable::destroy(PageIndex span) {
   if (spans_[span].is_large()) --large_count_;
   starts_.clear(span);
   finalizable_.clear(span);
+  doomed_.clear(span);
   retagged_.clear(span);
   nursery_.remove(span, spans_[span].pool, spans_[span].bytes());
 }

@@ -122,6 +122,8 @@ class SpanTable {
   const Bitmap& starts() const { return starts_; }
   // A bit at the first page of each span that may hold a block with kFinalize.
   Bitmap& finalizable() { return finalizable_; }
+  // Likewise for a block that waits for its finalizer.
+  Bitmap& doomed() { return doomed_; }
   // Likewise for a block that was not worth scanning when it was allocated or marked, and now is.
   Bitmap& retagged() { return retagged_; }
   Nursery& nursery() { return nursery_; }
@@ -134,6 +136,7 @@ class SpanTable {
   Span* spans_ = nullptr;
   Bitmap starts_;
   Bitmap finalizable_;
+  Bitmap doomed_;
   Bitmap retagged_;
   // Apart from the map, which every thread reads all the time.
   alignas(kCacheLineSize) StatePool state_pool_;

@@ -91,6 +91,24 @@ TEST_F(Finalization, AQueuedBlockThatIsFreedDoesNotDoomItsSuccessor) {
   EXPECT_EQ(finalized.size(), 500U);
 }
 
+TEST_F(Finalization, EveryDeadBlockAmongLiveOnesKeepsItsOwnReferent) {
+  std::set<const void*> dead;
+  for (int i = 0; i < 5000; ++i) {
+    void** block = words(48, kFinalize);
+    block[i % 6] = words(16, kNoScan);
+    if (i % 7 < 2) rooted(block);
+    if (i % 7 >= 2) dead.insert(block);
+  }
+  on_finalize = [&](const Block& block) {
+    const std::span fields(reinterpret_cast<void**>(block.base), 6);
+    EXPECT_EQ(std::ranges::count_if(fields, [](void* field) { return field && exists(field); }), 1);
+    if (finalized.size() % 1000 == 0) collect();
+  };
+  collect();
+  EXPECT_EQ(finalized.size(), dead.size());
+  EXPECT_EQ(std::set(finalized.begin(), finalized.end()), dead);
+}
+
 TEST_F(Finalization, FreeIsIgnoredInside) {
   void* other = rooted(words(32));
   words(32, kFinalize);

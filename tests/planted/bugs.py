@@ -50,8 +50,8 @@ BUGS = [
     Bug(
         "a dead object's referents are freed before its finalizer",
         "gcx/finalizer_queue.cc",
-        "for (size_t i = first_new; i < blocks_.size(); ++i)",
-        "for (size_t i = first_new + 1; i < blocks_.size(); ++i)",
+        "mark_referents(first, doomed, marker);",
+        "mark_referents(first, doomed & (doomed - 1), marker);",
     ),
     Bug(
         "work that overflowed is forgotten",
