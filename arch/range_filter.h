@@ -3,20 +3,33 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <span>
+
+#include "base/compiler.h"
 
 namespace dgcx::arch {
+
+// Memory to filter. It may be changing, or poisoned for a sanitizer.
+struct Words {
+  const AnyWord* first;
+  size_t count;
+
+  // The hardware follows on through a long stretch.
+  [[gnu::always_inline]] void prefetch() const {
+    __builtin_prefetch(first);
+    __builtin_prefetch(reinterpret_cast<const char*>(first + count) - 1);
+  }
+};
 
 // A filter may write this many words past its result.
 inline constexpr size_t kFilterOverrun = 4;
 
 // Writes `word - base` to `out` for each word where that is below `extent`, and returns the end of
-// what it wrote. The words may be changing, or poisoned for a sanitizer.
-using RangeFilter = uintptr_t*(const uintptr_t* words, size_t count, uintptr_t base, size_t extent,
-                               uintptr_t* out);
+// what it wrote. The range must not hold address 0. For each item, it prefetches one of `upcoming`.
+using RangeFilter = uintptr_t*(std::span<const Words> items, const Words* upcoming, uintptr_t base,
+                               size_t extent, uintptr_t* out);
 
-RangeFilter filter_one_by_one;
-
-// The fastest that this CPU can run.
-RangeFilter* best_range_filter();
+// Those that this CPU can run, from the scalar one to the fastest.
+std::span<RangeFilter* const> range_filters();
 
 }  // namespace dgcx::arch

@@ -1,3 +1,6 @@
+// Each item ends with a masked load, whose other lanes read as 0 and cannot fault. So the small
+// blocks that make up most heaps take one step each. AVX-512 is no faster: its loads pull in the
+// next cache line.
 #pragma once
 
 #include <immintrin.h>
@@ -5,8 +8,7 @@
 #include <array>
 #include <bit>
 
-#include "arch/range_filter.h"
-#include "base/compiler.h"
+#include "arch/range_filter_scalar.h"
 
 namespace dgcx::arch {
 
@@ -22,26 +24,37 @@ alignas(32) inline constexpr auto kPackings = [] {
 }();
 
 [[gnu::target("avx2,popcnt")]] DGCX_READS_ANY_MEMORY inline uintptr_t* filter_with_avx2(
-    const uintptr_t* words, size_t count, uintptr_t base, size_t extent, uintptr_t* out) {
+    std::span<const Words> items, const Words* upcoming, uintptr_t base, size_t extent,
+    uintptr_t* out) {
+  constexpr size_t kLanes = 4;
+  alignas(64) static constexpr long long kLaneMasks[2 * kLanes] = {-1, -1, -1, -1};
   // AVX2 compares only signed numbers. Flipping the top bit of both sides makes that unsigned.
   const __m256i top_bit = _mm256_set1_epi64x(INT64_MIN);
   const __m256i bases = _mm256_set1_epi64x(base);
   const __m256i limits = _mm256_set1_epi64x(extent) ^ top_bit;
-  for (; count >= 4; count -= 4, words += 4) {
-    const __m256i offsets = _mm256_sub_epi64(*reinterpret_cast<const __m256i_u*>(words), bases);
+  const auto keep = [&](__m256i words) __attribute__((target("avx2,popcnt"))) {
+    const __m256i offsets = _mm256_sub_epi64(words, bases);
     const unsigned mask =
         _mm256_movemask_pd(_mm256_castsi256_pd(_mm256_cmpgt_epi64(limits, offsets ^ top_bit)));
     *reinterpret_cast<__m256i_u*>(out) =
         _mm256_permutevar8x32_epi32(offsets, reinterpret_cast<const __m256i&>(kPackings[mask]));
-    out += __builtin_popcount(mask);
+    out += __builtin_popcountl(mask);
+  };
+  for (auto [words, count] : items) {
+    upcoming++->prefetch();
+    for (; count > kLanes; count -= kLanes, words += kLanes)
+      keep(*reinterpret_cast<const __m256i_u*>(words));
+    keep(_mm256_maskload_epi64(reinterpret_cast<const long long*>(words),
+                               *reinterpret_cast<const __m256i_u*>(&kLaneMasks[kLanes - count])));
   }
-  _mm256_zeroupper();
-  return filter_one_by_one(words, count, base, extent, out);
+  return out;
 }
 
-inline RangeFilter* vector_filter() {
+inline constexpr RangeFilter* kFilters[] = {filter_one_by_one, filter_with_avx2};
+
+inline size_t usable_filter_count() {
   __builtin_cpu_init();
-  return __builtin_cpu_supports("avx2") ? filter_with_avx2 : nullptr;
+  return __builtin_cpu_supports("avx2") ? 2 : 1;
 }
 
 }  // namespace dgcx::arch

@@ -1,10 +1,11 @@
 #pragma once
 
-#include "arch/range_filter.h"
-#include "base/compiler.h"
+#include "arch/range_filter_scalar.h"
 
 namespace dgcx::arch {
 
-inline RangeFilter* vector_filter() { return nullptr; }
+inline constexpr RangeFilter* kFilters[] = {filter_one_by_one};
+
+inline size_t usable_filter_count() { return std::size(kFilters); }
 
 }  // namespace dgcx::arch

@@ -4,7 +4,8 @@ libidentity_la_CXXFLAGS = $(guest_cxxflags)
 libidentity_la_SOURCES = druntime/identity.cc druntime/identity.h druntime/symbols.h
 
 noinst_LTLIBRARIES += libfrontend.la
-libfrontend_la_CXXFLAGS = $(guest_cxxflags)
+# A BlkInfo that is stored through a vector register reaches the runtime several cycles later.
+libfrontend_la_CXXFLAGS = $(guest_cxxflags) -fno-tree-slp-vectorize
 libfrontend_la_SOURCES = \
   druntime/abi.h druntime/allocators.cc druntime/allocators.h druntime/anchor.h \
   druntime/arrays.cc druntime/arrays.h druntime/block_layout.h druntime/druntime_host.cc \

@@ -8,9 +8,11 @@ namespace dgcx::gcx {
 namespace {
 
 // What the mark stage does for a state, as masks that spare it a branch.
-struct Verdict {
-  int8_t marks;   // 0 or -1
-  int8_t pushes;  // 0 or 1
+struct alignas(8) Verdict {
+  int8_t marks;    // 0 or -1
+  uint8_t pushes;  // 0 or 1
+  uint8_t marked_state;
+  uint32_t extra_reference;  // 0 or Work::kExtraReference
 };
 
 constexpr auto verdicts_for(Colour live) {
@@ -19,15 +21,11 @@ constexpr auto verdicts_for(Colour live) {
     const State state(bits);
     // Rule "free slots": a stale pointer to a vacant slot marks nothing.
     if (!state.is_allocated() || state.colour() == live) continue;
-    verdicts[bits] = {-1, is_worth_scanning(state.attrs()) ? int8_t{1} : int8_t{0}};
+    verdicts[bits] = {-1, is_worth_scanning(state.attrs()) ? uint8_t{1} : uint8_t{0},
+                      state.with_colour(live).bits(),
+                      state.has(kNoScan) ? uint32_t{Work::kExtraReference} : 0};
   }
   return verdicts;
-}
-
-// The hardware follows on through a long item.
-void prefetch(Work work) {
-  __builtin_prefetch(pointer_to(work.address()));
-  __builtin_prefetch(pointer_to(work.address() + work.words() * kWordSize - 1));
 }
 
 constexpr auto kEvenVerdicts = verdicts_for(Colour::kEven);
@@ -46,7 +44,7 @@ void Marker::shade(std::span<const uintptr_t> words) {
   totals_.scanned_bytes += words.size_bytes();
   for (size_t i = 0; i < words.size(); i += kBatchWords) {
     limit_roots();
-    batch.items[0] = {address_of(&words[i]), std::min(words.size() - i, kBatchWords)};
+    batch.items[0] = {&words[i], std::min(words.size() - i, kBatchWords)};
     batch.count = 1;
     const size_t count = filter(batch, batches_.back());
     batch.count = 0;
@@ -66,7 +64,7 @@ void Marker::add_root(const void* word) {
 
 void Marker::add_marked_block(const Block& block) {
   if ((block.attrs & kNoScan) == 0) {
-    add_work(Work::for_block(address_of(block.base), block.size, block.attrs, true));
+    add_work({address_of(block.base), Work::length_of(block.size), true});
   } else if ((block.attrs & kFinalize) != 0) {
     add_root(shared_.target().extra_reference(block));
   }
@@ -134,8 +132,10 @@ void Marker::drain(size_t limit) {
     if (depth_ > kStackSize - kStackHeadroom) make_room();
     if (totals_.scanned_bytes < limit) fetch(*arriving);
     const size_t count = filter(*ready, *arriving);
-    locate(count);
-    mark(count);
+    if (count != 0) {
+      locate(count);
+      mark(count);
+    }
     ready->count = 0;
     std::swap(ready, arriving);
   }
@@ -146,14 +146,20 @@ void Marker::fetch(Batch& batch) {
   size_t words = 0;
   size_t depth = depth_;
   while (depth != 0 && count < kBatchItems && words < kBatchWords) {
-    Work work = stack_[--depth];
-    if (work.words() > kBatchWords) [[unlikely]] {
-      depth_ = depth;
-      work = split(work);
-      depth = depth_;
+    const Work work = stack_[--depth];
+    arch::Words item{pointer_to<const AnyWord>(work.address()), work.words()};
+    if (item.count > kBatchWords) [[unlikely]] {
+      if (item.count >= Work::kExtraReference) {
+        batch.extra_references[count] = extra_reference_of(work.address());
+        item = {&batch.extra_references[count], 1};
+      } else {
+        depth_ = depth;
+        item = split(work);
+        depth = depth_;
+      }
     }
-    words += work.words();
-    batch.items[count++] = work;
+    words += item.count;
+    batch.items[count++] = item;
   }
   depth_ = depth;
   batch.count = count;
@@ -162,7 +168,7 @@ void Marker::fetch(Batch& batch) {
 
 // Returns the first kBatchWords of a long item, and pushes the rest. A large block is pushed as
 // several pieces, so that other markers can have some.
-Work Marker::split(Work work) {
+arch::Words Marker::split(Work work) {
   const uintptr_t begin = work.address();
   size_t words = work.words();
   if (words == Work::kRestOfBlock) {
@@ -179,39 +185,16 @@ Work Marker::split(Work work) {
     words -= piece;
     stack_[depth_++] = {begin + words * kWordSize, piece, work.is_root()};
   }
-  return {begin, words};
+  return {pointer_to<const AnyWord>(begin), words};
 }
 
-DGCX_READS_ANY_MEMORY size_t Marker::filter(const Batch& batch, const Batch& next) {
-  constexpr size_t kLeastForVectors = 16;
+size_t Marker::filter(const Batch& batch, const Batch& next) {
+  for (size_t i = batch.count; i < next.count; ++i) next.items[i].prefetch();
+  if (batch.count == 0) return 0;
   const PageMap& map = shared_.target().spans->map();
-  const uintptr_t base = map.base();
-  const size_t extent = map.extent();
-  size_t count = 0;
-  const auto consider = [&](uintptr_t word) {
-    candidates_[count] = word - base;
-    count += word - base < extent ? 1 : 0;
-  };
-  for (size_t i = batch.count; i < next.count; ++i) prefetch(next.items[i]);
-  for (size_t i = 0; i < batch.count; ++i) {
-    if (i < next.count) prefetch(next.items[i]);
-    const Work work = batch.items[i];
-    const auto* word = pointer_to<const AnyWord>(work.address());
-    const AnyWord* end = word + work.words();
-    if (work.words() >= kLeastForVectors) {
-      count = filter_(word, work.words(), base, extent, &candidates_[count]) - candidates_.data();
-      continue;
-    }
-    if (work.words() == Work::kExtraReference) [[unlikely]]
-      consider(extra_reference_of(work.address()));
-    if (work.words() % 2 != 0) [[unlikely]]
-      consider(*word++);
-    for (; word != end; word += 2) {
-      consider(word[0]);
-      consider(word[1]);
-    }
-  }
-  return count;
+  return filter_({batch.items.data(), batch.count}, next.items.data(), map.base(), map.extent(),
+                 candidates_.data()) -
+         candidates_.data();
 }
 
 uintptr_t Marker::extra_reference_of(uintptr_t base) const {
@@ -224,54 +207,56 @@ void Marker::locate(size_t count) {
   const SpanTable& spans = *shared_.target().spans;
   const PageMap map = spans.map();
   for (size_t i = 0; i < count; ++i) {
-    Slot slot = map.slot_at(candidates_[i]);
+    const Slot slot = map.slot_at(candidates_[i]);
     __builtin_prefetch(slot.state);
-    if (slot.size == 0) [[unlikely]]
-      slot.size = spans.large_block_size(slot.base);
-    slots_[i] = slot;
+    Located found{slot.state, slot.size, {address_of(slot.base), slot.size / kWordSize}};
+    if (slot.size == 0) [[unlikely]] {
+      found.size = spans.large_block_size(slot.base);
+      found.work = found.work.plus(Work::kRestOfBlock);
+    }
+    located_[i] = found;
   }
 }
 
 void Marker::mark(size_t count) {
   if (shared_.target().is_concurrent) return mark_racing(count);
-  const Colour live = shared_.target().live;
-  const auto& verdicts = live == Colour::kEven ? kEvenVerdicts : kOddVerdicts;
+  const auto& verdicts = shared_.target().live == Colour::kEven ? kEvenVerdicts : kOddVerdicts;
   const uintptr_t discard = address_of(&discarded_state_);
   Work* top = stack_.data() + depth_;
   size_t marked_bytes = 0;
-  for (const Slot& slot : std::span(slots_.data(), count)) {
-    const State state = State::load(slot.state);
-    const Verdict verdict = verdicts[state.bits()];
+  for (const Located& found : std::span(located_.data(), count)) {
+    uint8_t* state = found.state;
+    const Verdict& verdict = verdicts[State::load(state).bits()];
     const auto marks = static_cast<uintptr_t>(intptr_t{verdict.marks});
-    *top = Work::for_block(address_of(slot.base), slot.size, state.attrs());
+    *top = found.work.plus(verdict.extra_reference);
     top += verdict.pushes;
-    marked_bytes += slot.size & marks;
+    marked_bytes += found.size & marks;
     // Storing an unchanged state would take its cache line away from the other markers.
-    state.with_colour(live).store(
-        pointer_to<uint8_t>(discard + ((address_of(slot.state) - discard) & marks)));
+    State(verdict.marked_state)
+        .store(pointer_to<uint8_t>(discard + ((address_of(state) - discard) & marks)));
   }
   depth_ = top - stack_.data();
   totals_.marked_bytes += marked_bytes;
 }
 
 DGCX_READS_ANY_MEMORY void Marker::mark_racing(size_t count) {
-  const Colour live = shared_.target().live;
-  const auto& verdicts = live == Colour::kEven ? kEvenVerdicts : kOddVerdicts;
+  const auto& verdicts = shared_.target().live == Colour::kEven ? kEvenVerdicts : kOddVerdicts;
   size_t unmarked = 0;
-  for (const Slot slot : std::span(slots_.data(), count)) {
-    slots_[unmarked] = slot;
-    unmarked -= verdicts[__atomic_load_n(slot.state, __ATOMIC_RELAXED)].marks;
+  for (const Located found : std::span(located_.data(), count)) {
+    located_[unmarked] = found;
+    unmarked -= verdicts[__atomic_load_n(found.state, __ATOMIC_RELAXED)].marks;
   }
-  for (const Slot& slot : std::span(slots_.data(), unmarked)) {
-    uint8_t bits = __atomic_load_n(slot.state, __ATOMIC_RELAXED);
+  for (const Located& found : std::span(located_.data(), unmarked)) {
+    uint8_t bits = __atomic_load_n(found.state, __ATOMIC_RELAXED);
     while (verdicts[bits].marks != 0) {
-      if (!__atomic_compare_exchange_n(slot.state, &bits, State(bits).with_colour(live).bits(),
-                                       true, __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
+      const Verdict& verdict = verdicts[bits];
+      if (!__atomic_compare_exchange_n(found.state, &bits, verdict.marked_state, true,
+                                       __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
         continue;
       }
-      stack_[depth_] = Work::for_block(address_of(slot.base), slot.size, State(bits).attrs());
-      depth_ += verdicts[bits].pushes;
-      totals_.marked_bytes += slot.size;
+      stack_[depth_] = found.work.plus(verdict.extra_reference);
+      depth_ += verdict.pushes;
+      totals_.marked_bytes += found.size;
       break;
     }
   }

@@ -66,8 +66,15 @@ class Marker {
   static_assert(2 * kMaxRoots + kStackHeadroom < kStackSize);
 
   struct Batch {
-    std::array<Work, kBatchItems> items;
+    std::array<arch::Words, kBatchItems> items{};
+    std::array<uintptr_t, kBatchItems> extra_references;  // For items to point at.
     size_t count = 0;
+  };
+
+  struct Located {
+    uint8_t* state;
+    size_t size;
+    Work work;
   };
 
   void shade(std::span<const uintptr_t> words);
@@ -80,20 +87,20 @@ class Marker {
   void mark(size_t count);
   void mark_racing(size_t count);
 
-  Work split(Work work);
+  arch::Words split(Work work);
   uintptr_t extra_reference_of(uintptr_t base) const;
   bool give_away(size_t count);
   void make_room();
 
   SharedWork& shared_;
-  arch::RangeFilter* filter_ = arch::best_range_filter();
+  arch::RangeFilter* filter_ = arch::range_filters().back();
   MarkTotals totals_;
   size_t depth_ = 0;
   uint8_t discarded_state_ = 0;
   std::array<Batch, 2> batches_;
   // Offsets into the heap.
   std::array<uintptr_t, kMaxCandidates + arch::kFilterOverrun> candidates_;
-  std::array<Slot, kMaxCandidates> slots_;
+  std::array<Located, kMaxCandidates> located_;
   std::array<Work, kStackSize> stack_;
 };
 

@@ -7,33 +7,34 @@
 
 namespace dgcx::gcx {
 
-// Something left to scan, in one word: an address, a length in words, and whether it is a root.
-// Two lengths are special.
+// Something left to scan, in one word: an address, a length in words, and two flags.
 class Work {
  public:
-  // The block is pointer-free but finalizable: ask the host what its finalizer needs.
-  static constexpr size_t kExtraReference = 0;
   static constexpr size_t kMaxWords = kMaxClassSize / kWordSize;
-  // Everything from the address to the end of a large block.
+  // As a length: everything from the address to the end of a large block.
   static constexpr size_t kRestOfBlock = kMaxWords + 1;
+  // Added to a length: the block is pointer-free but finalizable, so instead of scanning it, ask
+  // the host what its finalizer needs.
+  static constexpr size_t kExtraReference = 2 * kMaxWords;
 
   Work() = default;
   constexpr Work(uintptr_t address, size_t words, bool is_root = false)
-      : bits_(address / kWordSize << kAddressShift | (is_root ? kRootBit : 0) | words) {}
+      : bits_(address * (kAddressUnit / kWordSize) + (is_root ? kRootBit : 0) + words) {}
 
-  static constexpr Work for_block(uintptr_t base, size_t size, Attrs attrs, bool is_root = false) {
-    const size_t scanned = (attrs & kNoScan) != 0 ? kExtraReference : SIZE_MAX;
-    return {base, std::min(size / kWordSize, kRestOfBlock) & scanned, is_root};
+  static constexpr size_t length_of(size_t block_size) {
+    return std::min(block_size / kWordSize, kRestOfBlock);
   }
 
-  uintptr_t address() const { return (bits_ >> kAddressShift) * kWordSize; }
-  size_t words() const { return bits_ & (kRootBit - 1); }
+  constexpr Work plus(size_t words) const { return std::bit_cast<Work>(bits_ + words); }
+
+  uintptr_t address() const { return bits_ / kAddressUnit * kWordSize; }
+  size_t words() const { return bits_ % kRootBit; }
   // Roots cannot be found again from the heap, so they are never dropped.
   bool is_root() const { return (bits_ & kRootBit) != 0; }
 
  private:
-  static constexpr uint64_t kRootBit = 2 * kMaxWords;
-  static constexpr int kAddressShift = std::bit_width(kRootBit);
+  static constexpr uint64_t kRootBit = 2 * kExtraReference;
+  static constexpr uint64_t kAddressUnit = 2 * kRootBit;
 
   uint64_t bits_;
 };

@@ -1,7 +1,10 @@
 #include "arch/range_filter.h"
 
+#include <sys/mman.h>
+
 #include <vector>
 
+#include "base/mapping.h"
 #include "tests/support/seed.h"
 
 namespace dgcx::arch {
@@ -21,12 +24,31 @@ TEST(RangeFilter, EveryFormKeepsExactlyTheWordsInRange) {
       word = random() % (1 + round % 9) == 0 ? kWords[random() % std::size(kWords)] : 0;
       if (word >= kBase && word < kBase + kExtent) expected.push_back(word - kBase);
     }
-    for (RangeFilter* filter : {filter_one_by_one, best_range_filter()}) {
+    std::vector<Words> items;
+    for (size_t at = 0; at < words.size(); at += items.back().count)
+      items.push_back({&words[at], std::min<size_t>(random() % 20, words.size() - at)});
+    for (RangeFilter* filter : range_filters()) {
       std::vector<uintptr_t> kept(words.size() + kFilterOverrun);
-      kept.resize(filter(words.data(), words.size(), kBase, kExtent, kept.data()) - kept.data());
+      kept.resize(filter(items, items.data(), kBase, kExtent, kept.data()) - kept.data());
       ASSERT_EQ(kept, expected);
     }
   }
+}
+
+TEST(RangeFilter, NoFormReadsPastAnItem) {
+  const size_t page = os_page_size();
+  auto* memory = static_cast<uintptr_t*>(map_memory(2 * page));
+  uintptr_t* end = memory + page / sizeof(uintptr_t);
+  ASSERT_EQ(mprotect(end, page, PROT_NONE), 0);
+  std::fill(memory, end, 1);
+  for (RangeFilter* filter : range_filters()) {
+    for (size_t count = 0; count < 20; ++count) {
+      const Words item{end - count, count};
+      uintptr_t kept[20 + kFilterOverrun];
+      EXPECT_EQ(filter({&item, 1}, &item, 1, 1, kept), kept + count);
+    }
+  }
+  unmap_memory(memory, 2 * page);
 }
 
 }  // namespace

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "arch/range_filter.h"
+
+namespace dgcx::arch {
+
+DGCX_READS_ANY_MEMORY inline uintptr_t* keep_in_range(Words words, uintptr_t base, size_t extent,
+                                                      uintptr_t* out) {
+  for (size_t i = 0; i < words.count; ++i) {
+    const uintptr_t offset = words.first[i] - base;
+    *out = offset;
+    out += offset < extent ? 1 : 0;
+  }
+  return out;
+}
+
+DGCX_READS_ANY_MEMORY inline uintptr_t* filter_one_by_one(std::span<const Words> items,
+                                                          const Words* upcoming, uintptr_t base,
+                                                          size_t extent, uintptr_t* out) {
+  for (const Words words : items) {
+    upcoming++->prefetch();
+    out = keep_in_range(words, base, extent, out);
+  }
+  return out;
+}
+
+}  // namespace dgcx::arch
