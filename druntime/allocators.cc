@@ -30,17 +30,27 @@ bool resize_in_place(const Block& block, size_t size) {
   return true;
 }
 
+// What to ask the collector for, which aligns a block as far as its request allows.
+size_t request_for(size_t size, uint32_t attrs, size_t alignment) {
+  if (!gcx::ClassTable::covers(size)) return size;
+  const auto in_class = [&](size_t bytes) {
+    return (attrs & kAppendable) != 0 ? gcx::kClassSizes[kArrayClassOf[bytes]] : bytes;
+  };
+  size = in_class(size);
+  while (alignment > gcx::kGranule && size % alignment != 0)
+    size = in_class(round_up(size, alignment));
+  return size;
+}
+
 }  // namespace
 
-Block allocate_block(size_t size, uint32_t attrs, Contents contents) {
+Block allocate_block(size_t size, uint32_t attrs, Contents contents, size_t alignment) {
   if (size == 0) return {};
-  const bool is_array = (attrs & kAppendable) != 0;
-  if (is_array && gcx::ClassTable::covers(size)) size = gcx::kClassSizes[kArrayClassOf[size]];
-  const Block block = gcx::allocate(size, attrs, contents);
+  const Block block = gcx::allocate(request_for(size, attrs, alignment), attrs, contents);
   if (!block) {
     throw_out_of_memory();
-  } else if (is_array) {
-    ArrayBlock(block).set_used(0);
+  } else if ((attrs & kAppendable) != 0) {
+    ArrayBlock(block).start(0);
   }
   return block;
 }
@@ -48,11 +58,15 @@ Block allocate_block(size_t size, uint32_t attrs, Contents contents) {
 void* allocate_with_metadata(size_t size, uint32_t attrs, const TypeInfo* type, Contents contents) {
   if (size == 0) return nullptr;
   if ((attrs & kFinalize) != 0 && is_struct_type(type)) attrs |= kStructFinal;
-  const size_t padded = size + metadata_size(size, attrs);
-  const Block block = allocate_block(padded < size ? SIZE_MAX : padded, attrs, contents);
+  const size_t metadata = metadata_size(size, attrs);
+  const size_t alignment =
+      metadata != 0 && may_be_overaligned(size) ? g_runtime.alignment_of(type, attrs) : 0;
+  const size_t gap = metadata > kLargeArrayPrefix ? less(alignment, kLargeArrayPrefix) : 0;
+  const size_t padded = size + metadata + gap;
+  const Block block = allocate_block(padded < size ? SIZE_MAX : padded, attrs, contents, alignment);
   std::byte* data = block.base;
   if ((attrs & kAppendable) != 0) {
-    ArrayBlock(block).set_used(size);
+    ArrayBlock(block).start(size, gap);
     data = ArrayBlock(block).data();
   }
   if ((attrs & kStructFinal) != 0) type_info_of(block) = type;
@@ -69,8 +83,12 @@ void note_former_array() { g_has_former_arrays = true; }
 
 namespace gc {
 
-BlkInfo qalloc_slowly(size_t size, uint32_t attrs) {
-  return allocate_block(size, attrs, Contents::kAny);
+BlkInfo qalloc_slowly(size_t size, uint32_t attrs, const TypeInfo* type) {
+  size_t alignment = g_runtime.alignment_of(type, attrs);
+  // Some runtimes name no type for a single struct. Go by its size, as far as vectors need.
+  if (type == nullptr && (attrs & (kStructFinal | kAppendable)) == kStructFinal)
+    alignment = size_t{1} << std::countr_zero((size - kWordSize) | kCacheLineSize);
+  return allocate_block(size, attrs, Contents::kAny, alignment);
 }
 
 void* malloc_slowly(size_t size, uint32_t attrs) {

@@ -9,7 +9,7 @@
 namespace dgcx::druntime {
 
 // A block with the used length 0 if it is an array. Empty for size 0. Throws without memory.
-Block allocate_block(size_t size, uint32_t attrs, gcx::Contents contents);
+Block allocate_block(size_t size, uint32_t attrs, gcx::Contents contents, size_t alignment = 0);
 
 // From 2.111: pads the request, stores the metadata, and returns where the data starts.
 void* allocate_with_metadata(size_t size, uint32_t attrs, const TypeInfo* type,
@@ -38,10 +38,12 @@ inline bool is_struct_type(const TypeInfo* type) {
 
 namespace gc {
 
-BlkInfo qalloc_slowly(size_t size, uint32_t attrs);
+BlkInfo qalloc_slowly(size_t size, uint32_t attrs, const TypeInfo* type);
 
-[[gnu::always_inline]] inline BlkInfo qalloc(size_t size, uint32_t bits, const TypeInfo* /*type*/) {
+[[gnu::always_inline]] inline BlkInfo qalloc(size_t size, uint32_t bits, const TypeInfo* type) {
   const uint32_t attrs = bits & gcx::kAllAttrs;
+  if (may_hold_overaligned(size, attrs)) [[unlikely]]
+    return qalloc_slowly(size, attrs, type);
   if ((attrs & kAppendable) != 0) {
     if (const Block block = try_allocate_array(size, attrs)) [[likely]] {
       // The used length is in these bytes, unless the block is finalizable and so zero already.
@@ -51,7 +53,7 @@ BlkInfo qalloc_slowly(size_t size, uint32_t attrs);
   } else if (std::byte* base = try_allocate_plain(size, attrs)) [[likely]] {
     return Block{base, gcx::kClassSizes[gcx::kClassOf[size]], attrs};
   }
-  return qalloc_slowly(size, attrs);
+  return qalloc_slowly(size, attrs, nullptr);
 }
 
 // Up to 2.110.
@@ -77,10 +79,10 @@ void* calloc_with_metadata(size_t size, uint32_t bits, const TypeInfo* type);
     if ((attrs & kAppendable) == 0) {
       if (std::byte* base = try_allocate_plain(size, attrs)) [[likely]]
         return base;
-    } else if (size - 1 < kMaxMediumArrayBlock) {
+    } else if (size - 1 < kMaxMediumArrayBlock && !may_be_overaligned(size)) {
       if (const Block block = try_allocate_array(size + metadata_size(size, attrs), attrs))
           [[likely]] {
-        ArrayBlock(block).set_used(size);
+        ArrayBlock(block).start(size);
         return block.base;
       }
     }

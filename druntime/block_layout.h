@@ -7,6 +7,8 @@
 //   not an array       data ........................ [TypeInfo]
 //
 // Something always follows an array's data, so a pointer to its end stays in its own block.
+// From 2.111, a large array of an over-aligned type has a gap before its data. The top of the
+// length word holds the size of that gap.
 #pragma once
 
 #include <atomic>
@@ -44,6 +46,16 @@ constexpr size_t metadata_size(size_t size, uint32_t attrs) {
   return kLargeArrayPrefix + 1;
 }
 
+// A type's size is a multiple of its alignment, so most requests rule out more than a granule's.
+constexpr bool may_be_overaligned(size_t data_size) { return data_size % (2 * gcx::kGranule) == 0; }
+
+// Likewise up to 2.110, where the runtime has added its metadata to the request.
+constexpr bool may_hold_overaligned(size_t padded_size, uint32_t attrs) {
+  const size_t size = padded_size - type_info_size(attrs);
+  if ((attrs & kAppendable) == 0) return (attrs & kStructFinal) != 0 && may_be_overaligned(size);
+  return (size - 1) % (2 * gcx::kGranule) < 2 && size > 2;
+}
+
 // The block must have kStructFinal. The word is null until the block's maker has filled it in.
 inline const TypeInfo*& type_info_of(const Block& block) {
   const bool in_prefix = (block.attrs & kAppendable) != 0 && block.size >= kMinLargeArrayBlock;
@@ -57,14 +69,21 @@ class ArrayBlock {
   explicit ArrayBlock(const Block& block) : block_(block) {}
 
   bool is_large() const { return block_.size >= kMinLargeArrayBlock; }
-  std::byte* data() const { return block_.base + (is_large() ? kLargeArrayPrefix : 0); }
+  std::byte* data() const { return block_.base + (is_large() ? prefix() : 0); }
 
   size_t capacity() const {
-    if (is_large()) return block_.size - kLargeArrayPrefix - 1;
+    if (is_large()) return block_.size - prefix() - 1;
     return block_.size - type_info_size(block_.attrs) - (is_small() ? 1 : 2);
   }
 
  private:
+  static constexpr int kGapShift = 48;
+
+  size_t prefix() const {
+    return kLargeArrayPrefix +
+           (field_at<uint64_t>(block_.base).load(std::memory_order_relaxed) >> kGapShift);
+  }
+
   bool is_small() const { return block_.size <= kMaxSmallArrayBlock; }
 
   template <typename Length>
@@ -83,21 +102,25 @@ class ArrayBlock {
  public:
   // Relaxed: the length orders nothing, it only decides who may append.
   size_t used() const {
-    return with_length(
-        [](auto length) -> size_t { return length.load(std::memory_order_relaxed); });
+    return with_length([](auto length) -> size_t {
+      return length.load(std::memory_order_relaxed) & low_bits(kGapShift);
+    });
   }
 
-  void set_used(size_t used) const {
-    with_length([&](auto length) { length.store(used, std::memory_order_relaxed); });
+  // For a new block. Only a large one can have a gap.
+  void start(size_t used, size_t gap = 0) const {
+    with_length(
+        [&](auto length) { length.store(used | gap << kGapShift, std::memory_order_relaxed); });
   }
 
   // Changes the used length if it is `expected`, in one step if `atomic`.
   bool replace_used(size_t expected, size_t used, bool atomic) const {
     return with_length([&](auto length) {
       auto seen = length.load(std::memory_order_relaxed);
-      if (seen != expected) return false;
-      if (atomic) return length.compare_exchange_strong(seen, used);
-      length.store(used, std::memory_order_relaxed);
+      if ((seen & low_bits(kGapShift)) != expected) return false;
+      const size_t replaced = seen - expected + used;
+      if (atomic) return length.compare_exchange_strong(seen, replaced);
+      length.store(replaced, std::memory_order_relaxed);
       return true;
     });
   }

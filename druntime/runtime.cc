@@ -1,6 +1,9 @@
 #include "druntime/runtime.h"
 
+#include <algorithm>
+
 #include "base/options.h"
+#include "gcx/heap/size_class.h"
 
 namespace dgcx::druntime {
 namespace {
@@ -8,11 +11,36 @@ namespace {
 // Newer runtimes take a file and a line, and older ones ignore them.
 constexpr String kFile = to_d("dgcx");
 
+template <typename Result>
+Result call(const TypeInfo* type, size_t slot) {
+  using Method = Result (*)(const TypeInfo*);
+  return (*reinterpret_cast<const Method* const*>(type))[slot](type);
+}
+
+// Methods have been added before it over the years.
+size_t find_alignment_slot(const SymbolAddresses& symbols) {
+  constexpr size_t kShortestVtable = 19;
+  const auto* vtable = static_cast<void* const*>(symbols[Symbol::kStructInfoVtable]);
+  if (vtable == nullptr) return 0;
+  return (std::find(vtable, vtable + kShortestVtable, symbols[Symbol::kStructAlignment]) - vtable) %
+         kShortestVtable;
+}
+
 }  // namespace
+
+size_t Runtime::alignment_of(const TypeInfo* type, uint32_t attrs) const {
+  constexpr size_t kSlotsAfterNext = 6;
+  if (type == nullptr || alignment_slot == 0) return 0;
+  // The oldest runtime names an array's own type, and not its elements'.
+  if (!has_registry() && (attrs & kAppendable) != 0)
+    type = call<const TypeInfo*>(type, alignment_slot - kSlotsAfterNext);
+  return type == nullptr ? 0 : std::min(call<size_t>(type, alignment_slot), gcx::kPageSize);
+}
 
 Runtime make_runtime(const Identity& identity, const SymbolAddresses& symbols) {
   return {identity, symbols,
-          options().runtime_stopper ? nullptr : find_thread_layout(identity, symbols)};
+          options().runtime_stopper ? nullptr : find_thread_layout(identity, symbols),
+          find_alignment_slot(symbols)};
 }
 
 void throw_out_of_memory() {

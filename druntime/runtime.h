@@ -10,6 +10,8 @@ struct Runtime : Identity {
   SymbolAddresses symbols;
   // Null if the runtime is to stop its threads itself.
   const ThreadLayout* thread_layout = nullptr;
+  // Of TypeInfo.talign in a vtable, or 0 if that is not known.
+  size_t alignment_slot = 0;
   // When dgcx has replaced the code that would parse them.
   bool leaves_gcopt_unparsed = false;
 
@@ -25,6 +27,9 @@ struct Runtime : Identity {
 
   // The calling thread's Thread object, or null if the runtime does not know the thread.
   void* this_thread() const { return function<void*()>(Symbol::kGetThis)(); }
+
+  // What a request with this type and these attributes needs, up to a page. 0 if that is not known.
+  size_t alignment_of(const TypeInfo* type, uint32_t attrs) const;
 };
 
 Runtime make_runtime(const Identity& identity, const SymbolAddresses& symbols);

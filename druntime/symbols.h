@@ -22,6 +22,8 @@
   X(kObjectClass, "_D6Object7__ClassZ") \
   X(kClassInfoVtable, "_D14TypeInfo_Class6__vtblZ") \
   X(kStructInfoClass, "_D15TypeInfo_Struct7__ClassZ") \
+  X(kStructInfoVtable, "_D15TypeInfo_Struct6__vtblZ") \
+  X(kStructAlignment, "_D6object15TypeInfo_Struct6talignMxFNaNbNdNiNfZm") \
   /* Present in some generations. */ \
   X(kProcessGcMarks, "thread_processGCMarks") \
   X(kOldInstance, "_D2gc5proxy8instanceCQt11gcinterface2GC") \

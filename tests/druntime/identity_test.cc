@@ -104,10 +104,11 @@ TEST(BlockLayout, EveryArrayFitsItsBlockWithAByteToSpare) {
       const Block block{memory, gcx::kClassSizes[kArrayClassOf[size + metadata_size(size, attrs)]],
                         attrs};
       const ArrayBlock array(block);
+      array.start(0);
       ASSERT_GE(array.capacity(), size);
       ASSERT_LT(array.data() + array.capacity(), block.end());
       ASSERT_EQ(array.data() == block.base, size + type_info_size(attrs) <= 2046);
-      array.set_used(array.capacity());
+      ASSERT_TRUE(array.replace_used(0, array.capacity(), false));
       if ((attrs & kStructFinal) != 0) type_info_of(block) = nullptr;
       ASSERT_EQ(array.used(), array.capacity());
     }
