@@ -7,6 +7,9 @@
 #include <cstdint>
 
 #include "base/errno_guard.h"
+#include "base/lines.h"
+#include "base/mapping.h"
+#include "base/text.h"
 
 namespace dgcx::arch {
 
@@ -21,6 +24,15 @@ size_t memory_size() {
   struct sysinfo info {};
   sysinfo(&info);
   return (info.totalram + info.totalswap) * info.mem_unit;
+}
+
+size_t resident_bytes() {
+  size_t pages = 0;
+  for_each_line("/proc/self", "statm", [&](std::string_view line) {
+    take_until(line, " ");
+    pages = parse_count(take_until(line, " ")).value_or(0);
+  });
+  return pages * os_page_size();
 }
 
 size_t address_space_limit() {

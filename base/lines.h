@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string_view>
+
+#include "base/function_ref.h"
+
+namespace dgcx {
+
+// Visits each line of a file, without its newline. A file that cannot be read has none. Calls
+// malloc, but is no cancellation point and takes little stack.
+void for_each_line(std::string_view folder, const char* file,
+                   FunctionRef<void(std::string_view)> visit);
+
+}  // namespace dgcx
