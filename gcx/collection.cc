@@ -1,5 +1,7 @@
 #include "gcx/collection.h"
 
+#include <cstring>
+
 #include "arch/registers.h"
 #include "base/errno_guard.h"
 #include "gcx/concurrent_mark.h"
@@ -69,13 +71,22 @@ void run_finalizers_after(Cause cause) {
       *g_host, cause != Cause::kOutOfMemory && turn_will_end ? IfBusy::kWait : IfBusy::kThrottle);
 }
 
+// Marking and finalizing leave pointers below the caller's frame. The program's next frames would
+// lie over them without writing every slot, and so keep garbage alive. A collection itself takes
+// more stack than this.
+[[gnu::noinline, gnu::no_sanitize("address")]] void scrub_dead_frames() {
+  std::array<std::byte, 2 * kKiB> frames;
+  explicit_bzero(frames.data(), frames.size());
+}
+
 }  // namespace
 
 [[gnu::noinline]] void fullcollectshell(Cause cause) {
   arch::Registers registers;
   arch::capture(registers);
   fullcollect(cause, arch::stack_pointer());
-  asm volatile("" : : "m"(registers));  // Rules out a tail call, which would give up this frame.
+  scrub_dead_frames();
+  explicit_bzero(&registers, sizeof registers);  // Also rules out a tail call.
 }
 
 [[gnu::noinline]] void fullcollect(Cause cause, uintptr_t stack_top) {
@@ -103,6 +114,7 @@ void pay_dues(size_t bytes) {
   if (g_finalizers.has_pending() && may_collect_now()) [[unlikely]] {
     g_finalizers.run_pending(*g_host, is_due ? IfBusy::kThrottle : IfBusy::kLeave,
                              finalizers_per_turn());
+    scrub_dead_frames();
   }
   if (is_due) [[unlikely]]
     fullcollectshell(Cause::kGrowth);
