@@ -39,6 +39,12 @@ class Bitmap {
     std::copy_n(other.words_, bits / kWordBits, words_);
   }
 
+  // Likewise, becomes `mask` and (`a` or `b`).
+  void assign_either(const Bitmap& a, const Bitmap& b, const Bitmap& mask, size_t bits) {
+    for (size_t i = 0; i < bits / kWordBits; ++i)
+      words_[i] = (a.words_[i] | b.words_[i]) & mask.words_[i];
+  }
+
   // The first such bit in the range, or `end`.
   size_t next_set(size_t begin, size_t end) const { return next_unlike(0, begin, end); }
   size_t next_clear(size_t begin, size_t end) const {

@@ -66,6 +66,8 @@ bool commit_unreserved(uintptr_t address, size_t size) {
 
 void prefer_huge_pages(uintptr_t address, size_t size) { advise(address, size, MADV_HUGEPAGE); }
 
+void avoid_huge_pages(uintptr_t address, size_t size) { advise(address, size, MADV_NOHUGEPAGE); }
+
 void restore_huge_page(uintptr_t address, size_t size) {
   constexpr int kCollapse = 25;  // MADV_COLLAPSE, which older headers lack.
   std::array<uint8_t, 512> resident{};

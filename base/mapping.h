@@ -23,6 +23,7 @@ bool commit_reserved(uintptr_t address, size_t size);
 bool commit_unreserved(uintptr_t address, size_t size);
 
 void prefer_huge_pages(uintptr_t address, size_t size);
+void avoid_huge_pages(uintptr_t address, size_t size);
 // Joins the small pages of one huge page again, if all of them are in memory.
 void restore_huge_page(uintptr_t address, size_t size);
 // Gives the pages back to the system. On success they read as zero.

@@ -18,6 +18,9 @@ constexpr size_t divide_up(size_t value, size_t unit) { return (value + unit - 1
 constexpr size_t round_up(size_t value, size_t unit) { return divide_up(value, unit) * unit; }
 constexpr size_t round_down(size_t value, size_t unit) { return value / unit * unit; }
 
+// A difference that stops at 0.
+constexpr size_t less(size_t whole, size_t part) { return whole > part ? whole - part : 0; }
+
 // `count` is from 1 to 64.
 constexpr uint64_t low_bits(size_t count) { return UINT64_MAX >> (64 - count); }
 

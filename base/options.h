@@ -30,7 +30,9 @@ struct Options {
   Mode mode = Mode::kAuto;
   bool names_mode = false;  // It is the user's choice, and not the default.
   size_t min_growth = 0;
+  size_t limit = 0;
   size_t max_heap = 0;
+  bool scavenge = false;
   int stop_signal = 0;  // 0 leaves the choice to the stopper.
   bool wrap_waits = false;
   bool runtime_stopper = false;

@@ -6,6 +6,7 @@
 #include "gcx/check/checks.h"
 #include "gcx/check/poison.h"
 #include "gcx/collection.h"
+#include "gcx/footprint.h"
 #include "gcx/mutator.h"
 #include "thread/gate.h"
 
@@ -17,7 +18,7 @@ void free_finalized(const void* base, Reuse reuse) {
     g_heap.change_attrs(base, 0, kFinalize);  // Or a search for finalizers could read the poison.
     poison(find_at(base));
   }
-  g_heap.free(base, reuse);
+  scavenge_if_needed(g_heap.free(base, reuse));
 }
 
 void free(const void* base, Reuse reuse) {
@@ -65,7 +66,8 @@ void minimize() {
   g_pacer.update(
       [](SizingSettings& settings, Schedule& /*schedule*/) { settings.reserved_bytes = 0; });
   return_own_spans();
-  g_heap.discard_free_pages();
+  g_heap.forget_reserve();
+  g_discarder.discard_all();
 }
 
 }  // namespace dgcx::gcx

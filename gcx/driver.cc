@@ -3,10 +3,10 @@
 #include <optional>
 #include <utility>
 
-#include "arch/machine.h"
 #include "base/message.h"
 #include "gcx/breather.h"
 #include "gcx/concurrent_mark.h"
+#include "gcx/footprint.h"
 #include "gcx/statistics.h"
 
 namespace dgcx::gcx {
@@ -22,7 +22,7 @@ constinit Breather g_breather;
 size_t g_last_full_scanned_bytes = 0;
 std::optional<Duration> g_cycle_start;
 
-unsigned spare_cpus() { return std::min(arch::usable_cpus() - 1, tuning().max_helpers); }
+unsigned spare_cpus() { return std::min(g_limits.cpus() - 1, tuning().max_helpers); }
 
 size_t expected_work(CycleKind kind) {
   if (kind == CycleKind::kMinor) return g_heap.spans().nursery().scanned_bytes();
@@ -39,10 +39,11 @@ bool recruit_helpers(CycleKind kind) {
   return helpers != 0;
 }
 
-void open_cycle() {
+void open_cycle(CycleKind kind) {
   if (!g_cycle_start) g_observers.notify({});  // An abandoned cycle has said so already.
   g_cycle_start = now();
   g_heap.finish_sweep();
+  if (kind != CycleKind::kFinalizeOnly) review_footprint_before_cycle();
 }
 
 void close_cycle(CycleReport report, size_t reclaimed, Duration last_pause) {
@@ -58,6 +59,7 @@ void close_cycle(CycleReport report, size_t reclaimed, Duration last_pause) {
     g_tracking.relax();
   }
   g_markers.trim();
+  if (report.kind != CycleKind::kFinalizeOnly) review_footprint_after_cycle();
   note_collection(report);
   g_observers.notify(
       {CollectionEvent::Phase::kEnd, report.measured.live_bytes, reclaimed, last_pause});
@@ -147,7 +149,7 @@ Plan prepare_plan() {
 }
 
 CycleResult collect_in_one_pause(CycleKind kind, uintptr_t stack_top) {
-  open_cycle();
+  open_cycle(kind);
   const bool in_parallel = recruit_helpers(kind);
   return *in_pause([&](const Pause& pause, PauseTimes& times) {
     abandon_concurrent_cycle(pause);
@@ -159,7 +161,7 @@ CycleResult collect_in_one_pause(CycleKind kind, uintptr_t stack_top) {
 }
 
 void collect_minor(const Runway* runway, uintptr_t stack_top) {
-  open_cycle();
+  open_cycle(CycleKind::kMinor);
   const bool in_parallel = recruit_helpers(CycleKind::kMinor);
   in_pause([&](const Pause& pause, PauseTimes& times) -> std::optional<CycleResult> {
     if (abandon_concurrent_cycle(pause) || !harvest(&Tracking::harvest_beside_nursery, times)) {
@@ -183,7 +185,7 @@ void collect_minor(const Runway* runway, uintptr_t stack_top) {
 }
 
 void begin_concurrent_cycle(const Runway& runway, uintptr_t stack_top) {
-  open_cycle();
+  open_cycle(CycleKind::kConcurrent);
   in_pause([&](const Pause& pause, PauseTimes& /*times*/) {
     abandon_concurrent_cycle(pause);
     g_cycle.begin(pause, CycleKind::kConcurrent);

@@ -44,6 +44,7 @@ void after_fork_in_child() {
   g_markers.forget_helpers();
   g_concurrent.forget();
   g_tracking.forget();
+  g_scavenger.forget();
   g_pacer.update(
       [](SizingSettings& /*settings*/, Schedule& schedule) { schedule.lose_baseline(); });
   g_finalizers.forget_other_threads();
@@ -66,6 +67,7 @@ bool start(Host& host) {
   if (!g_roots.open() || !reserve_own_mutator()) return false;
   if (g_host == nullptr) {
     g_checks = {options().verify, options().checksum, options().poison, options().stress};
+    g_scavenger.set_enabled(options().scavenge);
     arch::prepare_fences();
     if (!g_markers.open() || !g_finalizers.open() || !g_heap.open(heap_capacity())) return false;
     if (pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child) != 0) return false;

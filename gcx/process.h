@@ -12,10 +12,12 @@
 #include "gcx/finalizers.h"
 #include "gcx/heap/heap.h"
 #include "gcx/host.h"
+#include "gcx/limits.h"
 #include "gcx/mark/marking_team.h"
 #include "gcx/observers.h"
 #include "gcx/pacer.h"
 #include "gcx/roots.h"
+#include "gcx/scavenger.h"
 #include "gcx/track/tracking.h"
 #include "gcx/weak_references.h"
 
@@ -26,6 +28,9 @@ inline constinit Roots g_roots;
 inline constinit Finalizers g_finalizers(g_heap);
 inline constinit MarkingTeam g_markers;
 inline constinit Pacer g_pacer;
+inline constinit Limits g_limits;
+inline constinit Discarder g_discarder(g_heap);
+inline constinit Scavenger g_scavenger(g_heap, g_discarder, g_pacer);
 inline constinit Tracking g_tracking(g_heap);
 inline constinit WeakReferences g_weak_references;
 inline constinit Observers g_observers;

@@ -19,6 +19,7 @@ bool g_unpinned = false;
   if (!g_unpinned) return;
   g_concurrent.dismiss();
   g_tracking.dismiss();
+  g_scavenger.dismiss();
   g_markers.dismiss();
   thread::remove_exit_callback();
   thread::remove_stop_handler();

@@ -19,8 +19,6 @@ constexpr size_t kSmallestNursery = 8 * kMiB;
 // About the most that stays in a last-level cache.
 constexpr size_t kCachedNursery = 32 * kMiB;
 
-size_t less(size_t bytes, size_t part) { return bytes - std::min(bytes, part); }
-
 double ratio(size_t above, size_t below) {
   return static_cast<double>(above) / static_cast<double>(std::max<size_t>(below, 1));
 }
@@ -107,12 +105,17 @@ size_t Schedule::nursery_size(const SizingSettings& settings) const {
 size_t Schedule::promoted_bytes() const { return less(live_bytes_, full_.live_bytes); }
 
 Plan Schedule::plan(const SizingSettings& settings) const {
-  const size_t allowance = allowed_growth(settings, full_);
+  size_t allowance = allowed_growth(settings, full_);
   const size_t least = least_growth(settings, {live_bytes_, 0, full_.allocating_threads});
   Plan plan;
   plan.needs_tracking = mode_ == Mode::kAuto ? is_tracking_ : mode_ != Mode::kStopTheWorld;
   plan.allowance = std::max(less(allowance, promoted_bytes()), least);
   if (!plan.needs_tracking) return plan;
+
+  // Survivors, a nursery and a runway can add up to a third more than the allowance.
+  allowance =
+      std::clamp(less(settings.soft_limit, full_.live_bytes) / 4 * 3, allowance / 4 * 3, allowance);
+  plan.allowance = std::max(less(allowance, promoted_bytes()), least);
 
   if (mode_ != Mode::kGenerational) {
     plan.kind = plan.full_kind = CycleKind::kConcurrent;

@@ -20,6 +20,13 @@ size_t proportional_growth(const SizingSettings& settings, const HeapMeasurement
   return measured.scanned_bytes * 3 / 4 + measured.live_bytes / 8;
 }
 
+// Near the limit, collections come at most four times as often. As live data goes past it, the
+// limit is lost, and twice as often is enough.
+size_t within_limit(size_t growth, size_t live_bytes, size_t limit) {
+  if (live_bytes >= limit) return std::clamp(live_bytes - limit, growth / 4, growth / 2);
+  return std::clamp(limit - live_bytes, growth / 4, growth);
+}
+
 }  // namespace
 
 size_t least_growth(const SizingSettings& settings, const HeapMeasurements& measured) {
@@ -32,7 +39,9 @@ size_t least_growth(const SizingSettings& settings, const HeapMeasurements& meas
 }
 
 size_t allowed_growth(const SizingSettings& settings, const HeapMeasurements& measured) {
-  return std::max(least_growth(settings, measured), proportional_growth(settings, measured));
+  return std::max(least_growth(settings, measured),
+                  within_limit(proportional_growth(settings, measured), measured.live_bytes,
+                               settings.soft_limit));
 }
 
 unsigned helpers_worth_using(size_t scanned_bytes, unsigned available) {

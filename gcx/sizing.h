@@ -2,13 +2,15 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 
 namespace dgcx::gcx {
 
 struct SizingSettings {
   size_t min_growth = 0;
-  double heap_factor = 0;     // See Tuning.
-  size_t reserved_bytes = 0;  // The program expects to fill this much before any collection.
+  double heap_factor = 0;        // See Tuning.
+  size_t reserved_bytes = 0;     // The program expects to fill this much before any collection.
+  size_t soft_limit = SIZE_MAX;  // For live and newly allocated bytes together.
 };
 
 // What the last collection found.

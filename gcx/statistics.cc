@@ -77,6 +77,8 @@ void print_summary(Host& host) {
   if (g_host != nullptr) print_mode(times);  // A program that never allocates has none.
   message("  heap: %.1f MiB allocated, peak %.1f MiB", in_mebibytes(bytes.allocated),
           in_mebibytes(bytes.peak_heap));
+  if (const size_t limit = g_limits.memory(); limit != SIZE_MAX)
+    message("  soft limit: %.1f MiB resident", in_mebibytes(limit));
   message("  marking threads: %u; mark stack overflow, peak %.1f MiB", g_markers.helper_count() + 1,
           in_mebibytes(g_markers.peak_overflow_bytes()));
 }

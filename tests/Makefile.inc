@@ -23,8 +23,8 @@ tests_base_test_SOURCES = \
   tests/base/containers_test.cc tests/base/lock_test.cc tests/base/options_test.cc
 tests_arch_test_LDADD = libtest_support.la libarch.la libbase.la
 tests_arch_test_SOURCES = \
-  tests/arch/machine_test.cc tests/arch/range_filter_test.cc tests/arch/registers_test.cc \
-  tests/arch/write_protection_test.cc
+  tests/arch/cgroup_test.cc tests/arch/machine_test.cc tests/arch/range_filter_test.cc \
+  tests/arch/registers_test.cc tests/arch/write_protection_test.cc
 tests_thread_test_LDADD = libtest_support.la libthread.la libarch.la libbase.la
 tests_thread_test_SOURCES = \
   tests/thread/gate_test.cc
@@ -33,8 +33,8 @@ tests_gcx_test_SOURCES = \
   tests/gcx/allocation_test.cc tests/gcx/checks_test.cc tests/gcx/collection_test.cc \
   tests/gcx/collector_fixture.h tests/gcx/concurrent_test.cc tests/gcx/finalizers_test.cc \
   tests/gcx/marking_test.cc tests/gcx/minor_test.cc tests/gcx/page_allocator_test.cc \
-  tests/gcx/schedule_test.cc tests/gcx/size_class_test.cc tests/gcx/sizing_test.cc \
-  tests/gcx/tracked_fixture.h
+  tests/gcx/scavenger_test.cc tests/gcx/schedule_test.cc tests/gcx/size_class_test.cc \
+  tests/gcx/sizing_test.cc tests/gcx/tracked_fixture.h
 tests_druntime_test_LDADD = libtest_support.la libfrontend.la libidentity.la $(collector_layers)
 tests_druntime_test_SOURCES = \
   tests/druntime/identity_test.cc
@@ -44,7 +44,7 @@ check_PROGRAMS += tests/c_api_test
 tests_c_api_test_LDADD = libtest_support.la parts/dgcx-waits.o libdgcx.a
 tests_c_api_test_SOURCES = \
   tests/c_api/api_test.cc tests/c_api/bait.h tests/c_api/roots_test.cc tests/c_api/threads_test.cc \
-  tests/c_api/waits_test.cc
+  tests/c_api/traces_test.cc tests/c_api/waits_test.cc
 
 if WITH_CLI
 check_PROGRAMS += tests/cli_test
@@ -66,9 +66,9 @@ integration_tests = \
   tests/integration/test_contract.py tests/integration/test_diff.py \
   tests/integration/test_differential.py tests/integration/test_faults.py \
   tests/integration/test_guest.py tests/integration/test_launch.py \
-  tests/integration/test_modes.py tests/integration/test_named_abis.py \
-  tests/integration/test_options.py tests/integration/test_real_programs.py \
-  tests/integration/test_threads.py
+  tests/integration/test_memory.py tests/integration/test_modes.py \
+  tests/integration/test_named_abis.py tests/integration/test_options.py \
+  tests/integration/test_real_programs.py tests/integration/test_threads.py
 
 EXTRA_DIST += tests/integration tests/bench
 

@@ -30,8 +30,9 @@ constexpr size_t bytes_per_region(Area area) {
   }
 }
 
-// Huge pages would add megabytes to a small program, so each area starts with ordinary ones.
-constexpr size_t huge_pages_from(Area area) { return area == Area::kBlocks ? 8 * kMiB : 2 * kMiB; }
+constexpr size_t huge_pages_from(Area area) {
+  return area == Area::kBlocks ? kSmallPagedBytes : kRegionSize;
+}
 
 size_t area_size(Area area, size_t regions) {
   return round_up(regions * bytes_per_region(area), kRegionSize);

@@ -25,6 +25,7 @@ enum class Area : uint8_t {
   kScannedFree,
   kPointerFreeFree,
   kTouched,
+  kIdle,
   kSpanStarts,
   kUnswept,
   kFinalizable,
@@ -34,6 +35,9 @@ enum class Area : uint8_t {
   kScannedRegions,  // Uses only one for each region.
   kCount,
 };
+
+// Huge pages would add megabytes to a small program, so the heap starts with ordinary ones.
+inline constexpr size_t kSmallPagedBytes = 8 * kMiB;
 
 class AddressSpace {
  public:

@@ -2,7 +2,6 @@
 
 #include <utility>
 
-#include "base/mapping.h"
 #include "base/message.h"
 
 namespace dgcx::gcx {
@@ -98,10 +97,10 @@ PageRun Heap::take_large_span(size_t pages, Attrs attrs) {
   });
 }
 
-void Heap::free(const void* base, Reuse reuse) {
+size_t Heap::free(const void* base, Reuse reuse) {
   const Locked locked(lock_);
   const Block block = find(base);
-  if (!block || block.base != base) return;
+  if (!block || block.base != base) return 0;
   freed_bytes_ += block.size;
   if (spans().colour_of(base) == marked_) marked_bytes_ -= static_cast<ptrdiff_t>(block.size);
   if (reuse == Reuse::kAtOnce) {
@@ -111,6 +110,7 @@ void Heap::free(const void* base, Reuse reuse) {
     State(State::kQuarantined).store(spans().state_of(base));
     quarantined_bytes_.store(quarantined_bytes() + block.size, std::memory_order_relaxed);
   }
+  return supply_.spare_bytes();
 }
 
 Attrs Heap::change_attrs(const void* base, Attrs set, Attrs clear) {
@@ -175,23 +175,9 @@ void Heap::finish_sweep() {
   }
 }
 
-void Heap::discard_free_pages() {
-  finish_sweep();
-  const size_t alignment = divide_up(os_page_size(), kPageSize);
-  PageAllocator& pages = supply_.pages();
+void Heap::forget_reserve() {
   const Locked locked(lock_);
-  peak_touched_pages_ = std::max(peak_touched_pages_, pages.touched_pages());
   reserved_pages_ = 0;
-  for (const Pool pool : {Pool::kScanned, Pool::kPointerFree}) {
-    for (PageRun run; (run = pages.take_touched(pool, run.end(), alignment));) {
-      lock_.unlock();
-      const bool discarded =
-          discard_pages(address_of(spans().map().start_of(run.first)), run.count * kPageSize);
-      lock_.lock();
-      if (discarded) pages.note_discarded(run);
-      pages.give_back(pool, run.first, run.count);
-    }
-  }
 }
 
 Heap::Totals Heap::totals() {
@@ -199,7 +185,7 @@ Heap::Totals Heap::totals() {
   const PageAllocator& pages = supply_.pages();
   return {.freed_bytes = freed_bytes_,
           .touched_bytes = pages.touched_pages() * kPageSize,
-          .peak_touched_bytes = std::max(peak_touched_pages_, pages.touched_pages()) * kPageSize,
+          .peak_touched_bytes = pages.peak_touched_pages() * kPageSize,
           .held_bytes = std::max(reserved_pages_, pages.touched_pages()) * kPageSize};
 }
 

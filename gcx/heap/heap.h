@@ -32,7 +32,8 @@ class Heap {
   PageRun take_large_span(size_t pages, Attrs attrs);
 
   // These ignore any address but the base of an allocated block.
-  void free(const void* base, Reuse reuse);
+  // free() returns the spare bytes that the heap then has.
+  size_t free(const void* base, Reuse reuse);
   // Returns the attributes before the change.
   Attrs change_attrs(const void* base, Attrs set, Attrs clear);
   // Grows a large block in place, by between `least` and `most` bytes. Returns the new pages.
@@ -40,9 +41,8 @@ class Heap {
 
   // Makes sure that the heap has this many bytes of free pages at its top.
   bool reserve(size_t bytes);
+  void forget_reserve();
   void finish_sweep();
-  // Gives every free page back to the system.
-  void discard_free_pages();
 
   struct Totals {
     size_t freed_bytes;  // Explicitly, ever.
@@ -86,7 +86,6 @@ class Heap {
   size_t freed_bytes_ = 0;
   ptrdiff_t marked_bytes_ = 0;
   Colour marked_ = Colour::kEven;
-  size_t peak_touched_pages_ = 0;
   size_t reserved_pages_ = 0;
   MappedVector<const std::byte*> quarantine_;
 

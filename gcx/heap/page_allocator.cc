@@ -22,6 +22,7 @@ void PageAllocator::attach(const AddressSpace& space) {
   pages_of(Pool::kScanned).free = Bitmap(space.start_of<uint64_t>(Area::kScannedFree));
   pages_of(Pool::kPointerFree).free = Bitmap(space.start_of<uint64_t>(Area::kPointerFreeFree));
   touched_ = Bitmap(space.start_of<uint64_t>(Area::kTouched));
+  idle_ = Bitmap(space.start_of<uint64_t>(Area::kIdle));
   scanned_regions_ = Bitmap(space.start_of<uint64_t>(Area::kScannedRegions));
 }
 
@@ -65,6 +66,8 @@ size_t PageAllocator::free_pages_at(Pool pool, size_t first, size_t wanted) cons
 PageRun PageAllocator::take_at(Pool pool, size_t first, size_t count) {
   const size_t end = first + count;
   pages_of(pool).free.clear_range(first, end);
+  idle_.clear_range(first, end);
+  taken_pages_ += count;
   rival_of(pool).free.clear_range(round_down(first, kRegionPages), round_up(end, kRegionPages));
   if (pool == Pool::kScanned)
     scanned_regions_.set_range(first / kRegionPages, divide_up(end, kRegionPages));
@@ -86,19 +89,30 @@ void PageAllocator::give_back(Pool pool, size_t first, size_t count) {
   }
 }
 
-PageRun PageAllocator::take_touched(Pool pool, size_t from, size_t alignment) {
-  const Bitmap& free = pages_of(pool).free;
-  while ((from = free.next_set(from, page_count_)) < page_count_) {
-    const size_t free_end = free.next_clear(from, page_count_);
-    const size_t begin = round_up(touched_.next_set(from, free_end), alignment);
-    const size_t end = round_down(touched_.start_of_clear(from, free_end), alignment);
-    if (begin < end) return take_at(pool, begin, end - begin);
-    from = free_end;
+void PageAllocator::mark_idle() {
+  idle_.assign_either(pools_[0].free, pools_[1].free, touched_, page_count_);
+}
+
+size_t PageAllocator::skip_idle(size_t count) const {
+  size_t page = 0;
+  for (size_t passed = 0; passed < count && page < page_count_; page += kRegionPages)
+    passed += idle_.count(page, page + kRegionPages);
+  return page;
+}
+
+PageRun PageAllocator::take_idle(Pool pool, size_t from, size_t alignment) {
+  while ((from = idle_.next_set(from, page_count_)) < page_count_) {
+    const size_t idle_end = idle_.next_clear(from, round_up(from + 1, kRegionPages));
+    const size_t begin = round_up(from, alignment);
+    const size_t end = round_down(idle_end, alignment);
+    if (begin < end && pages_of(pool).free.test(begin)) return take_at(pool, begin, end - begin);
+    from = idle_end;
   }
   return {};
 }
 
 void PageAllocator::note_discarded(const PageRun& run) {
+  peak_touched_pages_ = peak_touched_pages();
   touched_.clear_range(run.first, run.end());
   touched_pages_ -= run.count;
 }

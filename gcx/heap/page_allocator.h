@@ -34,6 +34,9 @@ class PageAllocator {
   size_t page_count() const { return page_count_; }
   // Pages that have been handed out and not discarded since.
   size_t touched_pages() const { return touched_pages_; }
+  size_t peak_touched_pages() const { return std::max(peak_touched_pages_, touched_pages_); }
+  // Ever.
+  size_t taken_pages() const { return taken_pages_; }
 
   // A bit for each region in which the scanned pool has taken a page.
   const Bitmap& scanned_regions() const { return scanned_regions_; }
@@ -50,9 +53,13 @@ class PageAllocator {
   PageRun take_at(Pool pool, size_t first, size_t count);
   void give_back(Pool pool, size_t first, size_t count);
 
-  // Takes the first run of free, touched pages from `from` on, in whole multiples of `alignment`,
-  // for the caller to discard and give back.
-  PageRun take_touched(Pool pool, size_t from, size_t alignment);
+  // The pages that are free and touched now count as idle, each until it is taken.
+  void mark_idle();
+  // The end of the first region by which `count` idle pages have been passed.
+  size_t skip_idle(size_t count) const;
+  // Takes the pool's first idle run from `from` on, within one region and in whole multiples of
+  // `alignment`, for the caller to discard and give back.
+  PageRun take_idle(Pool pool, size_t from, size_t alignment);
   void note_discarded(const PageRun& run);
 
  private:
@@ -75,9 +82,12 @@ class PageAllocator {
 
   std::array<PoolPages, kPoolCount> pools_{};
   Bitmap touched_;
+  Bitmap idle_;
   Bitmap scanned_regions_;
   size_t page_count_ = 0;
   size_t touched_pages_ = 0;
+  size_t peak_touched_pages_ = 0;  // Up to the last discard.
+  size_t taken_pages_ = 0;
 };
 
 }  // namespace dgcx::gcx

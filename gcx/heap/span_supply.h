@@ -31,6 +31,8 @@ class SpanSupply {
   SpanTable& spans() { return spans_; }
   const SpanTable& spans() const { return spans_; }
   PageAllocator& pages() { return pages_; }
+  // Of free pages that have not gone back to the system.
+  size_t spare_bytes() const { return (pages_.touched_pages() - spans_.total_pages()) * kPageSize; }
 
   // A listed span or a new one. If there is none, sweep more, or else grow.
   PageIndex take_span(Pool pool, SizeClass size_class);

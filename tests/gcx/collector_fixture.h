@@ -49,13 +49,14 @@ class ExactHost : public Host {
   std::function<void(LivenessTest)> on_forget;
 };
 
-// Each test starts with an empty heap, and with automatic collections off.
+// Each test starts with an empty heap, and with automatic collections and scavenging off.
 class CollectorTest : public testing::Test, protected ExactHost {
  protected:
   void SetUp() override {
     ASSERT_TRUE(start(*this));
     forget_host_data();
     g_pacer.disable();
+    g_scavenger.set_enabled(false);
     collect();
   }
 

@@ -71,7 +71,8 @@ TEST_F(PageAllocatorTest, KnowsWhichPagesMayHoldOldData) {
   EXPECT_EQ(mixed.dirty, 10U);
   pages.give_back(Pool::kScanned, mixed.first, 25);
 
-  const PageRun touched = pages.take_touched(Pool::kScanned, 0, 8);  // As with 64 KiB system pages.
+  pages.mark_idle();
+  const PageRun touched = pages.take_idle(Pool::kScanned, 0, 8);  // As with 64 KiB system pages.
   EXPECT_EQ(touched.first, 8U);
   EXPECT_EQ(touched.end(), 24U);
   pages.note_discarded(touched);

@@ -55,6 +55,21 @@ TEST(Sizing, ReservedMemoryIsFilledFirst) {
             1U);
 }
 
+TEST(Sizing, TheHeapStaysUnderALimitThatLeavesRoom) {
+  const SizingSettings limited{.min_growth = kMiB, .soft_limit = 400 * kMiB};
+  EXPECT_EQ(simulate(limited, 64 * kGiB, 300 * kMiB, true).peak, 400 * kMiB);
+  EXPECT_EQ(simulate(limited, kGiB, 50 * kMiB, true).collections,
+            simulate({.min_growth = kMiB}, kGiB, 50 * kMiB, true).collections);
+}
+
+TEST(Sizing, NoLimitMakesTheCollectorThrash) {
+  const size_t usual = simulate(kDefaults, 64 * kGiB, kGiB, true).scanned;
+  for (const size_t limit : {size_t{0}, kGiB / 2, kGiB, kGiB + 1, kGiB + kMiB}) {
+    const SizingSettings limited{.min_growth = 2 * kMiB, .soft_limit = limit};
+    EXPECT_LE(simulate(limited, 64 * kGiB, kGiB, true).scanned, usual * (limit >= kGiB ? 4 : 2));
+  }
+}
+
 TEST(Sizing, AbsurdSettingsDoNotWrap) {
   EXPECT_LT(allowed_growth({.min_growth = SIZE_MAX, .heap_factor = 1e30}, {kGiB, kGiB, 64}),
             size_t{INT64_MAX});

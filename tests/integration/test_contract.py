@@ -26,7 +26,7 @@ def dgcx_passes(source, compiler, way):
         on_dgcx([program, case], preload=way.startswith("preloaded"))
 
 
-@test(["dtor_allocates", "eintr_wait", "fork_child_collects"], COMPILERS)
+@test(["dtor_allocates", "eintr_wait", "fork_child_collects", "rss_after_spike"], COMPILERS)
 def reported_fault_is_gone(case, compiler):
     on_dgcx([compiler.build(f"cases/{case}.d")])
 

@@ -37,7 +37,8 @@ rc::Gen<Step> steps_of(rc::Gen<Action> action, rc::Gen<Pool> pool, rc::Gen<size_
 class Lockstep {
  public:
   explicit Lockstep(const AddressSpace& space) {
-    for (const Area area : {Area::kScannedFree, Area::kPointerFreeFree, Area::kTouched})
+    for (const Area area :
+         {Area::kScannedFree, Area::kPointerFreeFree, Area::kTouched, Area::kIdle})
       Bitmap(space.start_of<uint64_t>(area)).clear_range(0, kPages);
     real_.attach(space);
     grow_to(2);
@@ -120,8 +121,12 @@ class Lockstep {
   void discard(const Step& step) {
     const size_t from = step.place % model_.page_count();
     const size_t alignment = size_t{1} << step.count % 4;
-    const PageRun run = agreed(real_.take_touched(step.pool, from, alignment),
-                               model_.take_touched(step.pool, from, alignment));
+    if (step.count % 3 == 0) {
+      real_.mark_idle();
+      model_.mark_idle();
+    }
+    const PageRun run = agreed(real_.take_idle(step.pool, from, alignment),
+                               model_.take_idle(step.pool, from, alignment));
     if (!run) return;
     real_.note_discarded(run);
     model_.note_discarded(run);

@@ -56,19 +56,22 @@ class PageModel {
     return run;
   }
 
-  // In each free run, from the first touched page to the last, narrowed to the alignment.
-  PageRun take_touched(Pool pool, size_t from, size_t alignment) {
+  void mark_idle() {
+    for (Page& page : pages_) page.idle = page.touched && !page.owner;
+  }
+
+  PageRun take_idle(Pool pool, size_t from, size_t alignment) {
     const std::vector<size_t> lengths = free_lengths(pool);
-    for (; from < pages_.size(); from += lengths[from] + 1) {
-      size_t begin = from;
-      size_t end = from + lengths[from];
-      while (begin < end && !pages_[begin].touched) ++begin;
-      while (begin < end && !pages_[end - 1].touched) --end;
-      while (begin < end && begin % alignment != 0) ++begin;
-      while (begin < end && end % alignment != 0) --end;
-      if (begin < end) return take_at(pool, begin, end - begin);
-    }
-    return {};
+    const auto suits = [&](size_t first) {
+      return lengths[first] != 0 && std::all_of(&pages_[first], &pages_[first] + alignment,
+                                                [](const Page& page) { return page.idle; });
+    };
+    size_t begin = round_up(from, alignment);
+    while (begin < pages_.size() && !suits(begin)) begin += alignment;
+    if (begin >= pages_.size()) return {};
+    size_t end = begin + alignment;
+    while (end % kRegionPages != 0 && suits(end)) end += alignment;
+    return take_at(pool, begin, end - begin);
   }
 
   void give_back(size_t first, size_t count) {
@@ -83,6 +86,7 @@ class PageModel {
   struct Page {
     std::optional<Pool> owner;
     bool touched = false;
+    bool idle = false;
   };
 
   std::vector<Page> pages_;

@@ -1,0 +1,26 @@
+#include "gcx/limits.h"
+
+#include <algorithm>
+
+#include "arch/machine.h"
+#include "base/options.h"
+
+namespace dgcx::gcx {
+
+void Limits::refresh() {
+  constexpr auto kInterval = std::chrono::seconds(5);
+  if (now() < next_reading_) return;
+  if (next_reading_ == Duration{}) cgroups_.locate("");
+  latest_ = cgroups_.limits();
+  next_reading_ = now() + kInterval;
+}
+
+size_t Limits::memory() const {
+  if (options().limit != 0) return options().limit;
+  // A group also pays for the kernel's memory, and kills at its limit.
+  return latest_.memory == SIZE_MAX ? SIZE_MAX : latest_.memory / 10 * 9;
+}
+
+unsigned Limits::cpus() const { return std::min(arch::usable_cpus(), latest_.cpus); }
+
+}  // namespace dgcx::gcx

@@ -1,0 +1,27 @@
+// What the process may use: the `limit` option, its control groups and its CPU affinity.
+//
+// Nothing is read before the first collection, so a small program pays nothing. Everything here
+// needs the collection lock, with the world running.
+#pragma once
+
+#include "arch/cgroup.h"
+#include "base/clock.h"
+
+namespace dgcx::gcx {
+
+class Limits {
+ public:
+  // Reads the control groups again now and then, since a container can be resized.
+  void refresh();
+
+  // The resident size to stay under, or SIZE_MAX.
+  size_t memory() const;
+  unsigned cpus() const;
+
+ private:
+  arch::Cgroups cgroups_;
+  arch::CgroupLimits latest_;
+  Duration next_reading_{};
+};
+
+}  // namespace dgcx::gcx

@@ -1,0 +1,54 @@
+// Returns free pages that have gone unused for a while, also when the program has gone idle.
+//
+// Its thread exists only while many megabytes are spare. It is no mutator and is never stopped: it
+// touches the heap only under the locks that a pause holds.
+#pragma once
+
+#include <pthread.h>
+
+#include "gcx/heap/discarder.h"
+#include "gcx/pacer.h"
+
+namespace dgcx::gcx {
+
+class Scavenger {
+ public:
+  constexpr Scavenger(Heap& heap, Discarder& discarder, const Pacer& pacer)
+      : heap_(heap), discarder_(discarder), pacer_(pacer) {}
+
+  // Before other threads use the collector.
+  void set_enabled(bool enabled) { is_enabled_ = enabled; }
+
+  // No lock. Whether start() is called for, now that about this much is spare.
+  bool is_needed_for(size_t spare_bytes);
+  // Needs the collection lock, and calls malloc.
+  void start();
+
+  // One period's work. Returns whether a later one may have more.
+  bool scavenge();
+
+  // Ends the thread, before the library is unloaded.
+  void dismiss();
+  // In the child of a fork.
+  void forget();
+
+ private:
+  enum : uint32_t { kOff, kRunning, kAskedAgain, kDismissed };
+
+  void serve();
+  void join();
+  size_t taken_pages() const;
+
+  Heap& heap_;
+  Discarder& discarder_;
+  const Pacer& pacer_;
+  bool is_enabled_ = false;
+  Futex state_{kOff};
+  std::atomic<Duration> next_attempt_{};  // After the system has refused a thread.
+  pthread_t thread_{};
+  bool is_joinable_ = false;
+  size_t taken_pages_ = 0;  // At the end of the last period.
+  bool was_quiet_ = false;
+};
+
+}  // namespace dgcx::gcx
