@@ -52,14 +52,11 @@ Block allocate_small(Mutator& self, SizeClass size_class, Attrs attrs, Contents 
 
 // A block that grows a little at a time, with other blocks landing behind it, would be copied at
 // every step. So the successor of one that could not be extended gets room to spare.
-size_t with_room_to_grow(Mutator& self, size_t size) {
-  const size_t outgrown = std::exchange(self.outgrown_size, 0);
-  return size > outgrown ? std::max(size, outgrown + outgrown / 4) : size;
-}
-
 Block allocate_large(Mutator& self, size_t size, Attrs attrs, Contents contents) {
   if (size > g_heap.capacity()) return {};
-  const size_t generous = with_room_to_grow(self, size);
+  const size_t outgrown = std::exchange(self.outgrown_size, 0);
+  const bool is_successor = outgrown != 0 && size > outgrown;
+  const size_t generous = is_successor ? std::max(size, outgrown + outgrown / 4) : size;
   size_t dirty_bytes = 0;
   const Block block = allocate_or_collect(size, [&] {
     const Block roomy = generous == size
@@ -67,6 +64,7 @@ Block allocate_large(Mutator& self, size_t size, Attrs attrs, Contents contents)
                             : self.cache.allocate_large(g_heap, generous, attrs, dirty_bytes);
     return roomy ? roomy : self.cache.allocate_large(g_heap, size, attrs, dirty_bytes);
   });
+  if (is_successor && block.size >= kRegionSize / 4) g_heap.leave_headroom(block);
   if (block && (contents == Contents::kZeroed || (attrs & kNoScan) == 0))
     std::memset(block.base, 0, dirty_bytes);
   return block;

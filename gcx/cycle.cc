@@ -122,6 +122,7 @@ size_t Cycle::add_written(Marker& marker) {
 CycleResult Cycle::finish(const Pause& /*pause*/) {
   DGCX_CHECK(!target_.is_concurrent);
   const MarkTotals totals = g_markers.drain();
+  g_heap.release_headroom();
   if (g_checks.verify) verify_mark();
   const auto is_live = [&](const void* block) {
     return g_heap.spans().colour_of(block) == target_.live;

@@ -139,7 +139,9 @@ PageRun Heap::extend(const void* base, size_t least, size_t most) {
       const Pool pool = spans()[span].pool;
       const size_t end = span + block.size / kPageSize;
       const size_t allowed = std::min(max_pages, PageEntry::kMaxSpanPages - (end - span));
-      const size_t available = supply_.pages().free_pages_at(pool, end, allowed);
+      if (allowed < min_pages) return {};
+      size_t available = headroom_.use(supply_.pages(), pool, end, min_pages, allowed);
+      if (available == 0) available = supply_.pages().free_pages_at(pool, end, allowed);
       if (available >= min_pages) {
         const PageRun added = supply_.pages().take_at(pool, end, available);
         supply_.spans().lengthen(span, available);
@@ -147,11 +149,27 @@ PageRun Heap::extend(const void* base, size_t least, size_t most) {
         if (spans().colour_of(base) == marked_) add_marked_bytes(available * kPageSize);
         return added;
       }
-      if (allowed < min_pages || end + available < supply_.pages().page_count()) return {};
+      if (end + available < supply_.pages().page_count()) return {};
       regions = divide_up(end + min_pages, kRegionPages);
     }
     if (!grow_to(regions)) return {};
   }
+}
+
+void Heap::leave_headroom(const Block& block) {
+  constexpr size_t kTimesItsSize = 32;
+  const Pool pool = pool_for(block.attrs);
+  const size_t first = (address_of(block.end()) - spans().map().base()) / kPageSize;
+  PageAllocator& pages = supply_.pages();
+  lock_.lock();
+  // Addresses can be limited too, so take no more than the heap already uses.
+  const size_t wanted = std::min(kTimesItsSize * block.size / kPageSize, spans().total_pages());
+  const size_t regions = divide_up(first + wanted, kRegionPages);
+  const bool is_at_top = first + pages.free_pages_at(pool, first, wanted) == pages.page_count();
+  lock_.unlock();
+  if (is_at_top && regions <= space_.capacity_regions() / 2) grow_to(regions);
+  const Locked locked(lock_);
+  headroom_.claim(pages, pool, first, regions * kRegionPages - first);
 }
 
 bool Heap::reserve(size_t bytes) {

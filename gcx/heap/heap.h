@@ -4,6 +4,7 @@
 
 #include "base/lock.h"
 #include "base/mapped_vector.h"
+#include "gcx/heap/headroom.h"
 #include "gcx/heap/span_supply.h"
 
 namespace dgcx::gcx {
@@ -38,6 +39,8 @@ class Heap {
   Attrs change_attrs(const void* base, Attrs set, Attrs clear);
   // Grows a large block in place, by between `least` and `most` bytes. Returns the new pages.
   PageRun extend(const void* base, size_t least, size_t most);
+  // For a large block that is likely to be extended.
+  void leave_headroom(const Block& block);
 
   // Makes sure that the heap has this many bytes of free pages at its top.
   bool reserve(size_t bytes);
@@ -60,6 +63,7 @@ class Heap {
   // For the collector, which holds the lock.
   Lock& lock() { return lock_; }
   SpanSupply& supply() { return supply_; }
+  void release_headroom() { headroom_.release_all(supply_.pages()); }
   void release_quarantine();
   void start_sweep(Colour live, Sweep which);
   // The size of the blocks that have the latest colour, as they are marked, grow and are freed.
@@ -87,6 +91,7 @@ class Heap {
   ptrdiff_t marked_bytes_ = 0;
   Colour marked_ = Colour::kEven;
   size_t reserved_pages_ = 0;
+  Headroom headroom_;
   MappedVector<const std::byte*> quarantine_;
 
   Lock growth_lock_;

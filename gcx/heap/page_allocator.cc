@@ -63,12 +63,22 @@ size_t PageAllocator::free_pages_at(Pool pool, size_t first, size_t wanted) cons
   return pages_of(pool).free.next_clear(first, std::min(first + wanted, page_count_)) - first;
 }
 
+void PageAllocator::withhold(Pool pool, size_t first, size_t end) {
+  pages_of(pool).free.clear_range(first, end);
+  rival_of(pool).free.clear_range(round_down(first, kRegionPages), round_up(end, kRegionPages));
+}
+
+size_t PageAllocator::withhold_untouched(Pool pool, size_t first, size_t wanted) {
+  const size_t end = touched_.next_set(first, first + free_pages_at(pool, first, wanted));
+  if (end != first) withhold(pool, first, end);
+  return end - first;
+}
+
 PageRun PageAllocator::take_at(Pool pool, size_t first, size_t count) {
   const size_t end = first + count;
-  pages_of(pool).free.clear_range(first, end);
+  withhold(pool, first, end);
   idle_.clear_range(first, end);
   taken_pages_ += count;
-  rival_of(pool).free.clear_range(round_down(first, kRegionPages), round_up(end, kRegionPages));
   if (pool == Pool::kScanned)
     scanned_regions_.set_range(first / kRegionPages, divide_up(end, kRegionPages));
   if (touched_.next_clear(first, end) == end) return {static_cast<PageIndex>(first), count, count};

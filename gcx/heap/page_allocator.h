@@ -51,6 +51,9 @@ class PageAllocator {
   // How many of the `wanted` pages from `first` on the pool could take.
   size_t free_pages_at(Pool pool, size_t first, size_t wanted) const;
   PageRun take_at(Pool pool, size_t first, size_t count);
+  // Keeps as many of them as are free and untouched from other takers, and returns how many. They
+  // can then be taken with take_at(), or given back.
+  size_t withhold_untouched(Pool pool, size_t first, size_t wanted);
   void give_back(Pool pool, size_t first, size_t count);
 
   // The pages that are free and touched now count as idle, each until it is taken.
@@ -75,6 +78,8 @@ class PageAllocator {
     void lower_hints();
     void add(size_t begin, size_t end);
   };
+
+  void withhold(Pool pool, size_t first, size_t end);
 
   PoolPages& pages_of(Pool pool) { return pools_[static_cast<size_t>(pool)]; }
   const PoolPages& pages_of(Pool pool) const { return pools_[static_cast<size_t>(pool)]; }

@@ -145,6 +145,22 @@ TEST_F(Allocation, ALargeBlockGrowsInPlaceUntilItMeetsAnother) {
   EXPECT_EQ(extend(words(64), 1, 1), 0U);
 }
 
+TEST_F(Allocation, AnArrayThatGrowsAmongOtherBlocksSeldomMoves) {
+  minimize();
+  Block array = allocate(kMiB, 0);
+  int moves = 0;
+  while (array.size < 16 * kMiB) {
+    for (int i = 0; i < 8; ++i) std::memset(words(64 * kKiB), 1, 64 * kKiB);
+    if (extend(array.base, 64 * kKiB, 64 * kKiB) == 0) {
+      array = allocate(array.size + 64 * kKiB, 0);
+      ++moves;
+    }
+    array = find_at(array.base);
+  }
+  EXPECT_LE(moves, 3);
+  EXPECT_TRUE(is_filled_with(array, 0));
+}
+
 TEST_F(Allocation, AnAbsurdRequestFailsAndTheHeapStillWorks) {
   for (const size_t size : {SIZE_MAX, SIZE_MAX / 2, g_heap.capacity()})
     EXPECT_FALSE(allocate(size, kNoScan));
