@@ -15,5 +15,7 @@ libcli_la_SOURCES = \
 bin_PROGRAMS = dgcx
 dgcx_SOURCES = cli/main.cc
 dgcx_CPPFLAGS = $(AM_CPPFLAGS) $(CLI11_CFLAGS)
+# Loading libstdc++ would take longer than all that `dgcx run` adds to a program.
+dgcx_LDFLAGS = $(AM_LDFLAGS) -static-libstdc++ -static-libgcc
 dgcx_LDADD = libcli.la
 endif

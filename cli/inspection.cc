@@ -1,6 +1,7 @@
 #include "cli/inspection.h"
 
 #include <fcntl.h>
+#include <link.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/xattr.h>
@@ -8,6 +9,9 @@
 
 #include "druntime/anchor.h"
 #include "druntime/identity.h"
+
+// NOLINTNEXTLINE(bugprone-reserved-identifier): the linker's name for this program's ELF header.
+extern "C" const ElfW(Ehdr) __ehdr_start;
 
 namespace dgcx::cli {
 namespace {
@@ -88,8 +92,7 @@ Inspection inspect(const ElfFile& program, uint16_t own_machine, bool privileged
 
 Inspection inspect(const std::filesystem::path& program) {
   const std::optional<ElfFile> file = read_elf(program);
-  const std::optional<ElfFile> own = read_elf("/proc/self/exe");
-  return file && own ? inspect(*file, own->machine, gains_privileges(program)) : Inspection{};
+  return file ? inspect(*file, __ehdr_start.e_machine, gains_privileges(program)) : Inspection{};
 }
 
 }  // namespace dgcx::cli
