@@ -1,10 +1,10 @@
-// Binary trees in C: short-lived trees beside a long-lived one, on dgcx or, with USE_LIBGC, libgc.
+// Binary trees in C: short-lived trees beside a long-lived one, on dgcx or, with BASELINE, libgc.
 // Usage: ctrees [threads]. The total work is the same for any number of threads.
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-#ifdef USE_LIBGC
+#ifdef BASELINE
 #define GC_THREADS
 #include <gc.h>
 #define START() GC_INIT()
