@@ -142,26 +142,28 @@ void Marker::drain(size_t limit) {
 }
 
 void Marker::fetch(Batch& batch) {
+  const size_t most = std::min(depth_, kBatchItems);
+  const Work* top = stack_.data() + depth_;
   size_t count = 0;
   size_t words = 0;
-  size_t depth = depth_;
-  while (depth != 0 && count < kBatchItems && words < kBatchWords) {
-    const Work work = stack_[--depth];
+  while (count != most) {
+    const Work work = *--top;
     arch::Words item{pointer_to<const AnyWord>(work.address()), work.words()};
     if (item.count > kBatchWords) [[unlikely]] {
       if (item.count >= Work::kExtraReference) {
         batch.extra_references[count] = extra_reference_of(work.address());
         item = {&batch.extra_references[count], 1};
       } else {
-        depth_ = depth;
+        depth_ = top - stack_.data();
         item = split(work);
-        depth = depth_;
+        top = stack_.data() + depth_;
       }
     }
-    words += item.count;
     batch.items[count++] = item;
+    words += item.count;
+    if (words >= kBatchWords) break;
   }
-  depth_ = depth;
+  depth_ = top - stack_.data();
   batch.count = count;
   totals_.scanned_bytes += words * kWordSize;
 }
