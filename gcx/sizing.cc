@@ -17,7 +17,9 @@ size_t proportional_growth(const SizingSettings& settings, const HeapMeasurement
   }
   // Growth pays for the next collection, so it follows what that will scan. Pointer-free data costs
   // almost nothing to keep, and earns only enough to cover sweeping past it.
-  return measured.scanned_bytes * 3 / 4 + measured.live_bytes / 8;
+  // A small heap gets a few megabytes more, which save it a quarter of its marking.
+  const size_t bonus = std::min(measured.scanned_bytes / 4, 3 * kMiB);
+  return measured.scanned_bytes * 3 / 4 + measured.live_bytes / 8 + bonus;
 }
 
 // Near the limit, collections come at most four times as often. As live data goes past it, the
