@@ -20,7 +20,9 @@ Ratios = dict[str, dict[str, float]]
 def read_ratios(path: Path) -> tuple[str, Ratios]:
     result = json.loads(path.read_text())
     ratios = {
-        workload: {name: before / after for name, (before, after) in figures.items() if name in TITLES}
+        workload: {
+            name: before / after for name, (before, after) in figures.items() if name in TITLES
+        }
         for workload, figures in result["workloads"].items()
     }
     return result["compiler"], {**ratios, "mean": result["suite"]}
@@ -56,7 +58,9 @@ def draw(series: list[tuple[str, Ratios]]) -> list[str]:
             for i, (_, ratios) in enumerate(series):
                 ratio, y = ratios[workload][figure], TOP + row * pitch + i * BAR
                 parts.append(bar(left, y, ratio * unit, COLOURS[i]))
-                parts.append(text(left + max(ratio, 1) * unit + 4, y + 9, f"{ratio:.2f}", 'font-size="10"'))
+                parts.append(
+                    text(left + max(ratio, 1) * unit + 4, y + 9, f"{ratio:.2f}", 'font-size="10"')
+                )
     return [*parts, "</svg>"]
 
 

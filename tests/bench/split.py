@@ -21,5 +21,7 @@ def split(command: list[str], folder: Path) -> dict[str, float]:
     report = ["perf", "report", "-i", samples, "--sort=dso", "--stdio", "-q"]
     shares = dict.fromkeys(PARTS, 0.0)
     for share, name in re.findall(r"([\d.]+)%\s+(\S+)", subprocess.check_output(report, text=True)):
-        shares[next(part for part, pattern in PARTS.items() if re.search(pattern, name))] += float(share)
+        shares[next(part for part, pattern in PARTS.items() if re.search(pattern, name))] += float(
+            share
+        )
     return shares
