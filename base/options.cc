@@ -63,6 +63,13 @@ std::optional<int> parse_signal(std::string_view text) {
   return static_cast<int>(*number);
 }
 
+// "log=0" is meant to switch the log off.
+std::optional<std::string_view> parse_file(std::string_view text) {
+  if (text.empty() || parse_flag(text) == true) return {};
+  return same_word(text, "none") || parse_flag(text) ? "" : text;
+}
+
+constexpr char kFile[] = "a file's name, or none";
 constexpr char kFlag[] = "0 or 1";
 constexpr char kSize[] = "a size such as 512M or 2GiB";
 
@@ -86,6 +93,17 @@ constexpr OptionSpec kTable[] = {
      assign<&Options::max_heap, parse_size>},
     {"scavenge", kFlag, "1", "Return free pages to the system once they have gone unused a while.",
      assign<&Options::scavenge, parse_flag>},
+    {"log", kFile, "none", "Write a line for each collection, for dgcx report.",
+     assign<&Options::log, parse_file>},
+    {"profile", kFile, "none", "Write sampled allocations, for dgcx profile --read.",
+     assign<&Options::profile, parse_file>},
+    {"sample", kSize, "0",
+     "The mean distance between a profile's samples. 0 adapts it to the program.",
+     assign<&Options::sample, parse_size>},
+    {"snapshots", kFlag, "0", "Record each block's type, and let dgcx heap ask for snapshots.",
+     assign<&Options::snapshots, parse_flag>},
+    {"exit_snapshot", kFile, "none", "Record each block's type, and write a snapshot at exit.",
+     assign<&Options::exit_snapshot, parse_file>},
     {"signal", "auto, or RTMIN+2 to RTMAX", "auto",
      "The signal that stops threads. auto is the first unused one from RTMIN+9.",
      assign<&Options::stop_signal, parse_signal>},
@@ -140,18 +158,31 @@ void apply_setting(Options& options, std::string_view setting,
   report(problem.text());
 }
 
-// A setting ends at a comma, or at the white space before the next "key=".
+// Just past the closing mark, if a quotation starts at `from` or after white space.
+size_t end_of_quotation(std::string_view text, size_t from) {
+  const size_t open = text.find_first_not_of(" \t", from);
+  if (open == std::string_view::npos || (text[open] != '"' && text[open] != '\''))
+    return std::string_view::npos;
+  const size_t close = text.find(text[open], open + 1);
+  return close == std::string_view::npos ? close : close + 1;
+}
+
+// A setting ends after a quoted value, at a comma, or at the white space before the next "key=".
 std::string_view take_setting(std::string_view& text) {
   constexpr auto kNone = std::string_view::npos;
   size_t end = std::min(text.find_first_of(",;\n"), text.size());
   const size_t first = text.find_first_of("=:");
   const size_t second = first < end ? text.find_first_of("=:", first + 1) : kNone;
-  if (second < end) {
+  if (const size_t closed = first < end ? end_of_quotation(text, first + 1) : kNone;
+      closed != kNone) {
+    end = closed;
+  } else if (second < end) {
     const size_t gap = text.find_last_of(" \t", text.find_last_not_of(" \t", second - 1));
     if (gap != kNone && gap > first) end = gap;
   }
   const std::string_view setting(text.data(), end);
-  text.remove_prefix(std::min(end + 1, text.size()));
+  text.remove_prefix(end);
+  if (text.find_first_of(",;\n") == 0) text.remove_prefix(1);
   return trim(setting);
 }
 

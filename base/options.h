@@ -33,6 +33,11 @@ struct Options {
   size_t limit = 0;
   size_t max_heap = 0;
   bool scavenge = false;
+  std::string_view log;  // The names of files are parts of the text that was parsed.
+  std::string_view profile;
+  size_t sample = 0;
+  bool snapshots = false;
+  std::string_view exit_snapshot;
   int stop_signal = 0;  // 0 leaves the choice to the stopper.
   bool wrap_waits = false;
   bool runtime_stopper = false;

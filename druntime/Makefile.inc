@@ -7,14 +7,14 @@ noinst_LTLIBRARIES += libfrontend.la
 # A BlkInfo that is stored through a vector register reaches the runtime several cycles later.
 libfrontend_la_CXXFLAGS = $(guest_cxxflags) -fno-tree-slp-vectorize
 libfrontend_la_SOURCES = \
-  druntime/abi.h druntime/allocators.cc druntime/allocators.h druntime/anchor.h \
-  druntime/arrays.cc druntime/arrays.h druntime/block_layout.h druntime/druntime_host.cc \
-  druntime/druntime_host.h druntime/finalization.cc druntime/finalization.h \
-  druntime/gc_object.cc druntime/gc_object.h druntime/gcopt.cc druntime/gcopt.h \
-  druntime/linked_symbols.cc druntime/methods.cc druntime/methods.h druntime/runtime.cc \
-  druntime/runtime.h druntime/runtime_thread.h druntime/thread_layout.cc \
-  druntime/thread_layout.h druntime/thread_list.cc druntime/thread_list.h druntime/vtable.cc \
-  druntime/vtable.h
+  druntime/abi.h druntime/allocators.cc druntime/allocators.h druntime/anchor.h druntime/arrays.cc \
+  druntime/arrays.h druntime/block_layout.h druntime/druntime_host.cc druntime/druntime_host.h \
+  druntime/finalization.cc druntime/finalization.h druntime/gc_object.cc druntime/gc_object.h \
+  druntime/gcopt.cc druntime/gcopt.h druntime/linked_symbols.cc druntime/methods.cc \
+  druntime/methods.h druntime/runtime.cc druntime/runtime.h druntime/runtime_thread.h \
+  druntime/thread_layout.cc druntime/thread_layout.h druntime/thread_list.cc \
+  druntime/thread_list.h druntime/type_names.cc druntime/type_names.h druntime/vtable.cc \
+  druntime/vtable.h druntime/watched_allocators.h
 
 # The ways in: through the runtime's registry or the C API, and each ABI under its own names.
 noinst_LTLIBRARIES += libstartup.la libphobos.la libtango.la

@@ -13,7 +13,7 @@
 #include "druntime/gcopt.h"
 #include "druntime/runtime.h"
 #include "druntime/thread_list.h"
-#include "gcx/statistics.h"
+#include "gcx/record/records.h"
 #include "thread/region.h"
 
 namespace dgcx::druntime {
@@ -132,18 +132,15 @@ void start_adopted_collector() {
     g_runtime.function<void()>(Symbol::kInitCollector)();
 }
 
-void print_exit_summary() {
-  if (g_adoption == Adoption::kNone) return gcx::print_summary_if_asked();
-  if (!options().stats) return;
-  if (g_adoption == Adoption::kCurrent) {
-    const std::string_view chosen = from_d(chosen_collector());
-    if (chosen == kSecondName && g_name != kSecondName) return;
-    if (chosen != g_name) {
-      return message("not in use: %s chose gc:%.*s", program_invocation_short_name,
-                     static_cast<int>(chosen.size()), chosen.data());
-    }
+void report_at_exit() {
+  if (g_adoption == Adoption::kNone) return gcx::g_records.finish(gcx::g_host);
+  const std::string_view chosen =
+      g_adoption == Adoption::kCurrent ? from_d(chosen_collector()) : g_name;
+  if (chosen == g_name) return gcx::g_records.finish(&druntime_host());
+  if (chosen != kSecondName && options().stats) {
+    message("not in use: %s chose gc:%.*s", program_invocation_short_name,
+            static_cast<int>(chosen.size()), chosen.data());
   }
-  gcx::print_summary(druntime_host());
 }
 
 }  // namespace dgcx::druntime

@@ -26,7 +26,7 @@ void require_adoption(bool required);
 // Says that dgcx will not be in use, and why.
 void refuse(const char* reason, const char* detail = "");
 
-// For `stats=1`, at exit.
-void print_exit_summary();
+// Ends the records and prints the summary, if this copy of dgcx is the one that the program chose.
+void report_at_exit();
 
 }  // namespace dgcx::druntime

@@ -44,6 +44,17 @@ class DruntimeHost final : public gcx::Host {
     scan_runtime_threads(stack_top, visit);
   }
 
+  void for_each_thread(FunctionRef<void(const gcx::ThreadPlace&)> visit) override {
+    for_each_runtime_thread(visit);
+  }
+
+  bool admit_visitor() override {
+    auto* attach = g_runtime.function<void*()>(Symbol::kAttachThis);
+    if (attach == nullptr || gc_object_has_ended()) return false;
+    attach();  // It allocates a Thread, so on_mutator_exit() will detach it.
+    return true;
+  }
+
   void forget_dead_blocks(gcx::LivenessTest is_live) override {
     if (g_runtime.collector_owns_metadata()) return;
     g_runtime.function<void(Delegate)>(Symbol::kProcessGcMarks)(make_delegate(&is_live, is_marked));

@@ -9,6 +9,7 @@
 #include "druntime/runtime.h"
 #include "druntime/vtable.h"
 #include "gcx/pause.h"
+#include "gcx/record/records.h"
 #include "gcx/residence.h"
 
 namespace dgcx::druntime {
@@ -51,6 +52,7 @@ void* create_gc_object() {
 }
 
 void end_gc_object() {
+  gcx::g_records.end_program();
   disconnect_gc_object();
   print_gcopt_profile();
   gcx::unpin_code();

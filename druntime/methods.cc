@@ -4,6 +4,7 @@
 #include "druntime/finalization.h"
 #include "druntime/gc_object.h"
 #include "gcx/collection.h"
+#include "gcx/record/records.h"
 #include "gcx/statistics.h"
 
 namespace dgcx::druntime::gc {
@@ -33,6 +34,7 @@ void disable() { gcx::g_pacer.disable(); }
 void collect() { gcx::fullcollectshell(gcx::Cause::kExplicit); }
 
 void collect_no_stack() {
+  gcx::g_records.end_program();
   gcx::fullcollectshell(gcx::Cause::kShutdown);
   // The oldest runtime gives no other sign that it is shutting down.
   if (!g_runtime.has_registry()) end_gc_object();
@@ -82,6 +84,7 @@ void remove_range(void* begin) { gcx::g_roots.remove_range(begin); }
 Delegate range_iterator() { return make_delegate(nullptr, visit_ranges); }
 
 void run_finalizers(Bytes segment) {
+  if (segment.length == SIZE_MAX) gcx::g_records.end_program();  // From cleanup:finalize.
   gcx::g_finalizers.run_selected(
       *gcx::g_host, [&](const Block& block) { return has_finalizer_in(block, segment); },
       [](const Block& block) { gcx::free_finalized(block.base, reuse_of(block)); });

@@ -49,6 +49,7 @@
   X(kMultiThreaded, "_D4core6thread10threadbase17multiThreadedFlagb") \
   X(kMonitorEnter, "_d_monitorenter") \
   X(kMonitorExit, "_d_monitorexit") \
+  X(kAttachThis, "thread_attachThis") \
   X(kDetachInstance, "thread_detachInstance") \
   X(kDetachByAddress, "thread_detachByAddr") \
   /* For starting the collector, and for doing that in the runtime's place. */ \

@@ -140,6 +140,17 @@ void scan_runtime_threads(uintptr_t stack_top, gcx::RangeVisitor visit) {
   });
 }
 
+void for_each_runtime_thread(FunctionRef<void(const gcx::ThreadPlace&)> visit) {
+  if (uses_own_stopper()) {
+    return RuntimeThread::for_each([&](RuntimeThread listed) {
+      if (listed.is_running()) visit({listed.handle(), address_of(listed.context().bottom)});
+    });
+  }
+  // The list cannot be read, so make do with the threads that have called dgcx.
+  for (thread::Record* record = thread::first_record(); record != nullptr; record = record->next)
+    visit({record->handle, 0});
+}
+
 bool is_stopped(pthread_t thread) {
   return g_stopped_by_dgcx && thread::snapshot_of(thread) != nullptr;
 }

@@ -15,6 +15,7 @@ bool uses_own_stopper();
 void stop_runtime_threads();
 void resume_runtime_threads();
 void scan_runtime_threads(uintptr_t stack_top, gcx::RangeVisitor visit);
+void for_each_runtime_thread(FunctionRef<void(const gcx::ThreadPlace&)> visit);
 bool is_stopped(pthread_t thread);
 
 // For a thread that is exiting, in case it attached and never detached.

@@ -6,10 +6,10 @@
 #include <tuple>
 #include <utility>
 
-#include "druntime/allocators.h"
 #include "druntime/arrays.h"
 #include "druntime/gc_object.h"
 #include "druntime/methods.h"
+#include "druntime/watched_allocators.h"
 
 namespace dgcx::druntime {
 namespace {
@@ -41,6 +41,11 @@ class VtableBuilder {
     ((slots_[count_++] = entry_for<kMethods>()), ...);
   }
 
+  template <auto... kMethods>
+  void add_allocators() {
+    gcx::g_watches_allocations ? add<gc::watched<kMethods>...>() : add<kMethods...>();
+  }
+
   const Vtable& slots() const { return slots_; }
 
  private:
@@ -69,11 +74,11 @@ Vtable build_vtable(const Identity& runtime, const void* interface_info) {
   if (runtime.has_collect_no_stack()) table.add<collect_no_stack>();
   table.add<minimize, get_attr, set_attr, clear_attr>();
   if (runtime.collector_owns_metadata()) {
-    table.add<malloc_with_metadata, qalloc, calloc_with_metadata>();
+    table.add_allocators<malloc_with_metadata, qalloc, calloc_with_metadata>();
   } else {
-    table.add<gc::malloc, qalloc, gc::calloc>();
+    table.add_allocators<gc::malloc, qalloc, gc::calloc>();
   }
-  table.add<gc::realloc, extend, reserve, gc::free, address_of_block, size_of, query>();
+  table.add<watched_realloc, extend, reserve, gc::free, address_of_block, size_of, query>();
   if (runtime.has_registry()) {
     table.add<stats, profile_stats>();
   } else {

@@ -8,6 +8,7 @@
 #include "gcx/collection.h"
 #include "gcx/footprint.h"
 #include "gcx/mutator.h"
+#include "gcx/record/watch.h"
 #include "thread/gate.h"
 
 namespace dgcx::gcx {
@@ -48,6 +49,8 @@ size_t extend(const void* base, size_t least, size_t most) {
   if ((block.attrs & kNoScan) == 0) std::memset(start, 0, added.dirty * kPageSize);
   if (!inside) inside.emplace(*thread::current());
   self->cache.note_extension(bytes);
+  inside.reset();
+  if (must_watch(bytes)) WatchedAllocation(bytes).note_growth(base);
   return start + bytes - block.base;
 }
 

@@ -6,6 +6,7 @@
 #include "base/errno_guard.h"
 #include "gcx/concurrent_mark.h"
 #include "gcx/driver.h"
+#include "gcx/record/records.h"
 
 namespace dgcx::gcx {
 namespace {
@@ -46,6 +47,7 @@ bool collect_once(Cause cause, uintptr_t stack_top) {
   const Plan plan = cause == Cause::kShutdown ? Plan{} : prepare_plan();
   if (cause == Cause::kGrowth && !g_pacer.is_due(g_heap)) return false;
   const CycleKind kind = kind_for(cause, plan);
+  g_records.note_cause(cause);
   if (kind == CycleKind::kConcurrent) {
     begin_concurrent_cycle(plan.runway, stack_top);
     return false;
@@ -63,12 +65,36 @@ bool collect_once(Cause cause, uintptr_t stack_top) {
 size_t finalizers_per_turn() { return g_tracking.is_on() ? 2 * kMaxStateBytes : SIZE_MAX; }
 
 void run_finalizers_after(Cause cause) {
+  if (cause == Cause::kProfile) return;
   if (is_automatic(cause))
     return g_finalizers.run_pending(*g_host, IfBusy::kLeave, finalizers_per_turn());
   // The thread that has the turn may be suspended, or may have been thrown out of it.
   const bool turn_will_end = g_host->exceptions_run_cleanups() && !thread::has_suspended_all();
   g_finalizers.run_pending(
       *g_host, cause != Cause::kOutOfMemory && turn_will_end ? IfBusy::kWait : IfBusy::kThrottle);
+}
+
+// Returns as collect_once().
+bool take_turn(Cause cause, uintptr_t stack_top, Duration entered) {
+  Turn turn{.entered = entered, .began = now()};
+  const bool mostly_finalizable = collect_once(cause, stack_top);
+  turn.collected = now();
+  run_finalizers_after(cause);
+  turn.finalized = now();
+  if (cause == Cause::kExplicit || cause == Cause::kExplicitMinor) g_heap.finish_sweep();
+  turn.ended = now();
+  g_records.with_log([&](CollectionLog& log) { log.note_turn(turn); });
+  return mostly_finalizable;
+}
+
+// Does work that an allocation has been made to wait for.
+template <typename Work>
+void assist(Work work) {
+  if (!g_records.wants_log()) return work();
+  const Duration start = now();
+  work();
+  const Duration time = now() - start;
+  g_records.with_log([&](CollectionLog& log) { log.note_assist(time); });
 }
 
 // Marking and finalizing leave pointers below the caller's frame. The program's next frames would
@@ -92,15 +118,10 @@ void run_finalizers_after(Cause cause) {
 [[gnu::noinline]] void fullcollect(Cause cause, uintptr_t stack_top) {
   if (!may_collect_now()) return;
   tuning();
-  const bool mostly_finalizable = collect_once(cause, stack_top);
-  run_finalizers_after(cause);
-  if (cause != Cause::kExplicit && cause != Cause::kExplicitMinor) return;
+  const Duration entered = now();
   // Whoever asks for a collection wants the memory back, and a second one is cheap here.
-  if (cause == Cause::kExplicit && mostly_finalizable && !t_in_finalizer) {
-    collect_once(cause, stack_top);
-    run_finalizers_after(cause);
-  }
-  g_heap.finish_sweep();
+  if (take_turn(cause, stack_top, entered) && cause == Cause::kExplicit && !t_in_finalizer)
+    take_turn(cause, stack_top, entered);
 }
 
 bool may_collect_now() { return g_host->may_collect() && !g_collection_lock.is_mine(); }
@@ -108,12 +129,14 @@ bool may_collect_now() { return g_host->may_collect() && !g_collection_lock.is_m
 void pay_dues(size_t bytes) {
   const Phase phase = g_concurrent.phase();
   if (phase == Phase::kMarking && g_pacer.is_enabled()) [[unlikely]]
-    g_concurrent.assist(bytes);
+    assist([&] { g_concurrent.assist(bytes); });
   const bool is_due = phase == Phase::kReady ? g_pacer.is_enabled()
                                              : phase != Phase::kMarking && g_pacer.is_due(g_heap);
   if (g_finalizers.has_pending() && may_collect_now()) [[unlikely]] {
-    g_finalizers.run_pending(*g_host, is_due ? IfBusy::kThrottle : IfBusy::kLeave,
-                             finalizers_per_turn());
+    assist([&] {
+      g_finalizers.run_pending(*g_host, is_due ? IfBusy::kThrottle : IfBusy::kLeave,
+                               finalizers_per_turn());
+    });
     scrub_dead_frames();
   }
   if (is_due) [[unlikely]]

@@ -13,6 +13,7 @@ enum class Cause : uint8_t {
   kExplicitMinor,  // As kExplicit, but minor if that is possible.
   kOutOfMemory,    // As kExplicit, but does not wait for a finalizer that is stuck.
   kShutdown,       // Finalizes what only stacks and TLS hold, and reclaims nothing.
+  kProfile,        // Tells a profile what is live at the end. Runs no finalizer.
 };
 
 // The way into every collection: puts the caller's registers on its stack, and calls fullcollect().

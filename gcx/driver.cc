@@ -7,6 +7,7 @@
 #include "gcx/breather.h"
 #include "gcx/concurrent_mark.h"
 #include "gcx/footprint.h"
+#include "gcx/record/records.h"
 #include "gcx/statistics.h"
 
 namespace dgcx::gcx {
@@ -61,6 +62,7 @@ void close_cycle(CycleReport report, size_t reclaimed, Duration last_pause) {
   g_markers.trim();
   if (report.kind != CycleKind::kFinalizeOnly) review_footprint_after_cycle();
   note_collection(report);
+  g_records.note_collection(report, reclaimed);
   g_observers.notify(
       {CollectionEvent::Phase::kEnd, report.measured.live_bytes, reclaimed, last_pause});
 }
@@ -73,6 +75,7 @@ std::optional<CycleResult> in_pause(Work work) {
   std::optional<CycleResult> result;
   size_t reclaimed = 0;
   const bool was_under_way = g_concurrent.is_under_way();
+  g_records.with_profile([](Profile& profile) { profile.note_pause_ahead(); });
   const Duration start = now();
   {
     const Pause pause;
@@ -87,6 +90,7 @@ std::optional<CycleResult> in_pause(Work work) {
   if (result) result->report.took_one_pause = times.marks_everything || !was_under_way;
   g_breather.note_pause(start, start + times.whole);
   note_pause(times);
+  g_records.with_log([&](CollectionLog& log) { log.note_pause(start, times); });
   if (result) close_cycle(result->report, reclaimed, times.whole);
   if (g_concurrent.phase() == Phase::kMarking) {
     g_concurrent.recruit(divide_up(spare_cpus(), 4));

@@ -15,6 +15,11 @@ struct Tuning {
   unsigned max_helpers = UINT32_MAX;
 };
 
+struct ThreadPlace {
+  pthread_t handle;
+  uintptr_t stack_end;  // Of the stack that it is using, or 0 if that is not known.
+};
+
 using thread::RangeVisitor;
 using LivenessTest = FunctionRef<bool(const void* block)>;
 
@@ -42,6 +47,11 @@ class Host {
   virtual void scan_roots(uintptr_t stack_top, RangeVisitor visit, FunctionRef<void()> settle) = 0;
   // Likewise for static data, unless the host registers that as ranges.
   virtual void scan_static_roots(RangeVisitor /*visit*/, FunctionRef<void()> /*settle*/) {}
+
+  // World stopped. For naming the roots in a snapshot.
+  virtual void for_each_thread(FunctionRef<void(const ThreadPlace&)> visit) = 0;
+  // Makes the calling thread one that may collect, until it exits, if the host allows that.
+  virtual bool admit_visitor() = 0;
 
   // World stopped. The memory of every block that is not live is about to be reused.
   virtual void forget_dead_blocks(LivenessTest /*is_live*/) {}

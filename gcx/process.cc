@@ -10,6 +10,7 @@
 #include "gcx/concurrent_mark.h"
 #include "gcx/mutator.h"
 #include "gcx/pause.h"
+#include "gcx/record/records.h"
 #include "gcx/residence.h"
 
 namespace dgcx::gcx {
@@ -25,6 +26,7 @@ static_assert(std::is_trivially_destructible_v<Heap> && std::is_trivially_destru
 void before_fork() {
   CollectionLocked::lock();
   g_pacer.lock().lock();
+  g_records.lock().lock();
   Quiescence::begin();
   g_host->before_fork();
 }
@@ -32,6 +34,7 @@ void before_fork() {
 void after_fork(bool in_child) {
   g_host->after_fork(in_child);
   Quiescence::end();
+  g_records.lock().unlock();
   g_pacer.lock().unlock();
   g_collection_lock.unlock();
 }
@@ -45,6 +48,7 @@ void after_fork_in_child() {
   g_concurrent.forget();
   g_tracking.forget();
   g_scavenger.forget();
+  g_records.forget();
   g_pacer.update(
       [](SizingSettings& /*settings*/, Schedule& schedule) { schedule.lose_baseline(); });
   g_finalizers.forget_other_threads();
@@ -74,6 +78,7 @@ bool start(Host& host) {
   }
   g_host = &host;
   pin_code();
+  g_records.start(host);
   return true;
 }
 

@@ -1,9 +1,9 @@
 // The collector's parts in this process. None has a destructor, because programs allocate and
 // collect during and after exit().
 //
-// Lock order: the finalizers' turn, g_collection_lock, the pacer's lock, the gate (with the
-// registry lock), the growth lock, the heap lock, the roots, the weak references, the host's thread
-// list.
+// Lock order: the finalizers' turn, g_collection_lock, the pacer's lock, the records' lock, the
+// gate (with the registry lock), the growth lock, the heap lock, the roots, the weak references,
+// the host's thread list.
 #pragma once
 
 #include <type_traits>

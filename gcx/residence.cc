@@ -25,15 +25,23 @@ bool g_unpinned = false;
   thread::remove_stop_handler();
 }
 
+// Null in the main program, which cannot be opened by name and needs no pin.
+void* open_self(int flags) {
+  Dl_info self{};
+  if (dladdr(&g_pin, &self) == 0) return nullptr;
+  void* handle = dlopen(self.dli_fname, RTLD_LAZY | RTLD_NOLOAD | flags);
+  if (handle == nullptr) dlerror();
+  return handle;
+}
+
 }  // namespace
 
 void pin_code() {
   g_unpinned = false;
-  Dl_info self{};
-  if (g_pin != nullptr || dladdr(&g_pin, &self) == 0) return;
-  g_pin = dlopen(self.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
-  if (g_pin == nullptr) dlerror();  // The main program cannot be opened by name, and needs no pin.
+  if (g_pin == nullptr) g_pin = open_self(0);
 }
+
+void pin_code_for_good() { open_self(RTLD_NODELETE); }
 
 void unpin_code() {
   g_unpinned = g_pin != nullptr;

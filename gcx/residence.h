@@ -8,5 +8,7 @@ namespace dgcx::gcx {
 void pin_code();
 // The host has shut down.
 void unpin_code();
+// For a thread that cannot be dismissed.
+void pin_code_for_good();
 
 }  // namespace dgcx::gcx

@@ -56,11 +56,15 @@ int Roots::for_each_range(FunctionRef<int(void*, size_t)> visit) {
 }
 
 void Roots::scan(RootSink& sink) const {
+  visit([&](const void* root) { sink.add_pointer("the registered roots", root); },
+        [&](uintptr_t begin, uintptr_t end) { sink.add_range("a registered range", begin, end); });
+}
+
+void Roots::visit(FunctionRef<void(const void*)> root,
+                  FunctionRef<void(uintptr_t, uintptr_t)> range) const {
   DGCX_CHECK(lock_.is_held());
-  for (const Set::Entry& root : roots_.entries())
-    sink.add_pointer("the registered roots", pointer_to(root.key));
-  for (const Set::Entry& range : ranges_.entries())
-    sink.add_range("a registered range", range.key, range.key + range.value.size);
+  for (const Set::Entry& entry : roots_.entries()) root(pointer_to(entry.key));
+  for (const Set::Entry& entry : ranges_.entries()) range(entry.key, entry.key + entry.value.size);
 }
 
 }  // namespace dgcx::gcx

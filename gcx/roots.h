@@ -35,6 +35,8 @@ class Roots {
   // then unmapped, while it is being read.
   Lock& lock() { return lock_; }
   void scan(RootSink& sink) const;
+  void visit(FunctionRef<void(const void*)> root,
+             FunctionRef<void(uintptr_t, uintptr_t)> range) const;
 
  private:
   struct Registration {

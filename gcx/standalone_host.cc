@@ -3,6 +3,7 @@
 #include "base/message.h"
 #include "gcx/mutator.h"
 #include "gcx/pause.h"
+#include "gcx/record/records.h"
 #include "thread/loaded_objects.h"
 #include "thread/region.h"
 #include "thread/world.h"
@@ -28,6 +29,12 @@ void StandaloneHost::scan_static_roots(RangeVisitor visit, FunctionRef<void()> s
   thread::scan_static_data(visit, settle);
 }
 
+void StandaloneHost::for_each_thread(FunctionRef<void(const ThreadPlace&)> visit) {
+  thread::for_each_attached([&](const thread::Record& record) {
+    visit({record.handle, record.stack_end});
+  });
+}
+
 void StandaloneHost::before_fork() { thread::lock_world(); }
 void StandaloneHost::after_fork(bool /*in_child*/) { thread::unlock_world(); }
 
@@ -49,6 +56,7 @@ void suspend_attached_threads() {
   if (thread::has_suspended_all()) return thread::suspend_all();
   const CollectionLocked locked;
   const Locked pacer(g_pacer.lock());
+  const Locked records(g_records.lock());
   const Quiescence quiescence;
   thread::with_loader_locked([] { thread::suspend_all(); });
 }

@@ -16,6 +16,8 @@ class StandaloneHost : public Host {
   bool scans(const thread::Record& thread) override { return thread.stack_end != 0; }
   void scan_roots(uintptr_t stack_top, RangeVisitor visit, FunctionRef<void()> settle) override;
   void scan_static_roots(RangeVisitor visit, FunctionRef<void()> settle) override;
+  void for_each_thread(FunctionRef<void(const ThreadPlace&)> visit) override;
+  bool admit_visitor() override { return StandaloneHost::admit_mutator(); }
   void before_fork() override;
   void after_fork(bool in_child) override;
 

@@ -60,10 +60,6 @@ Usage usage() {
           .large_blocks = g_heap.spans().large_count()};
 }
 
-void print_summary_if_asked() {
-  if (g_host != nullptr && options().stats) print_summary(*g_host);
-}
-
 void print_summary(Host& host) {
   const Timings times = timings();
   const Usage bytes = usage();

@@ -40,7 +40,6 @@ Usage usage();
 
 // Writes the summary of `stats=1` to standard error.
 void print_summary(Host& host);
-void print_summary_if_asked();
 
 // For the collecting thread. The first returns the bytes that this collection reclaims.
 size_t note_survivors(const Pause& pause, size_t bytes);

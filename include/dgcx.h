@@ -117,6 +117,12 @@ typedef struct {
 
 void dgcx_get_stats(dgcx_stats* stats, size_t size);
 
+/* Writes a snapshot of the heap for `dgcx heap`, to a file that only this user can read. Every
+ * thread is stopped meanwhile. Blocks have their types only under DGCX_OPTS=snapshots=1. Returns 0,
+ * or -1 with errno set: to ESRCH if this thread or program is not one that dgcx collects for, and
+ * to EDEADLK inside a callback. */
+int dgcx_snapshot(const char* path);
+
 #ifdef __cplusplus
 }
 #endif

@@ -39,9 +39,11 @@ bool is_mapped(uintptr_t begin, size_t size) {
   return begin != 0 && syscall(SYS_msync, page, begin + size - page, MS_ASYNC) == 0;
 }
 
+}  // namespace
+
 // The thread may have been stopped while it was updating its vector, or may not have updated it
 // since a library was unloaded. So nothing in it is trusted to be mapped.
-DGCX_READS_ANY_MEMORY uintptr_t block_of(pthread_t thread, size_t module, size_t size) {
+DGCX_READS_ANY_MEMORY uintptr_t thread_local_block(pthread_t thread, size_t module, size_t size) {
   const uintptr_t thread_pointer =
       thread + (address_of(__builtin_thread_pointer()) - pthread_self());
   const auto* vector = *pointer_to<const VectorEntry*>(thread_pointer + DGCX_DTV_OFFSET);
@@ -50,8 +52,6 @@ DGCX_READS_ANY_MEMORY uintptr_t block_of(pthread_t thread, size_t module, size_t
     return 0;
   return is_mapped(vector[module].block, size) ? vector[module].block : 0;
 }
-
-}  // namespace
 
 void with_loader_locked(FunctionRef<void()> body) {
   const auto run = [](dl_phdr_info* /*object*/, size_t /*size*/, void* context) {
@@ -77,7 +77,8 @@ void scan_thread_locals(RangeVisitor visit, FunctionRef<void()> settle) {
     for_each_segment([&](const dl_phdr_info& object, const ElfW(Phdr) & segment) {
       if (segment.p_type != PT_TLS) return;
       for_each_attached([&](const Record& record) {
-        const uintptr_t block = block_of(record.handle, object.dlpi_tls_modid, segment.p_memsz);
+        const uintptr_t block =
+            thread_local_block(record.handle, object.dlpi_tls_modid, segment.p_memsz);
         if (block != 0) visit(block, block + segment.p_memsz);
       });
     });
@@ -89,7 +90,7 @@ bool can_find_thread_locals() {
   bool agrees = true;
   for_each_segment([&](const dl_phdr_info& object, const ElfW(Phdr) & segment) {
     if (segment.p_type != PT_TLS || object.dlpi_tls_data == nullptr || segment.p_memsz == 0) return;
-    agrees &= block_of(pthread_self(), object.dlpi_tls_modid, segment.p_memsz) ==
+    agrees &= thread_local_block(pthread_self(), object.dlpi_tls_modid, segment.p_memsz) ==
               address_of(object.dlpi_tls_data);
   });
   return agrees;

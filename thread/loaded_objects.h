@@ -15,6 +15,9 @@ void scan_static_data(RangeVisitor visit, FunctionRef<void()> settle);
 // Of every attached thread, while they are suspended.
 void scan_thread_locals(RangeVisitor visit, FunctionRef<void()> settle);
 
+// Where a suspended thread, or this one, has the `size` bytes of a module's TLS. 0 if it has none.
+uintptr_t thread_local_block(pthread_t thread, size_t module, size_t size);
+
 // Whether libc keeps TLS where scan_thread_locals() looks for it.
 bool can_find_thread_locals();
 

@@ -13,12 +13,6 @@
 namespace dgcx::thread {
 namespace {
 
-// The kernel's number for the thread, or 0 if it has ended. Its CPU clock's number encodes it.
-pid_t kernel_id_of(pthread_t thread) {
-  clockid_t clock = 0;
-  return pthread_getcpuclockid(thread, &clock) == 0 ? ~clock >> 3 : 0;
-}
-
 // The buffer is static because the caller may be on a small fiber. One thread collects at a time.
 std::string_view read_status(pid_t id) {
   static char text[4096];
@@ -52,6 +46,12 @@ const char* likely_cause(std::string_view status, int signal) {
 }
 
 }  // namespace
+
+// Its CPU clock's number encodes it.
+pid_t kernel_id_of(pthread_t thread) {
+  clockid_t clock = 0;
+  return pthread_getcpuclockid(thread, &clock) == 0 ? ~clock >> 3 : 0;
+}
 
 bool has_ended(pthread_t thread) { return kernel_id_of(thread) == 0; }
 

@@ -25,7 +25,9 @@ class Patience {
   size_t timeouts_ = 0;
 };
 
-// The thread must not have been joined.
+// For both, the thread must not have been joined. The kernel's number for it is 0 once it has
+// ended.
+pid_t kernel_id_of(pthread_t thread);
 bool has_ended(pthread_t thread);
 
 // Safe while the world is stopped. `signal` is 0 for a thread that has not been sent one.

@@ -1,3 +1,4 @@
+#include <cerrno>
 #include <cstring>
 
 // The header's declarations are the exported ones.
@@ -9,6 +10,8 @@
 #include "gcx/allocation.h"
 #include "gcx/blocks.h"
 #include "gcx/collection.h"
+#include "gcx/record/snapshot.h"
+#include "gcx/record/watch.h"
 #include "gcx/standalone_host.h"
 #include "gcx/statistics.h"
 #include "thread/region.h"
@@ -23,11 +26,11 @@ namespace {
 int status(bool succeeded) { return succeeded ? 0 : -1; }
 
 [[gnu::noinline]] void* allocate_slowly(size_t size, gcx::Attrs attrs) {
-  return size != 0 && ensure_started() ? gcx::allocate(size, attrs).base : nullptr;
+  return size != 0 && ensure_started() ? gcx::allocate_untyped(size, attrs).base : nullptr;
 }
 
 [[gnu::always_inline]] inline void* allocate(size_t size, gcx::Attrs attrs) {
-  if (gcx::ClassTable::covers(size)) [[likely]] {
+  if (gcx::ClassTable::covers(size) && !gcx::g_watches_allocations) [[likely]] {
     if (void* block = gcx::try_allocate(gcx::kClassOf[size], attrs)) [[likely]]
       return block;
   }
@@ -60,7 +63,7 @@ void* dgcx_alloc_data(size_t size) { return allocate(size, gcx::kNoScan); }
 void* dgcx_alloc_finalized(size_t size, dgcx_finalizer finalizer) {
   const size_t padded = size + sizeof finalizer;
   if (size == 0 || padded < size || !ensure_standalone()) return nullptr;
-  const gcx::Block block = gcx::allocate(padded, gcx::kFinalize);
+  const gcx::Block block = gcx::allocate_untyped(padded, gcx::kFinalize);
   if (block) druntime::finalizer_of(block) = finalizer;
   return block.base;
 }
@@ -157,4 +160,15 @@ void dgcx_get_stats(dgcx_stats* stats, size_t size) {
                        static_cast<uint64_t>(times.longest_pause.count())};
   std::memset(stats, 0, size);
   std::memcpy(stats, &all, std::min(size, sizeof all));
+}
+
+int dgcx_snapshot(const char* path) {
+  int error = ESRCH;
+  if (path == nullptr) {
+    error = EINVAL;
+  } else if (ensure_started() && gcx::own_mutator() != nullptr) {
+    error = gcx::save_snapshot(path);
+  }
+  if (error != 0) errno = error;
+  return status(error == 0);
 }

@@ -2,11 +2,11 @@
 // took some from here and some from the runtime would mix two heaps.
 
 #include "base/message.h"
-#include "druntime/allocators.h"
 #include "druntime/anchor.h"
 #include "druntime/arrays.h"
 #include "druntime/methods.h"
 #include "druntime/phobos/session.h"
+#include "druntime/watched_allocators.h"
 
 using namespace dgcx::druntime;
 
@@ -33,21 +33,21 @@ DGCX_EXPORT uint32_t gc_setAttr(void* base, uint32_t mask) { return gc::set_attr
 DGCX_EXPORT uint32_t gc_clrAttr(void* base, uint32_t mask) { return gc::clear_attr(base, mask); }
 
 DGCX_EXPORT void* gc_malloc(size_t size, uint32_t bits, const TypeInfo* type) {
-  return owns_metadata() ? gc::malloc_with_metadata(size, bits, type)
-                         : gc::malloc(size, bits, type);
+  return owns_metadata() ? gc::watched_if_asked<gc::malloc_with_metadata>(size, bits, type)
+                         : gc::watched_if_asked<gc::malloc>(size, bits, type);
 }
 
 DGCX_EXPORT void* gc_calloc(size_t size, uint32_t bits, const TypeInfo* type) {
-  return owns_metadata() ? gc::calloc_with_metadata(size, bits, type)
-                         : gc::calloc(size, bits, type);
+  return owns_metadata() ? gc::watched_if_asked<gc::calloc_with_metadata>(size, bits, type)
+                         : gc::watched_if_asked<gc::calloc>(size, bits, type);
 }
 
 DGCX_EXPORT BlkInfo gc_qalloc(size_t size, uint32_t bits, const TypeInfo* type) {
-  return gc::qalloc(size, bits, type);
+  return gc::watched_if_asked<gc::qalloc>(size, bits, type);
 }
 
 DGCX_EXPORT void* gc_realloc(void* base, size_t size, uint32_t bits, const TypeInfo* type) {
-  return gc::realloc(base, size, bits, type);
+  return gc::watched_realloc(base, size, bits, type);
 }
 DGCX_EXPORT size_t gc_extend(void* base, size_t least, size_t most, const TypeInfo* type) {
   return gc::extend(base, least, most, type);

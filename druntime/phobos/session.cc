@@ -11,8 +11,8 @@
 #include "druntime/runtime.h"
 #include "druntime/thread_list.h"
 #include "gcx/collection.h"
+#include "gcx/record/records.h"
 #include "gcx/standalone_host.h"
-#include "gcx/statistics.h"
 #include "thread/region.h"
 
 namespace dgcx::druntime::phobos {
@@ -65,7 +65,7 @@ void start_under_druntime(const SymbolAddresses& symbols) {
 }
 
 [[gnu::constructor(101)]] void on_load() { start(); }
-[[gnu::destructor(102)]] void on_exit() { gcx::print_summary_if_asked(); }
+[[gnu::destructor(102)]] void on_exit() { gcx::g_records.finish(gcx::g_host); }
 
 }  // namespace
 
@@ -88,6 +88,7 @@ void init_runtime() {
 }
 
 void terminate() {
+  gcx::g_records.end_program();
   if (!has_druntime()) return gcx::fullcollectshell(gcx::Cause::kShutdown);
   gcx::tuning();  // Has the options parsed.
   const std::string_view cleanup = gcopt_cleanup();

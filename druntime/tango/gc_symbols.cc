@@ -11,6 +11,7 @@
 #include "gcx/allocation.h"
 #include "gcx/blocks.h"
 #include "gcx/collection.h"
+#include "gcx/record/records.h"
 #include "gcx/statistics.h"
 
 using namespace dgcx;
@@ -41,7 +42,7 @@ void* out_of_memory() {
   if (size == 0) return nullptr;
   start();
   recover_from_finalizer_throw();
-  void* base = gcx::allocate(size, attrs & kStoredAttrs, contents).base;
+  void* base = gcx::allocate_untyped(size, attrs & kStoredAttrs, contents).base;
   return base != nullptr ? base : out_of_memory();
 }
 
@@ -95,6 +96,7 @@ DGCX_EXPORT void gc_init() {
 
 DGCX_EXPORT void gc_term() {
   recover_from_finalizer_throw();
+  gcx::g_records.end_program();
   if (g_cleanup_level != 0)
     gcx::fullcollectshell(g_cleanup_level == 1 ? gcx::Cause::kExplicit : gcx::Cause::kShutdown);
 }
@@ -119,7 +121,7 @@ DGCX_EXPORT void gc_minimize() { gcx::minimize(); }
 DGCX_EXPORT size_t gc_reserve(size_t size) { return gcx::reserve(size); }
 
 DGCX_EXPORT void* gc_malloc(size_t size, uint32_t attrs, PointerMap /*map*/) {
-  if (gcx::ClassTable::covers(size)) [[likely]] {
+  if (gcx::ClassTable::covers(size) && !gcx::g_watches_allocations) [[likely]] {
     if (void* base = gcx::try_allocate(gcx::kClassOf[size], attrs & kStoredAttrs)) [[likely]]
       return base;
   }

@@ -6,8 +6,8 @@
 #include "base/options.h"
 #include "druntime/tango/tango_abi.h"
 #include "gcx/process.h"
+#include "gcx/record/records.h"
 #include "gcx/standalone_host.h"
-#include "gcx/statistics.h"
 #include "thread/region.h"
 #include "thread/world.h"
 
@@ -46,6 +46,12 @@ void on_range(void* context, uintptr_t first, uintptr_t second) {
 class TangoHost final : public gcx::StandaloneHost {
  public:
   bool admit_mutator() override { return !g_own_threads || StandaloneHost::admit_mutator(); }
+
+  bool admit_visitor() override { return g_own_threads && StandaloneHost::admit_visitor(); }
+
+  void for_each_thread(FunctionRef<void(const gcx::ThreadPlace&)> visit) override {
+    if (g_own_threads) StandaloneHost::for_each_thread(visit);
+  }
 
   bool may_collect() override { return !g_own_threads || StandaloneHost::may_collect(); }
   void stop_world() override { g_own_threads ? StandaloneHost::stop_world() : thread_suspendAll(); }
@@ -94,7 +100,7 @@ class TangoHost final : public gcx::StandaloneHost {
 
 constinit TangoHost g_tango_host;
 
-[[gnu::destructor(102)]] void on_exit() { gcx::print_summary_if_asked(); }
+[[gnu::destructor(102)]] void on_exit() { gcx::g_records.finish(gcx::g_host); }
 
 }  // namespace
 

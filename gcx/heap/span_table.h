@@ -72,6 +72,9 @@ class SpanTable {
     return map_.slot_at(address_of(address) - map_.base()).state;
   }
 
+  // For tables that run parallel to the states.
+  size_t state_index_of(const void* address) const { return state_of(address) - map_.states_at(0); }
+
   Slot slot_of(const void* address) const {
     Slot slot = map_.slot_at(address_of(address) - map_.base());
     if (slot.size == 0) slot.size = large_block_size(slot.base);

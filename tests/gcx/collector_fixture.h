@@ -25,6 +25,9 @@ class ExactHost : public Host {
     visit(address_of(stack.data()), address_of(stack.data() + stack.size()));
   }
 
+  void for_each_thread(FunctionRef<void(const ThreadPlace&)> /*visit*/) override {}
+  bool admit_visitor() override { return true; }
+
   void forget_dead_blocks(LivenessTest is_live) override {
     if (on_forget) on_forget(is_live);
   }
