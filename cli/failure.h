@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdio>
 #include <stdexcept>
 #include <string>
 
@@ -20,5 +21,17 @@ class Failure : public std::runtime_error {
  private:
   int status_;
 };
+
+// Returns what body() does, or else the status of its failure, which this prints.
+template <typename Body>
+int report_failures(Body body) {
+  try {
+    return body();
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "dgcx: %s\n", error.what());
+    const auto* failure = dynamic_cast<const Failure*>(&error);
+    return failure != nullptr ? failure->status() : kUsageStatus;
+  }
+}
 
 }  // namespace dgcx::cli

@@ -7,9 +7,12 @@ namespace dgcx::cli {
 namespace fs = std::filesystem;
 
 fs::path find_library(std::string_view name, std::string_view forbidden, std::string_view because) {
-  const fs::path own_folder = fs::read_symlink("/proc/self/exe").parent_path();
+  const fs::path self = fs::read_symlink("/proc/self/exe");
+  const fs::path own_folder = self.parent_path();
   const fs::path libdir =
-      (own_folder / fs::path(DGCX_LIBDIR).lexically_relative(DGCX_BINDIR)).lexically_normal();
+      self.filename() == kToolsProgram
+          ? own_folder.parent_path()
+          : (own_folder / fs::path(DGCX_LIBDIR).lexically_relative(DGCX_BINDIR)).lexically_normal();
   fs::path library = libdir / name;
   // The last three are in a build tree.
   for (const fs::path& folder :

@@ -1,5 +1,6 @@
 #include "cli/launch.h"
 
+#include <spawn.h>
 #include <unistd.h>
 
 #include <cstdlib>
@@ -13,7 +14,29 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// The file that execvp() will run, or an empty path.
+std::string extended(const char* name, const std::string& before, char separator,
+                     const std::string& after) {
+  const char* present = std::getenv(name);
+  std::string value;
+  for (const std::string& piece : {before, std::string(present != nullptr ? present : ""), after}) {
+    if (!value.empty() && !piece.empty()) value += separator;
+    value += piece;
+  }
+  return value;
+}
+
+// Changes this process's environment, and returns the arguments for the system.
+std::vector<char*> prepare(const Command& command, const Variables& variables) {
+  for (const auto& [name, value] : variables) setenv(name.c_str(), value.c_str(), 1);
+  std::vector<char*> arguments;
+  for (const std::string& argument : command)
+    arguments.push_back(const_cast<char*>(argument.c_str()));
+  arguments.push_back(nullptr);
+  return arguments;
+}
+
+}  // namespace
+
 fs::path locate(const std::string& program) {
   if (program.find('/') != std::string::npos) return program;
   const char* path = std::getenv("PATH");
@@ -26,19 +49,6 @@ fs::path locate(const std::string& program) {
   }
   return {};
 }
-
-std::string extended(const char* name, const std::string& before, char separator,
-                     const std::string& after) {
-  const char* present = std::getenv(name);
-  std::string value;
-  for (const std::string& piece : {before, std::string(present != nullptr ? present : ""), after}) {
-    if (!value.empty() && !piece.empty()) value += separator;
-    value += piece;
-  }
-  return value;
-}
-
-}  // namespace
 
 Options checked_settings() {
   return parse_options(options_in_environment(),
@@ -56,10 +66,13 @@ Inspection inspect_or_refuse(const Command& command) {
   return inspection;
 }
 
+std::string preloaded_library() {
+  return find_library("libdgcx.so", " :", "LD_PRELOAD cannot express");
+}
+
 Variables preload_variables(const Inspection& inspection) {
-  const std::string library = find_library("libdgcx.so", " :", "LD_PRELOAD cannot express");
   Variables variables{
-      {"LD_PRELOAD", extended("LD_PRELOAD", "", ':', library)},
+      {"LD_PRELOAD", extended("LD_PRELOAD", "", ':', preloaded_library())},
       // The library sets this as a default too, but a program may have defaults of its own.
       {"ASAN_OPTIONS", extended("ASAN_OPTIONS", "verify_asan_link_order=0", ':', "")}};
   if (inspection.verdict == Inspection::Verdict::kReachable)
@@ -68,13 +81,22 @@ Variables preload_variables(const Inspection& inspection) {
 }
 
 int execute(const Command& command, const Variables& variables) {
-  for (const auto& [name, value] : variables) setenv(name.c_str(), value.c_str(), 1);
-  std::vector<char*> arguments;
-  for (const std::string& argument : command)
-    arguments.push_back(const_cast<char*>(argument.c_str()));
-  arguments.push_back(nullptr);
-  execvp(command.front().c_str(), arguments.data());
+  execvp(command.front().c_str(), prepare(command, variables).data());
   return errno;
+}
+
+pid_t spawn(const Command& command, const Variables& variables, const sigset_t& mask) {
+  const std::vector<char*> arguments = prepare(command, variables);
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  posix_spawnattr_setsigmask(&attributes, &mask);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
+  pid_t child = 0;
+  const int error = posix_spawnp(&child, command.front().c_str(), nullptr, &attributes,
+                                 arguments.data(), environ);
+  posix_spawnattr_destroy(&attributes);
+  if (error != 0) throw execution_failure(command, error);
+  return child;
 }
 
 Failure execution_failure(const Command& command, int error) {

@@ -1,6 +1,7 @@
 // What `dgcx run` and `dgcx diff` both do to start a program.
 #pragma once
 
+#include <csignal>
 #include <map>
 #include <string>
 #include <vector>
@@ -23,13 +24,20 @@ Options checked_settings();
 // The text of DGCX_OPTS followed by `overrides`, which win.
 std::string settings_with(const std::string& overrides);
 
+// The file that execvp() will run, or an empty path.
+std::filesystem::path locate(const std::string& program);
+
 // Inspects the file that the command will run. Fails if dgcx cannot reach its collector.
 Inspection inspect_or_refuse(const Command& command);
 
+std::string preloaded_library();
 Variables preload_variables(const Inspection& inspection);
 
 // Replaces this process with the command, or returns the error number.
 int execute(const Command& command, const Variables& variables);
+
+// Starts the command with this signal mask, and returns its process id.
+pid_t spawn(const Command& command, const Variables& variables, const sigset_t& mask);
 
 Failure execution_failure(const Command& command, int error);
 

@@ -1,18 +1,40 @@
+// dgcx-tools: the command line of every command.
+
 #include <CLI/CLI.hpp>
 #include <iostream>
 
 #include "base/options.h"
 #include "base/text.h"
 #include "cli/diff/diff.h"
-#include "cli/failure.h"
+#include "cli/doctor/doctor.h"
 #include "cli/flags.h"
+#include "cli/heap/heap.h"
+#include "cli/log/report.h"
+#include "cli/profile/profile.h"
 #include "cli/run.h"
 #include "config.h"
 
 namespace dgcx::cli {
 namespace {
 
-constexpr char kRunsOption[] = "--runs";
+// What the command line asks for, and what came of it.
+struct Invocation {
+  Command command;
+  RunRequest run;
+  DiffRequest diff;
+  ReportRequest report;
+  ProfileRequest profile;
+  HeapRequest heap;
+  std::string compiler;
+  std::string abi;
+  std::optional<std::string> patient;
+  int status = 0;
+
+  const Command& required_command() const {
+    if (command.empty()) throw CLI::RequiredError("A program to run");
+    return command;
+  }
+};
 
 std::string settings_help() {
   std::string text =
@@ -24,34 +46,158 @@ std::string settings_help() {
   return text;
 }
 
-void add_run(CLI::App& app, RunRequest& request) {
+template <typename Target>
+void add_count(CLI::App& command, const std::string& name, Target& target,
+               const std::string& help) {
+  const auto assign = [&target, name](const std::string& text) {
+    const std::optional<size_t> count = parse_count(text);
+    if (!count || *count == 0)
+      throw CLI::ValidationError(name, "give a whole number from 1 up, not '" + text + "'");
+    target = *count;
+  };
+  command.add_option_function<std::string>(name, assign, help)->type_name("N");
+}
+
+CLI::Option* add_text(CLI::App& command, const std::string& name,
+                      std::optional<std::string>& target, const std::string& help) {
+  return command.add_option_function<std::string>(
+      name, [&](const std::string& text) { target = text; }, help);
+}
+
+void add_run(CLI::App& app, Invocation& asked) {
+  RunRequest& request = asked.run;
   CLI::App* command = app.add_subcommand("run", "Run a program on dgcx, without rebuilding it");
+  command
+      ->add_option("--log", request.log,
+                   "Write a line for each collection. %p gives the process id")
+      ->type_name("FILE");
+  command->add_flag("--snapshots", request.snapshots,
+                    "Let dgcx heap take snapshots of the program");
   command->add_flag("--no-children", request.no_children,
                     "Leave the program's child processes on their own collector");
-  command->footer(
-      "The program and its arguments come last:\n  dgcx run -- dustmite src test.sh\n\n" +
-      settings_help());
+  command->footer(R"(The program and its arguments come last:
+  dgcx run -- dustmite src test.sh
+  dgcx run --log gc.log --snapshots -- ./server
+
+)" + settings_help());
   command->callback([&] {
-    if (request.command.empty()) throw CLI::RequiredError("A program to run");
+    request.command = asked.required_command();
     run(request);
   });
 }
 
-size_t parse_runs(const std::string& text) {
-  const std::optional<size_t> runs = parse_count(text);
-  if (!runs || *runs == 0)
-    throw CLI::ValidationError(kRunsOption, "give a whole number from 1 up, not '" + text + "'");
-  return *runs;
+void add_report(CLI::App& app, Invocation& asked) {
+  ReportRequest& request = asked.report;
+  CLI::App* command = app.add_subcommand("report", "Summarize a log of collections");
+  command->add_option("log", request.log, "From dgcx run --log")->type_name("FILE");
+  add_text(*command, "--html", request.html, "Write a page with charts, by default beside the log")
+      ->type_name("[FILE]")
+      ->expected(0, 1);
+  add_text(*command, "--trace", request.trace, "Write Trace Event JSON for Perfetto, likewise")
+      ->type_name("[FILE]")
+      ->expected(0, 1);
+  command->footer(
+      "Examples:\n  dgcx report gc.log\n  dgcx report gc.log --html gc.html --trace gc.trace.json");
+  command->callback([&] {
+    // In "--html gc.log", that is the log.
+    for (std::optional<std::string>* output : {&request.trace, &request.html}) {
+      if (request.log.empty() && *output) std::swap(request.log, **output);
+    }
+    if (request.log.empty()) throw CLI::RequiredError("A log");
+    report(request);
+  });
 }
 
-void add_diff(CLI::App& app, DiffRequest& request, int& status) {
+void add_profile(CLI::App& app, Invocation& asked) {
+  ProfileRequest& request = asked.profile;
+  CLI::App* command =
+      app.add_subcommand("profile", "Show where a program allocates, and what of that stays live");
+  command
+      ->add_option("-o,--pprof", request.pprof,
+                   "Where to write the file for pprof (default PROGRAM.pb.gz)")
+      ->type_name("FILE");
+  CLI::Option* record = command
+                            ->add_option("--record", request.record,
+                                         "Where to keep the samples (default PROGRAM.profile)")
+                            ->type_name("FILE");
+  const auto assign_interval = [&](const std::string& text) {
+    const std::optional<size_t> size = parse_size(text);
+    if (!size)
+      throw CLI::ValidationError("--sample", "give a size such as 64K, not '" + text + "'");
+    request.interval = *size;
+  };
+  CLI::Option* sample =
+      command
+          ->add_option_function<std::string>(
+              "--sample", assign_interval,
+              "The mean distance between samples (default: adapted to the program)")
+          ->type_name("SIZE");
+  command->add_option("--read", request.read, "Report on samples that were kept, and run nothing")
+      ->type_name("FILE")
+      ->excludes(record, sample);
+  add_count(*command, "--top", request.top, "How many sites to list (default 10)");
+  command->footer(
+      R"(The program and its arguments come last. Build it with -g to see lines. Ctrl-C ends the
+program, and still gives a report. The exit status is the program's.
+  dgcx profile -- ./app input.txt
+  dgcx profile --read app.profile --top 30)");
+  command->callback([&] {
+    if (!request.read.empty() && !asked.command.empty())
+      throw CLI::ValidationError("--read", "it runs no program");
+    if (request.read.empty()) request.command = asked.required_command();
+    asked.status = profile(request);
+  });
+}
+
+void add_heap(CLI::App& app, Invocation& asked) {
+  HeapRequest& request = asked.heap;
+  CLI::App* command =
+      app.add_subcommand("heap", "Show what is live in a program's heap, and what holds it");
+  command->add_option("source", request.source, "A running program's process id, or a snapshot")
+      ->type_name("PID|FILE");
+  add_text(*command, "--why", request.why,
+           "Show the shortest paths from the roots that hold this type")
+      ->type_name("TYPE");
+  command
+      ->add_option("-o,--output", request.output,
+                   "Where to keep a new snapshot (default: named after the program)")
+      ->type_name("FILE");
+  command
+      ->add_option("--heapsnapshot", request.devtools,
+                   "Export for Chrome's DevTools, which show retained sizes")
+      ->type_name("FILE");
+  add_count(*command, "--top", request.top,
+            "How many types (default 20) or roots (default 3) to list");
+  command->footer(R"(Examples:
+  dgcx heap -- ./app input.txt       Runs it, and takes a snapshot at its exit
+  dgcx heap 1234                     Of a program under dgcx run --snapshots
+  dgcx heap app.heap --why Session
+  dgcx heap app.heap --heapsnapshot app.heapsnapshot)");
+  command->callback([&] {
+    request.command = asked.command;
+    if (request.source.empty() == request.command.empty())
+      throw CLI::ValidationError(
+          "Give one of a process id, a snapshot, or -- and a program to run");
+    asked.status = heap(request);
+  });
+}
+
+void add_doctor(CLI::App& app, Invocation& asked) {
+  CLI::App* command =
+      app.add_subcommand("doctor", "Check this system, and how a program can run on dgcx");
+  add_text(*command, "program", asked.patient, "It is not run")->type_name("PROGRAM");
+  command->footer(
+      "The exit status is 1 if something must be put right first.\n  dgcx doctor\n  dgcx doctor "
+      "./app");
+  command->callback([&] { asked.status = doctor(asked.patient); });
+}
+
+void add_diff(CLI::App& app, Invocation& asked) {
+  DiffRequest& request = asked.diff;
   CLI::App* command =
       app.add_subcommand("diff", "Run a program on stock and on dgcx, and compare the results");
-  command
-      ->add_option_function<std::string>(
-          kRunsOption, [&](const std::string& text) { request.runs = parse_runs(text); },
-          "How many times to run on each collector, in turn (default 1)")
-      ->type_name("N");
+  add_count(*command, "--runs", request.runs,
+            "How many times to run on each collector, in turn (default 1)");
   command->add_flag("--json", request.json, "Print the report as JSON");
   command->add_flag("--ignore-stderr", request.ignore_stderr, "Do not compare standard error");
   command->footer(R"(The program and its arguments come last:
@@ -68,8 +214,8 @@ Exit status:
   126  the program cannot be run on both collectors
   127  the program was not found)");
   command->callback([&] {
-    if (request.command.empty()) throw CLI::RequiredError("A program to run");
-    status = diff(request);
+    request.command = asked.required_command();
+    asked.status = diff(request);
   });
 }
 
@@ -87,14 +233,18 @@ void add_flags(CLI::App& app, std::string& compiler, std::string& abi) {
 }
 
 // Moves the program and its arguments out of dgcx's own, so that the parser cannot alter them.
-Command take_command(int& argc, char** argv) {
-  const std::string_view subcommand = argc < 2 ? "" : argv[1];
-  if (subcommand != "run" && subcommand != "diff") return {};
+Command take_command(CLI::App& app, int& argc, char** argv) {
+  const std::string name = argc < 2 ? "" : argv[1];
+  if (name != "run" && name != "diff" && name != "profile" && name != "heap") return {};
+  const auto is_own = [&](char** argument) {
+    const CLI::Option* before = app.get_subcommand(name)->get_option_no_throw(argument[-1]);
+    // After `heap`, a word by itself is a snapshot or a process.
+    return **argument == '-' || name == "heap" ||
+           (before != nullptr && before->get_items_expected_min() != 0);
+  };
   char** end = argv + argc;
   char** first = argv + 2;
-  while (first != end && std::string_view(*first) != "--" &&
-         (**first == '-' || std::string_view(first[-1]) == kRunsOption))
-    ++first;
+  while (first != end && std::string_view(*first) != "--" && is_own(first)) ++first;
   argc = static_cast<int>(first - argv);
   if (first != end && std::string_view(*first) == "--") ++first;
   return {first, end};
@@ -104,33 +254,31 @@ int dispatch(int argc, char** argv) {
   CLI::App app("A fast garbage collector for D programs.", "dgcx");
   app.set_version_flag("--version", PACKAGE_STRING);
   app.require_subcommand(1);
-  const Command command = take_command(argc, argv);
-  RunRequest run_request{command};
-  DiffRequest diff_request{command};
-  int status = 0;
-  std::string compiler;
-  std::string abi;
-  add_run(app, run_request);
-  add_diff(app, diff_request, status);
-  add_flags(app, compiler, abi);
-  app.footer(settings_help());
+  Invocation asked;
+  for (const auto add : {add_run, add_report, add_profile, add_heap, add_doctor, add_diff})
+    add(app, asked);
+  add_flags(app, asked.compiler, asked.abi);
+  app.footer(R"(Examples:
+  dgcx run -- ./app                Runs a program on dgcx
+  dgcx run --log gc.log -- ./app   Why is it pausing? Then: dgcx report gc.log
+  dgcx profile -- ./app            What allocates?
+  dgcx heap --why Node -- ./app    What keeps this memory?
+Each command has a --help of its own.
+
+)" + settings_help());
+  asked.command = take_command(app, argc, argv);
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : kUsageStatus;
   }
-  return status;
+  if (!std::cout.flush()) throw Failure(kUsageStatus, "cannot write to standard output");
+  return asked.status;
 }
 
 }  // namespace
 }  // namespace dgcx::cli
 
 int main(int argc, char** argv) {
-  try {
-    return dgcx::cli::dispatch(argc, argv);
-  } catch (const std::exception& error) {
-    std::cerr << "dgcx: " << error.what() << '\n';
-    const auto* failure = dynamic_cast<const dgcx::cli::Failure*>(&error);
-    return failure != nullptr ? failure->status() : dgcx::cli::kUsageStatus;
-  }
+  return dgcx::cli::report_failures([&] { return dgcx::cli::dispatch(argc, argv); });
 }

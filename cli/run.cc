@@ -1,12 +1,18 @@
 #include "cli/run.h"
 
+#include "cli/records/destination.h"
+
 namespace dgcx::cli {
 
 void run(const RunRequest& request) {
   Variables variables;
   if (!checked_settings().use_stock) {
     variables = preload_variables(inspect_or_refuse(request.command));
-    if (request.no_children) variables[kOptionsVariable] = settings_with("children=0");
+    std::string settings;
+    if (request.no_children) settings += ",children=0";
+    if (request.snapshots) settings += ",snapshots=1";
+    if (!request.log.empty()) settings += "," + file_setting("log", request.log, true);
+    if (!settings.empty()) variables[kOptionsVariable] = settings_with(settings.substr(1));
   }
   throw execution_failure(request.command, execute(request.command, variables));
 }

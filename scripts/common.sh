@@ -5,7 +5,7 @@ build=${DGCX_BUILD:-build}
 
 # shellcheck disable=SC2034 # The other scripts use it.
 build_packages=(autoconf automake libtool pkg-config make g++ libcli11-dev nlohmann-json3-dev
-  libgtest-dev librapidcheck-dev python3 time ldc)
+  libdw-dev libiberty-dev zlib1g-dev libgtest-dev librapidcheck-dev python3 time ldc)
 
 # Installs those of the packages that are missing. One that starts with '?' may be unavailable.
 install_packages() {

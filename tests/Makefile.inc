@@ -48,7 +48,7 @@ tests_c_api_test_SOURCES = \
 
 if WITH_CLI
 check_PROGRAMS += tests/cli_test
-tests_cli_test_LDADD = libtest_support.la libcli.la
+tests_cli_test_LDADD = libtest_support.la libcli.la -liberty
 tests_cli_test_SOURCES = \
   tests/cli/inspection_test.cc
 endif

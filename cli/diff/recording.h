@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "cli/diff/descriptor.h"
+#include "cli/descriptor.h"
 
 namespace dgcx::cli {
 

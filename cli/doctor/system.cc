@@ -1,0 +1,129 @@
+#include <unistd.h>
+
+#include <thread>
+
+#include "arch/cgroup.h"
+#include "arch/machine.h"
+#include "arch/write_protection.h"
+#include "base/lines.h"
+#include "cli/doctor/finding.h"
+#include "cli/launch.h"
+#include "cli/text.h"
+
+namespace dgcx::cli {
+namespace {
+
+std::string first_line_of(const char* folder, const char* file) {
+  std::string first;
+  for_each_line(folder, file, [&](std::string_view line) {
+    if (first.empty()) first = line;
+  });
+  return first;
+}
+
+Finding examine_library() {
+  try {
+    return {"Library", preloaded_library()};
+  } catch (const Failure& failure) {
+    return {"Library", "cannot be preloaded", failure.what(), true};
+  }
+}
+
+Finding examine_settings(Options& options) {
+  std::string problems;
+  const std::string text(options_in_environment());
+  options = parse_options(text, [&](const char* problem) {
+    problems.append(problems.empty() ? "" : ". ").append(problem);
+  });
+  if (!problems.empty()) return {"Settings", text, problems, true};
+  if (options.use_stock)
+    return {"Settings", text, "gc=stock switches dgcx off. Remove it from DGCX_OPTS."};
+  return {"Settings", text.empty() ? "the defaults" : text};
+}
+
+const char* remedy_for_refusal(std::string_view refusal) {
+  if (refusal.find("kernel") != std::string_view::npos)
+    return "Use Linux 6.8.10 or later, built with userfaultfd.";
+  if (refusal.starts_with("/proc")) return "Mount /proc.";
+  if (refusal.find("pagemap") != std::string_view::npos)
+    return "Set DGCX_OPTS=mode=concurrent, so that tracking starts before the process changes its "
+           "user.";
+  return "Allow userfaultfd, close_range and ioctl in the seccomp profile of the container or "
+         "service. Under valgrind or qemu-user there is no remedy.";
+}
+
+Finding examine_tracking() {
+  const char* refusal = nullptr;
+  // Opening gives the thread a descriptor table of its own.
+  std::thread([&] { refusal = arch::WriteProtection().open(); }).join();
+  if (refusal == nullptr) return {"Write tracking", "works, so large heaps get short pauses"};
+  return {"Write tracking",
+          std::string("refused, since ") + refusal + "; every collection stops the world",
+          remedy_for_refusal(refusal)};
+}
+
+Finding examine_cpus(const arch::CgroupLimits& group) {
+  const unsigned usable = arch::usable_cpus();
+  if (group.cpus < usable) {
+    return {"CPUs",
+            std::to_string(group.cpus) + " by the cgroup's quota, of " + std::to_string(usable),
+            "For more marking threads, raise the quota: CPUQuota= in systemd, --cpus in Docker."};
+  }
+  if (usable < sysconf(_SC_NPROCESSORS_ONLN)) {
+    return {"CPUs",
+            std::to_string(usable) + " by affinity, of " +
+                std::to_string(sysconf(_SC_NPROCESSORS_ONLN)),
+            "For more marking threads, widen it: taskset, AllowedCPUs= in systemd, --cpuset-cpus "
+            "in Docker."};
+  }
+  return {"CPUs", std::to_string(usable)};
+}
+
+Finding examine_memory(const arch::CgroupLimits& group, const Options& options) {
+  if (options.limit != 0) {
+    return {"Memory", "a soft limit of " + show_bytes(options.limit) + " from DGCX_OPTS",
+            options.limit > group.memory
+                ? "That is above the cgroup's " + show_bytes(group.memory) + ". Lower it."
+                : ""};
+  }
+  if (group.memory >= arch::memory_size())
+    return {"Memory", show_bytes(arch::memory_size()) + " with swap, and no limit"};
+  return {"Memory",
+          show_bytes(group.memory) +
+              " by the cgroup; collections come more often near nine tenths of that",
+          "If they cost too much, raise it: MemoryMax= in systemd, --memory in Docker."};
+}
+
+Finding examine_address_space() {
+  const size_t limit = arch::address_space_limit();
+  if (limit == SIZE_MAX) return {"Address space", "no limit"};
+  return {"Address space", show_bytes(limit) + ", which bounds the heap",
+          "For a larger heap, raise `ulimit -v`, or LimitAS= in systemd."};
+}
+
+Finding examine_huge_pages() {
+  const std::string choices = first_line_of("/sys/kernel/mm/transparent_hugepage", "enabled");
+  if (!choices.empty() && choices.find("[never]") == std::string::npos)
+    return {"Huge pages", "available"};
+  return {"Huge pages", "off, so large heaps are marked more slowly",
+          "Write madvise to /sys/kernel/mm/transparent_hugepage/enabled."};
+}
+
+}  // namespace
+
+std::vector<Finding> examine_system() {
+  arch::Cgroups groups;
+  groups.locate("");
+  const arch::CgroupLimits limits = groups.limits();
+  Options options;
+  const Finding settings = examine_settings(options);
+  return {examine_library(),
+          settings,
+          examine_tracking(),
+          examine_cpus(limits),
+          examine_memory(limits, options),
+          examine_address_space(),
+          examine_huge_pages()};
+}
+
+}  // namespace dgcx::cli

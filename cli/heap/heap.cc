@@ -1,0 +1,57 @@
+#include "cli/heap/heap.h"
+
+#include <iostream>
+
+#include "base/text.h"
+#include "cli/heap/census.h"
+#include "cli/heap/devtools.h"
+#include "cli/heap/request.h"
+#include "cli/heap/retention.h"
+#include "cli/records/recorded_run.h"
+#include "cli/text.h"
+#include "gcx/record/formats.h"
+
+namespace dgcx::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+RecordedRun obtain_snapshot(const HeapRequest& request) {
+  RecordedRun run{0, request.output, ""};
+  const std::optional<size_t> process = parse_count(trim(request.source));
+  if (!request.command.empty()) {
+    if (run.record.empty()) run.record = fs::path(request.command.front()).filename() += ".heap";
+    run = run_recorded(request.command,
+                       {gcx::format::kSnapshot, "exit_snapshot", "dgcx heap", run.record});
+  } else if (process && *process - 1 < INT32_MAX && !fs::exists(request.source)) {
+    run.record = request_snapshot(static_cast<pid_t>(*process), request.output);
+  } else if (request.output.empty()) {
+    return {0, request.source, ""};
+  } else {
+    throw Failure(kUsageStatus, "--output is for a new snapshot. To export " + request.source +
+                                    ", give --heapsnapshot.");
+  }
+  std::cerr << "Wrote " << printable(run.record.string()) << "\n" << run.note;
+  return run;
+}
+
+}  // namespace
+
+int heap(const HeapRequest& request) {
+  const RecordedRun run = obtain_snapshot(request);
+  const Graph graph = read_graph(run.record);
+  std::cout << describe_heap(graph) << std::flush;
+  if (!request.devtools.empty()) {
+    refuse_to_replace_record(request.devtools);
+    OutputFile out(request.devtools, OutputFile::Readers::kOwner);
+    write_for_devtools(graph, out);
+    out.commit();
+    std::cerr << "Wrote " << printable(request.devtools)
+              << " for the Memory panel of Chrome's DevTools\n";
+  }
+  std::cout << (request.why ? explain_retention(graph, *request.why, request.top.value_or(3))
+                            : describe_types(graph, request.top.value_or(20)));
+  return run.status;
+}
+
+}  // namespace dgcx::cli

@@ -1,0 +1,48 @@
+// Says what a root is, from its address and from what a snapshot tells of modules and threads.
+#pragma once
+
+#include "cli/symbols/modules.h"
+#include "gcx/record/formats.h"
+
+namespace dgcx::cli {
+
+struct RootRange {
+  gcx::format::Item kind;
+  uint64_t begin;
+  uint64_t end;
+};
+
+struct RootName {
+  std::string text;
+  uint64_t begin;  // Of what it names.
+  bool is_stack = false;
+};
+
+class RootNames {
+ public:
+  explicit RootNames(uint64_t pid) : pid_(pid) {}
+
+  // Returns whether the line lists a module or a thread.
+  bool read(const Fields& line);
+
+  // Of the word at this address in the range.
+  RootName name_of(const RootRange& range, uint64_t address);
+
+ private:
+  struct ThreadLocals {
+    const Module* module;
+    std::string thread;
+  };
+
+  const std::string& demangled(std::string_view symbol);
+  std::optional<RootName> name_thread_local(uint64_t address);
+
+  uint64_t pid_;
+  Modules modules_;
+  std::map<uint64_t, std::string> stacks_;     // Threads, by the end of their stack,
+  std::map<uint64_t, std::string> registers_;  // and by the start of their saved registers.
+  std::map<uint64_t, ThreadLocals> thread_locals_;
+  std::map<std::string_view, std::string> demangled_;
+};
+
+}  // namespace dgcx::cli

@@ -1,0 +1,96 @@
+#include "cli/log/advice.h"
+
+#include <algorithm>
+
+#include "base/math.h"
+#include "cli/text.h"
+
+namespace dgcx::cli {
+namespace {
+
+constexpr uint64_t kLongPause = 30'000;
+constexpr uint64_t kLongStop = 10'000;
+constexpr double kNoticeableShare = 0.05;
+constexpr double kLargeShare = 0.2;
+
+// Each rule returns its advice, or nothing.
+
+std::string on_growth(const Log& /*log*/, const Totals& totals) {
+  if (!totals.trend) return {};
+  const auto [second, third, last, rate] = *totals.trend;
+  if (third < 1.05 * second || last < 1.05 * third || last - second < 4 * kMiB) return {};
+  return "Live data keeps growing, by " + show_bytes(rate) +
+         " a second. If it should not, `dgcx profile` shows what allocates it, and `dgcx heap "
+         "--why` what holds it.";
+}
+
+std::string on_long_pauses(const Log& log, const Totals& totals) {
+  uint64_t longest = 0;
+  for (const LoggedCollection* collection : totals.collections) {
+    if (collection->kind != "full" || collection->cause != "growth") continue;
+    for (const LoggedPause& pause : collection->pauses) longest = std::max(longest, pause.mark);
+  }
+  if (longest < kLongPause) return {};
+  const std::string finding =
+      "Full collections stop the program for up to " + show_time(longest) + ". ";
+  if (!log.tracking_refusal.empty())
+    return finding + "Writes cannot be tracked, since " + log.tracking_refusal +
+           ". `dgcx doctor` gives the remedy.";
+  if (log.mode == "concurrent") return {};
+  return finding + "DGCX_OPTS=mode=concurrent marks beside the program from the start.";
+}
+
+std::string on_slow_stops(const Log& /*log*/, const Totals& totals) {
+  uint64_t longest = 0;
+  for (const LoggedCollection* collection : totals.collections) {
+    for (const LoggedPause& pause : collection->pauses) longest = std::max(longest, pause.stop);
+  }
+  if (longest < kLongStop || totals.stop < totals.stalled / 4) return {};
+  return "Threads take up to " + show_time(longest) +
+         " to stop. Run no more busy threads than there are CPUs, and keep none with signals "
+         "blocked.";
+}
+
+std::string on_limits(const Log& log, const Totals& totals) {
+  if (std::ranges::count(totals.collections, "out of memory", &LoggedCollection::cause) != 0)
+    return "The heap ran out of room. Raise DGCX_OPTS=max_heap or `ulimit -v`, or keep less alive.";
+  if (log.limit_bytes == 0 || totals.collections.back()->after_bytes < log.limit_bytes / 4 * 3)
+    return {};
+  return "Live data is close to the limit of " + show_bytes(log.limit_bytes) +
+         ", so collections come more often. Raise DGCX_OPTS=limit or the cgroup's memory.";
+}
+
+std::string on_time_lost(const Log& log, const Totals& totals) {
+  if (totals.stalled < kNoticeableShare * log.length || totals.stalled < kLongPause) return {};
+  const auto share = [&](double part) {
+    return show_share(part, totals.stalled) + " of the collector's time";
+  };
+  if (std::ranges::count(totals.collections, "stress", &LoggedCollection::cause) != 0)
+    return "DGCX_OPTS=stress is set. It is for debugging: remove it.";
+  if (totals.stalled_on_request > totals.stalled / 2)
+    return "Calls of GC.collect take " + share(totals.stalled_on_request) +
+           ". Remove them: dgcx collects when it pays.";
+  if (totals.finalize > totals.stalled / 2)
+    return "Destructors take " + share(totals.finalize) +
+           ". Release resources explicitly, or give fewer types a destructor.";
+  if (totals.stalled < kLargeShare * log.length) return {};
+  if (totals.root_bytes > totals.scanned_bytes / 2)
+    return "Most of what is scanned is roots: static data, stacks and ranges. Move large arrays "
+           "that hold no pointers into the heap.";
+  return "The collector takes " + show_share(totals.stalled, log.length) +
+         " of the time. To trade memory for speed, set DGCX_OPTS=min_growth=" +
+         std::to_string(2 * divide_up(totals.peak_heap_bytes + 1, kMiB)) + "M.";
+}
+
+}  // namespace
+
+std::vector<std::string> advise(const Log& log, const Totals& totals) {
+  std::vector<std::string> advice;
+  if (totals.collections.empty()) return advice;
+  for (const auto rule : {on_growth, on_long_pauses, on_slow_stops, on_limits, on_time_lost}) {
+    if (std::string text = rule(log, totals); !text.empty()) advice.push_back(std::move(text));
+  }
+  return advice;
+}
+
+}  // namespace dgcx::cli

@@ -1,0 +1,134 @@
+#include "cli/records/reader.h"
+
+#include <cstring>
+#include <nlohmann/json.hpp>
+
+#include "cli/text.h"
+#include "gcx/record/formats.h"
+
+namespace dgcx::cli {
+namespace {
+
+namespace format = gcx::format;
+using Json = nlohmann::json;
+
+const Json& field_of(const Json& object, const char* key, Json::value_t type) {
+  const auto found = object.find(key);
+  if (found == object.end() || found->type() != type)
+    throw Damage(std::string("'") + key +
+                 (found == object.end() ? "' is missing" : "' has a wrong value"));
+  return *found;
+}
+
+std::string command_for(std::string_view kind) {
+  if (kind == format::kLog) return " Read it with `dgcx report`.";
+  if (kind == format::kProfile) return " Read it with `dgcx profile --read`.";
+  return kind == format::kSnapshot ? " Read it with `dgcx heap`." : "";
+}
+
+// Up to a limit, since a file of another kind may have no end of line.
+std::string first_line_of(std::istream& file) {
+  constexpr size_t kLongest = 16384;
+  std::string line;
+  for (char byte = 0; line.size() < kLongest && byte != '\n' && file.get(byte);) line += byte;
+  return line;
+}
+
+}  // namespace
+
+bool Fields::has(const char* key) const { return object_->contains(key); }
+
+uint64_t Fields::number(const char* key) const {
+  return field_of(*object_, key, Json::value_t::number_unsigned);
+}
+
+std::string Fields::text(const char* key) const {
+  return field_of(*object_, key, Json::value_t::string);
+}
+
+std::vector<uint64_t> Fields::numbers(const char* key) const {
+  std::vector<uint64_t> numbers;
+  for (const Json& item : field_of(*object_, key, Json::value_t::array)) {
+    if (!item.is_number_unsigned()) throw Damage(std::string("'") + key + "' has a wrong value");
+    numbers.push_back(item);
+  }
+  return numbers;
+}
+
+std::vector<Fields> Fields::objects(const char* key) const {
+  const Json& items = field_of(*object_, key, Json::value_t::array);
+  return {items.begin(), items.end()};
+}
+
+std::string Origin::name() const {
+  return printable(program) + " (process " + std::to_string(pid) + ")";
+}
+
+RecordReader::RecordReader(const std::filesystem::path& path, std::string_view kind)
+    : path_(path), file_(path, std::ios::binary) {
+  const std::string name = printable(path.string());
+  const auto refusal = [&](const std::string& why) { return Failure(kUsageStatus, name + why); };
+  first_line_ = first_line_of(file_);
+  if (!file_.is_open() || file_.bad())
+    throw Failure(kUsageStatus, "cannot read " + name + ": " + std::strerror(errno));
+  if (first_line_.empty()) throw refusal(" is empty");
+  const Json header = Json::parse(first_line_, nullptr, false);
+  if (!header.contains("dgcx")) {
+    if (first_line_.starts_with(format::kMagic)) throw damaged("line 1", "the header is not whole");
+    if (first_line_.starts_with("\177ELF"))
+      throw refusal(" is a program, not a " + std::string(kind) +
+                    " of dgcx's. See --help for how to run it.");
+    throw refusal(" is not a " + std::string(kind) + " of dgcx's");
+  }
+  try {
+    const Fields fields(header);
+    if (const std::string found = fields.text("dgcx"); found != kind)
+      throw refusal(" is a " + printable(found) + ", not a " + std::string(kind) + "." +
+                    command_for(found));
+    if (const uint64_t version = fields.number("version"); version > format::kVersion) {
+      throw refusal(" is in version " + std::to_string(version) +
+                    " of its format, and this dgcx reads up to " +
+                    std::to_string(format::kVersion) + ". Use a newer dgcx.");
+    }
+    origin_ = {fields.text("program"), fields.number("pid"), fields.text("run"),
+               fields.text("host")};
+  } catch (const Damage& damage) {
+    throw damaged("line 1", damage.what());
+  }
+}
+
+bool RecordReader::read_lines(const std::function<bool(const Fields&)>& visit) {
+  std::string line = first_line_;
+  size_t number = 1;
+  try {
+    do {
+      const Json value = Json::parse(line, nullptr, false);
+      if (value.is_object()) {
+        if (!visit(Fields(value))) return true;
+      } else if (!file_.eof() && line.find_first_not_of(" \t\r") != std::string::npos) {
+        throw Damage("it is not a JSON object");
+      }
+      ++number;
+    } while (std::getline(file_, line));
+  } catch (const Damage& damage) {
+    throw damaged("line " + std::to_string(number), damage.what());
+  }
+  if (file_.bad()) throw damaged("line " + std::to_string(number), std::strerror(errno));
+  return false;
+}
+
+uint64_t RecordReader::size() const {
+  std::error_code error;
+  const uint64_t size = std::filesystem::file_size(path_, error);
+  return error ? 0 : size;
+}
+
+Failure RecordReader::damaged(const std::string& where, const std::string& how) const {
+  return {kUsageStatus, printable(path_.string()) + " is damaged at " + where + ": " + how};
+}
+
+std::string as_json_string(std::string_view text) {
+  return Json(text).dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
+}  // namespace dgcx::cli

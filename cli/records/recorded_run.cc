@@ -1,0 +1,103 @@
+#include "cli/records/recorded_run.h"
+
+#include <sys/wait.h>
+
+#include <algorithm>
+#include <chrono>
+#include <csignal>
+#include <map>
+
+#include "cli/descriptor.h"
+#include "cli/records/destination.h"
+#include "cli/records/reader.h"
+#include "cli/text.h"
+#include "gcx/record/formats.h"
+
+namespace dgcx::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct Ended {
+  pid_t pid;
+  int status;  // From waitpid().
+};
+
+Ended run_and_wait(const Command& command, const Variables& variables) {
+  sigset_t awaited;
+  sigset_t original;
+  sigemptyset(&awaited);
+  for (const int number : {SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM}) sigaddset(&awaited, number);
+  sigprocmask(SIG_BLOCK, &awaited, &original);
+  std::signal(SIGCHLD, SIG_DFL);  // If it were ignored, the status would be discarded.
+  Ended child{spawn(command, variables, original), 0};
+  while (checked(waitpid(child.pid, &child.status, WNOHANG), "wait") == 0) {
+    siginfo_t info{};
+    const int number = sigwaitinfo(&awaited, &info);
+    // What the terminal sends reaches the program by itself.
+    if (number > 0 && number != SIGCHLD && info.si_code != SI_KERNEL) kill(child.pid, number);
+  }
+  constexpr timespec kAtOnce{};
+  while (sigtimedwait(&awaited, nullptr, &kAtOnce) > 0) continue;
+  sigprocmask(SIG_SETMASK, &original, nullptr);
+  return child;
+}
+
+// A process that finds the name taken adds its id to it.
+std::map<fs::path, Origin> records_of_run(const RecordRequest& request, const std::string& run) {
+  std::map<fs::path, Origin> records;
+  const std::string name = request.path.filename();
+  for (const auto& entry : fs::directory_iterator(fs::absolute(request.path).parent_path())) {
+    const fs::path path = fs::path(request.path).replace_filename(entry.path().filename());
+    if (!path.filename().string().starts_with(name) || !is_record(path)) continue;
+    try {
+      const RecordReader reader(path, request.kind);
+      if (reader.origin().run == run) records.emplace(path, reader.origin());
+    } catch (const Failure&) {
+      continue;  // Something else with a similar name.
+    }
+  }
+  return records;
+}
+
+std::string why_there_is_none(int status, const Inspection& inspection) {
+  if (WIFSIGNALED(status))
+    return std::string("it was ended by a signal: ") + strsignal(WTERMSIG(status));
+  if (inspection.verdict == Inspection::Verdict::kNotD)
+    return "it is not a D program, and ran none on dgcx";
+  return "it did not allocate on dgcx, or it left through _exit()";
+}
+
+}  // namespace
+
+RecordedRun run_recorded(const Command& command, const RecordRequest& request) {
+  if (checked_settings().use_stock)
+    throw Failure(kUsageStatus,
+                  std::string(kOptionsVariable) + " has gc=stock, which records nothing");
+  const Inspection inspection = inspect_or_refuse(command);
+  Variables variables = preload_variables(inspection);
+  variables[kOptionsVariable] =
+      settings_with(file_setting(request.key, request.path, false) + request.settings);
+  const std::string run = variables[gcx::format::kRunVariable] =
+      show_address(std::chrono::system_clock::now().time_since_epoch().count());
+
+  const Ended child = run_and_wait(command, variables);
+  RecordedRun result;
+  result.status =
+      WIFSIGNALED(child.status) ? 128 + WTERMSIG(child.status) : WEXITSTATUS(child.status);
+  auto records = records_of_run(request, run);
+  if (records.empty()) {
+    throw Failure(result.status != 0 ? result.status : kUsageStatus,
+                  command.front() + " left no " + request.kind + ": " +
+                      why_there_is_none(child.status, inspection));
+  }
+  const auto own = std::ranges::find(records, uint64_t(child.pid),
+                                     [](const auto& record) { return record.second.pid; });
+  result.record = records.extract(own != records.end() ? own : records.begin()).key();
+  for (const auto& [path, origin] : records)
+    result.note +=
+        origin.name() + " left one too: " + request.reader + " " + printable(path.string()) + "\n";
+  return result;
+}
+
+}  // namespace dgcx::cli
