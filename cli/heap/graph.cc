@@ -85,13 +85,20 @@ class GraphReader {
     });
   }
 
-  uint32_t type_of(uint64_t number) {
-    if (const auto known = types_by_number_.find(number); known != types_by_number_.end())
+  // Size is all that tells untyped blocks apart.
+  uint32_t type_of(uint64_t number, uint64_t size) {
+    constexpr uint64_t kLarge = 32 * kKiB + 1;
+    const bool is_untyped = number == gcx::format::kUntyped;
+    const uint64_t key = is_untyped ? ~std::min(size, kLarge) : number;
+    if (const auto known = types_by_key_.find(key); known != types_by_key_.end())
       return known->second;
+    const std::string name = is_untyped
+                                 ? "(untyped, " + (size < kLarge ? show_bytes(size) : "large") + ")"
+                                 : types_[number];
     // Each library may have a TypeInfo of its own for the same type.
-    const auto [named, is_new] = types_by_name_.try_emplace(types_[number], graph_.types.size());
-    if (is_new) graph_.types.push_back(named->first);
-    return types_by_number_[number] = named->second;
+    const auto [named, is_new] = types_by_name_.try_emplace(name, graph_.types.size());
+    if (is_new) graph_.types.push_back(name);
+    return types_by_key_[key] = named->second;
   }
 
   void read_block() {
@@ -101,7 +108,7 @@ class GraphReader {
     const uint64_t size = take();
     if (offset >= kLargestHeap || size == 0 || size > kLargestHeap)
       throw Damage("a block lies outside the heap");
-    const uint32_t type = type_of(take());
+    const uint32_t type = type_of(take(), size);
     graph_.blocks.push_back({heap_base_ + offset, size, graph_.references.size(), type});
     read_references(size, [&](uint64_t word, BlockIndex target) {
       graph_.references.push_back({narrowed(word), target});
@@ -133,7 +140,7 @@ class GraphReader {
   uint64_t taken_ = 0;
   uint64_t found_ = 0;  // Blocks that have been referred to.
   std::unordered_map<std::string, size_t> roots_;
-  std::unordered_map<uint64_t, uint32_t> types_by_number_;
+  std::unordered_map<uint64_t, uint32_t> types_by_key_;
   std::unordered_map<std::string, uint32_t> types_by_name_;
 };
 

@@ -38,11 +38,12 @@ RecordedRun obtain_snapshot(const HeapRequest& request) {
 }  // namespace
 
 int heap(const HeapRequest& request) {
+  if (!request.devtools.empty()) check_report_path(request.devtools);
   const RecordedRun run = obtain_snapshot(request);
   const Graph graph = read_graph(run.record);
   std::cout << describe_heap(graph) << std::flush;
   if (!request.devtools.empty()) {
-    refuse_to_replace_record(request.devtools);
+    check_report_path(request.devtools);  // The snapshot may have just taken that name.
     OutputFile out(request.devtools, OutputFile::Readers::kOwner);
     write_for_devtools(graph, out);
     out.commit();

@@ -90,6 +90,7 @@ std::vector<Tally> types_named(const Graph& graph, std::string_view typed) {
       [&](const std::string& name) {
         const std::string bare = without_modules(name);
         return same_word(name, wanted) || same_word(bare, wanted) || bare == wanted + "[]" ||
+               ((wanted == "untyped" || wanted == "(untyped)") && name.starts_with("(untyped")) ||
                (wanted == "string" && (bare == "char[]" || bare == "immutable(char)[]"));
       }};
   const std::vector<Tally> all = rank_types(graph);
@@ -160,8 +161,10 @@ std::string explain_retention(const Graph& graph, std::string_view type, size_t 
   const std::vector<Tally> types = types_named(graph, type);
   const Search search = search_from_roots(graph);
   std::string text;
-  for (const Tally& each : types) text += explain(graph, search, each, top);
-  return text;
+  for (const Tally& each : std::span(types).first(std::min(top, types.size())))
+    text += explain(graph, search, each, top);
+  return types.size() > top ? text + "\nand " + show_count(types.size() - top, "more type") + "\n"
+                            : text;
 }
 
 }  // namespace dgcx::cli

@@ -37,7 +37,7 @@ std::string on_long_pauses(const Log& log, const Totals& totals) {
     return finding + "Writes cannot be tracked, since " + log.tracking_refusal +
            ". `dgcx doctor` gives the remedy.";
   if (log.mode == "concurrent") return {};
-  return finding + "DGCX_OPTS=mode=concurrent marks beside the program from the start.";
+  return finding + "`DGCX_OPTS=mode=concurrent` marks beside the program from the start.";
 }
 
 std::string on_slow_stops(const Log& /*log*/, const Totals& totals) {
@@ -53,11 +53,12 @@ std::string on_slow_stops(const Log& /*log*/, const Totals& totals) {
 
 std::string on_limits(const Log& log, const Totals& totals) {
   if (std::ranges::count(totals.collections, "out of memory", &LoggedCollection::cause) != 0)
-    return "The heap ran out of room. Raise DGCX_OPTS=max_heap or `ulimit -v`, or keep less alive.";
+    return "The heap ran out of room. Raise `DGCX_OPTS=max_heap` or `ulimit -v`, or keep less "
+           "alive.";
   if (log.limit_bytes == 0 || totals.collections.back()->after_bytes < log.limit_bytes / 4 * 3)
     return {};
   return "Live data is close to the limit of " + show_bytes(log.limit_bytes) +
-         ", so collections come more often. Raise DGCX_OPTS=limit or the cgroup's memory.";
+         ", so collections come more often. Raise `DGCX_OPTS=limit` or the cgroup's memory.";
 }
 
 std::string on_time_lost(const Log& log, const Totals& totals) {
@@ -66,7 +67,7 @@ std::string on_time_lost(const Log& log, const Totals& totals) {
     return show_share(part, totals.stalled) + " of the collector's time";
   };
   if (std::ranges::count(totals.collections, "stress", &LoggedCollection::cause) != 0)
-    return "DGCX_OPTS=stress is set. It is for debugging: remove it.";
+    return "`DGCX_OPTS=stress` is set. It is for debugging: remove it.";
   if (totals.stalled_on_request > totals.stalled / 2)
     return "Calls of GC.collect take " + share(totals.stalled_on_request) +
            ". Remove them: dgcx collects when it pays.";
@@ -78,8 +79,8 @@ std::string on_time_lost(const Log& log, const Totals& totals) {
     return "Most of what is scanned is roots: static data, stacks and ranges. Move large arrays "
            "that hold no pointers into the heap.";
   return "The collector takes " + show_share(totals.stalled, log.length) +
-         " of the time. To trade memory for speed, set DGCX_OPTS=min_growth=" +
-         std::to_string(2 * divide_up(totals.peak_heap_bytes + 1, kMiB)) + "M.";
+         " of the time. To trade memory for speed, set `DGCX_OPTS=min_growth=" +
+         std::to_string(2 * divide_up(totals.peak_heap_bytes + 1, kMiB)) + "M`.";
 }
 
 }  // namespace

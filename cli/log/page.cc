@@ -17,6 +17,7 @@ table { border-collapse: collapse; margin: .6em 0 }
 th, td { padding: .1em 1.2em .1em 0; text-align: left; vertical-align: top }
 .figures td, .figures th + th { text-align: right; font-variant-numeric: tabular-nums }
 .advice { border-left: 4px solid var(--orange); padding: .3em .8em; margin: .6em 0; background: #d9730d18 }
+code { white-space: nowrap }
 svg { width: 100%; height: auto; font-size: 12px }
 text { fill: currentColor }
 .grid { stroke: var(--line) }
@@ -36,6 +37,17 @@ std::string escaped(std::string_view text) {
     html += is_special ? "&#" + std::to_string(byte) + ";" : std::string(1, byte);
   }
   return html;
+}
+
+// What stands between backticks is code.
+std::string with_code(std::string_view text) {
+  std::string html;
+  bool is_code = false;
+  for (const char byte : escaped(text)) {
+    if (byte == '`') is_code = !is_code;
+    html += byte != '`' ? std::string(1, byte) : is_code ? "<code>" : "</code>";
+  }
+  return is_code ? html + "</code>" : html;
 }
 
 // The step between about four ticks up to `top`. Sizes get powers of two, and times 1, 2 or 5.
@@ -175,7 +187,7 @@ void write_page(const Log& log, const Summary& summary, OutputFile& out) {
       << "<h1>" << escaped(summary.title) << "</h1>\n";
   write_table(summary.facts, false, out);
   for (const std::string& advice : summary.advice)
-    out << "<p class='advice'>" << escaped(advice) << "</p>\n";
+    out << "<p class='advice'>" << with_code(advice) << "</p>\n";
   if (!summary.percentiles.empty()) {
     out << "<h2>Heap<span class='key heap'>taken from the system</span> <span class='key used'>in "
            "use</span> "

@@ -17,7 +17,7 @@ void report(const ReportRequest& request) {
     if (name->empty())
       path.extension() == ".log" || path.extension() == ".jsonl" ? path.replace_extension(extension)
                                                                  : path += extension;
-    refuse_to_replace_record(path);
+    check_report_path(path);
     OutputFile out(path, OutputFile::Readers::kAny);
     write_to(out);
     out.commit();

@@ -19,10 +19,9 @@ int profile(const ProfileRequest& request) {
   const fs::path pprof = request.pprof.empty() ? fs::path(run.record).replace_extension(".pb.gz")
                                                : fs::path(request.pprof);
   // A long run must not be lost to a mistake in this name.
-  refuse_to_replace_record(pprof);
   if (fs::weakly_canonical(fs::absolute(pprof)) == fs::weakly_canonical(fs::absolute(run.record)))
     throw Failure(kUsageStatus, "the samples and the pprof file need different names");
-  OutputFile(pprof, OutputFile::Readers::kOwner).descriptor();
+  check_report_path(pprof);
 
   if (runs) {
     const std::string interval =

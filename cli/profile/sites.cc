@@ -19,7 +19,7 @@ bool is_library(const Location& location, const Function& function) {
           starts_with_any(location.module->name(),
                           {"libdruntime", "libphobos", "libgphobos", "libgdruntime"})) ||
          starts_with_any(function.name, {"core.", "rt.", "object.", "std.", "gc.", "gcc.", "_d_",
-                                         "_aa", "gc_", "dgcx_"}) ||
+                                         "_aa", "gc_", "dgcx_", "dgcx::"}) ||
          starts_with_any(function.place.symbol, {"_D4core", "_D2rt", "_D6object", "_D3std"});
 }
 

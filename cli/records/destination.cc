@@ -27,16 +27,23 @@ bool is_record(const fs::path& path) {
   return read(file.number(), start.data(), start.size()) > 0 && start == gcx::format::kMagic;
 }
 
-void check_destination(const fs::path& path) {
+void check_writable(const fs::path& path) {
+  if (gcx::format::standard_stream_of(path.native()) >= 0) return;
   const std::string action = "write " + path.string();
   std::error_code error;
   if (!path.has_filename() || fs::is_directory(path, error))
     throw Failure(kUsageStatus, "cannot " + action + ": give the name of a file");
   const fs::path existing = fs::exists(path, error) ? path : fs::absolute(path).parent_path() / "";
   checked(access(existing.c_str(), W_OK), action);
-  if (fs::is_regular_file(path, error) && !fs::is_empty(path, error) && !is_record(path))
-    throw Failure(kUsageStatus,
-                  "cannot " + action + ": it would replace a file that dgcx did not write");
+}
+
+void check_destination(const fs::path& path) {
+  check_writable(path);
+  std::error_code error;
+  if (gcx::format::standard_stream_of(path.native()) < 0 && fs::is_regular_file(path, error) &&
+      !fs::is_empty(path, error) && !is_record(path))
+    throw Failure(kUsageStatus, "cannot write " + path.string() +
+                                    ": it would replace a file that dgcx did not write");
 }
 
 std::string file_setting(std::string_view key, const fs::path& path, bool with_placeholders) {

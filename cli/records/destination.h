@@ -8,7 +8,8 @@ namespace dgcx::cli {
 
 bool is_record(const std::filesystem::path& path);
 
-// Fails if the file cannot be written, or holds anything but a record.
+// These fail if the file cannot be written, and the second if it holds anything but a record.
+void check_writable(const std::filesystem::path& path);
 void check_destination(const std::filesystem::path& path);
 
 // "KEY=VALUE" for DGCX_OPTS, with the same meaning in any folder. Placeholders such as %p are kept

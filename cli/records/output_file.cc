@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include "cli/records/destination.h"
+#include "gcx/record/formats.h"
 
 namespace dgcx::cli {
 
@@ -11,8 +12,12 @@ namespace fs = std::filesystem;
 OutputFile::OutputFile(const fs::path& path, Readers readers) : path_(path) {
   const std::string action = "write " + path.string();
   std::error_code error;
-  if (fs::exists(path, error) && (!fs::is_regular_file(path, error) || path == "/dev/stdout")) {
-    file_ = Descriptor(checked(open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC), action));
+  if (const int stream = gcx::format::standard_stream_of(path.native()); stream >= 0) {
+    file_ = Descriptor(checked(dup(stream), action));
+    return;
+  }
+  if (fs::exists(path, error) && !fs::is_regular_file(path, error)) {
+    file_ = Descriptor(checked(open(path.c_str(), O_WRONLY | O_CLOEXEC), action));
     return;
   }
   if (fs::exists(path, error)) path_ = fs::canonical(path);  // A link stays one.
@@ -43,7 +48,8 @@ void OutputFile::commit() {
   temporary_.clear();
 }
 
-void refuse_to_replace_record(const fs::path& path) {
+void check_report_path(const fs::path& path) {
+  check_writable(path);
   if (is_record(path))
     throw Failure(kUsageStatus,
                   "cannot write " + path.string() + ": it would replace a record of dgcx's");

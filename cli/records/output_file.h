@@ -43,7 +43,7 @@ class OutputFile {
   std::string buffer_;
 };
 
-// Fails if a report there would replace a log, a profile or a snapshot.
-void refuse_to_replace_record(const std::filesystem::path& path);
+// Fails if a report cannot be written there, or would replace a log, a profile or a snapshot.
+void check_report_path(const std::filesystem::path& path);
 
 }  // namespace dgcx::cli

@@ -62,7 +62,8 @@ std::map<fs::path, Origin> records_of_run(const RecordRequest& request, const st
 
 std::string why_there_is_none(int status, const Inspection& inspection) {
   if (WIFSIGNALED(status))
-    return std::string("it was ended by a signal: ") + strsignal(WTERMSIG(status));
+    return std::string("it was ended by a signal: ") + strsignal(WTERMSIG(status)) +
+           ". For a program that does not exit, see `dgcx heap PID`";
   if (inspection.verdict == Inspection::Verdict::kNotD)
     return "it is not a D program, and ran none on dgcx";
   return "it did not allocate on dgcx, or it left through _exit()";

@@ -17,9 +17,15 @@ std::string taken(char* allocated) {
   return allocated == nullptr ? "" : allocated;
 }
 
-std::string demangle_d(const std::string& symbol) {
+std::string demangle_d(std::string symbol) {
   constexpr size_t kLongest = 16384;  // The demangler recurses without a limit.
-  return symbol.size() > kLongest ? "" : taken(dlang_demangle(symbol.c_str(), DMGL_DLANG));
+  if (symbol.size() > kLongest) return {};
+  if (std::string name = taken(dlang_demangle(symbol.c_str(), DMGL_DLANG)); !name.empty())
+    return name;
+  // It knows a parameter that is `return scope` only in the other order.
+  for (size_t at = 0; (at = symbol.find("NkM", at)) != std::string::npos;)
+    symbol.replace(at, 3, "MNk");
+  return taken(dlang_demangle(symbol.c_str(), DMGL_DLANG));
 }
 
 // "app.Queue!(int).Queue.put(int) const" becomes "app.Queue!(int).Queue.put".

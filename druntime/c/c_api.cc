@@ -21,6 +21,8 @@ using namespace dgcx;
 using druntime::ensure_standalone;
 using druntime::ensure_started;
 
+// A profile knows dgcx's frames by this name.
+namespace dgcx {
 namespace {
 
 int status(bool succeeded) { return succeeded ? 0 : -1; }
@@ -54,6 +56,7 @@ gcx::Observers::Observer observer_for(dgcx_callback callback, void* context) {
 }
 
 }  // namespace
+}  // namespace dgcx
 
 int dgcx_init() { return status(ensure_started()); }
 

@@ -20,6 +20,7 @@ using namespace dgcx::druntime::tango;
 
 DGCX_DEFINE_ANCHOR(dgcx_tango_anchor);
 
+namespace dgcx::druntime::tango {
 namespace {
 
 int g_cleanup_level = 1;
@@ -88,6 +89,7 @@ void clear_one(void* handle, void* object) {
 }
 
 }  // namespace
+}  // namespace dgcx::druntime::tango
 
 DGCX_EXPORT void gc_init() {
   start();

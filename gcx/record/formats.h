@@ -6,6 +6,7 @@
 
 #include <cstdint>
 #include <cstdio>
+#include <string_view>
 
 namespace dgcx::gcx::format {
 
@@ -19,6 +20,12 @@ inline constexpr unsigned kVersion = 1;
 // Shared by a process and all that it starts, so that they can tell each other's files from old
 // ones.
 inline constexpr char kRunVariable[] = "DGCX_RUN";
+
+// The descriptor that a path stands for, or -1. Opening these anew would fail for a socket, and
+// write over a file.
+constexpr int standard_stream_of(std::string_view path) {
+  return path == "/dev/stdout" ? 1 : path == "/dev/stderr" ? 2 : -1;
+}
 
 // The numbers of types that have no name.
 using TypeId = uint16_t;

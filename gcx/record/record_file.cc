@@ -70,7 +70,8 @@ bool RecordFile::claim(const char* kind, const FilePattern& pattern, Readers rea
 int RecordFile::try_to_claim(Readers readers) {
   if (const int error = open_path(O_CREAT, readers == Readers::kOwner ? 0600 : 0666)) return error;
   struct stat status {};
-  if (fstat(descriptor_, &status) == 0 && !S_ISREG(status.st_mode)) return 0;  // As /dev/stderr.
+  fstat(descriptor_, &status);
+  if (!S_ISREG(status.st_mode) || format::standard_stream_of(path_.data()) >= 0) return 0;
   const bool is_locked = flock(descriptor_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
   int error = is_locked ? EEXIST : objection_to_replacing(descriptor_);
   if (error == 0 && readers == Readers::kOwner) {
@@ -84,12 +85,16 @@ int RecordFile::try_to_claim(Readers readers) {
 int RecordFile::open_path(int flags, mode_t mode) {
   // Out of the way of the program, which may count on getting the lowest numbers.
   constexpr int kLowestDescriptor = 200;
-  descriptor_ = syscall(SYS_openat, AT_FDCWD, path_.data(),
-                        flags | O_RDWR | O_APPEND | O_CLOEXEC | O_NOCTTY, mode);
+  struct stat status {};
+  // A reader of its own would keep a pipe from ever breaking.
+  flags |= stat(path_.data(), &status) == 0 && !S_ISREG(status.st_mode) ? O_WRONLY : O_RDWR;
+  const int stream = format::standard_stream_of(path_.data());
+  descriptor_ = stream >= 0 ? fcntl(stream, F_DUPFD_CLOEXEC, 0)
+                            : syscall(SYS_openat, AT_FDCWD, path_.data(),
+                                      flags | O_APPEND | O_CLOEXEC | O_NOCTTY, mode);
   if (descriptor_ < 0) return errno;
   if (const int moved = fcntl(descriptor_, F_DUPFD_CLOEXEC, kLowestDescriptor); moved >= 0)
     syscall(SYS_close, std::exchange(descriptor_, moved));
-  struct stat status {};
   fstat(descriptor_, &status);
   device_ = status.st_dev;
   inode_ = status.st_ino;

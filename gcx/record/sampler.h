@@ -33,8 +33,9 @@ class Strides {
     const uint32_t count = heat.load(std::memory_order_relaxed) + 1;
     heat.store(count, std::memory_order_relaxed);
     if (count >= kHottest) cool();
-    const size_t scale = scale_.load(std::memory_order_relaxed);
-    return std::max<size_t>((scale << std::bit_width(count) / 2) / kUnitScale, 1);
+    const size_t stride =
+        (scale_.load(std::memory_order_relaxed) << std::bit_width(count) / 2) / kUnitScale;
+    return std::max<size_t>(std::min(stride, kAlwaysSampled / size), 1);
   }
 
   // After a sample, which came `rest` after its thread's last. The strides settle where half of the
@@ -53,6 +54,7 @@ class Strides {
   static constexpr int kKindBits = 10;
   static constexpr uint32_t kHottest = 1 << 16;
   static constexpr size_t kUnitScale = 4096;
+  static constexpr size_t kAlwaysSampled = 32 * kMiB;
 
   // What was common once need not be any more.
   void cool() {
