@@ -33,8 +33,8 @@ tests_gcx_test_SOURCES = \
   tests/gcx/allocation_test.cc tests/gcx/checks_test.cc tests/gcx/collection_test.cc \
   tests/gcx/collector_fixture.h tests/gcx/concurrent_test.cc tests/gcx/finalizers_test.cc \
   tests/gcx/marking_test.cc tests/gcx/minor_test.cc tests/gcx/page_allocator_test.cc \
-  tests/gcx/scavenger_test.cc tests/gcx/schedule_test.cc tests/gcx/size_class_test.cc \
-  tests/gcx/sizing_test.cc tests/gcx/tracked_fixture.h
+  tests/gcx/record_test.cc tests/gcx/scavenger_test.cc tests/gcx/schedule_test.cc \
+  tests/gcx/size_class_test.cc tests/gcx/sizing_test.cc tests/gcx/tracked_fixture.h
 tests_druntime_test_LDADD = libtest_support.la libfrontend.la libidentity.la $(collector_layers)
 tests_druntime_test_SOURCES = \
   tests/druntime/identity_test.cc
@@ -50,7 +50,7 @@ if WITH_CLI
 check_PROGRAMS += tests/cli_test
 tests_cli_test_LDADD = libtest_support.la libcli.la -liberty
 tests_cli_test_SOURCES = \
-  tests/cli/inspection_test.cc
+  tests/cli/inspection_test.cc tests/cli/names_test.cc
 endif
 else
 check-local:
@@ -68,6 +68,8 @@ integration_tests = \
   tests/integration/test_guest.py tests/integration/test_launch.py \
   tests/integration/test_memory.py tests/integration/test_modes.py \
   tests/integration/test_named_abis.py tests/integration/test_options.py \
+  tests/integration/test_doctor.py tests/integration/test_heap.py \
+  tests/integration/test_log.py tests/integration/test_profile.py \
   tests/integration/test_real_programs.py tests/integration/test_threads.py
 
 EXTRA_DIST += tests/integration tests/bench

@@ -30,6 +30,19 @@ TEST(Options, EveryDefaultInTheTableIsValid) {
   EXPECT_TRUE(parse("").options.children);
 }
 
+TEST(Options, AQuotedFileNameMayHoldSeparators) {
+  const Parsed parsed = parse(R"(log="a, b=c;d's.log" profile = /tmp/my file , stats)");
+  EXPECT_EQ(parsed.problems.size(), 0U);
+  EXPECT_EQ(parsed.options.log, "a, b=c;d's.log");
+  EXPECT_EQ(parsed.options.profile, "/tmp/my file");
+  EXPECT_TRUE(parsed.options.stats);
+}
+
+TEST(Options, AFlagIsNoFileName) {
+  EXPECT_EQ(parse("log=a,log=off").options.log, "");
+  EXPECT_EQ(parse("log=1,log,log=").problems.size(), 3U);
+}
+
 TEST(Options, ReadsWhatPeopleType) {
   for (const char* text : {"stats=1,max_heap=512M", " Stats = ON , MAX-HEAP = 512 mb ,",
                            "stats=yes max_heap=0.5GiB", "stats;max_heap:512MiB\r\n",

@@ -218,7 +218,14 @@ def main():
                 print(f"ok {number} {name}", flush=True)
             except Skip as reason:
                 print(f"ok {number} {name} # SKIP {reason}", flush=True)
-            except (AssertionError, OSError, subprocess.SubprocessError):
+            except (
+                AssertionError,
+                LookupError,
+                OSError,
+                TypeError,
+                ValueError,
+                subprocess.SubprocessError,
+            ):
                 failed = True
                 print(
                     "".join(f"# {line}\n" for line in traceback.format_exc().splitlines()), end=""
