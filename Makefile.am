@@ -12,7 +12,8 @@ guest_cxxflags = $(AM_CXXFLAGS) $(guest_flags) $(UNLOADABLE_FLAGS) \
   -fno-exceptions -fno-rtti -fno-threadsafe-statics
 
 noinst_LTLIBRARIES =
-EXTRA_DIST = LICENSE README.md docs examples scripts
+EXTRA_DIST = .clang-format .clang-tidy .gitignore LICENSE README.md docs examples ruff.toml \
+  scripts tests/.clang-tidy
 
 # What `dgcx flags` names besides the archives.
 link_parts =
@@ -32,5 +33,6 @@ include tests/fuzz/Makefile.inc
 include tests/differential/Makefile.inc
 include tests/conformance/Makefile.inc
 include tests/planted/Makefile.inc
+include packaging/Makefile.inc
 
 pkgconfig_DATA = dgcx.pc

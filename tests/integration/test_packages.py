@@ -1,0 +1,372 @@
+"""The dub package, the release tarball, the Debian package, the man page and completion.
+
+Compiling dgcx takes longer than all the rest, so it happens once: dub builds the library from
+nothing, into a cache that its tests share. The tarball's build gets this build's objects.
+"""
+
+import atexit
+import concurrent.futures
+import functools
+import json
+import os
+import re
+import shutil
+import signal
+import subprocess
+import tarfile
+import tempfile
+import time
+from pathlib import Path
+
+from harness import (
+    BUILD,
+    COMPILERS,
+    DGCX,
+    GDC,
+    HERE,
+    IN_USE,
+    LDC,
+    NEWEST_LDC,
+    SOURCE,
+    TIMEOUT,
+    TOOLCHAINS,
+    Skip,
+    main,
+    need,
+    on_dgcx,
+    run,
+    test,
+)
+
+BUILD_TIMEOUT = 10 * TIMEOUT
+BUILDING = "building the collector,"
+AUTOTOOLS = ("aclocal", "autoconf", "autoheader", "autom4te", "automake", "autoreconf", "libtool")
+DUBS = {"dub": "dub", "dub-1.40": str(TOOLCHAINS / "dub-1.40" / "bin" / "dub")}
+MODULE_PROGRAM = HERE / "programs" / "d_module.d"
+HELLO = "void main() { import std.stdio; writeln(new int[3]); }\n"
+COMPLETION = SOURCE / "packaging" / "completion"
+
+# Outside the checkout, so that nothing can lean on it.
+OUTSIDE = Path(tempfile.mkdtemp(prefix="dgcx-packages-"))
+atexit.register(shutil.rmtree, OUTSIDE)
+os.environ["MAKEFLAGS"] = ""
+
+
+@functools.cache
+def release() -> str:
+    return run([DGCX, "--version"]).stdout.strip().replace(" ", "-")
+
+
+@functools.cache
+def tarball() -> Path:
+    run(["make", "-C", BUILD, "dist"])
+    return BUILD / f"{release()}.tar.gz"
+
+
+def unpack(folder: Path) -> Path:
+    folder.mkdir()
+    run(["tar", "-xf", tarball(), "--no-same-owner", "--strip-components=1", "-C", folder])
+    return folder.resolve()
+
+
+def path_without(*prefixes: str) -> Path:
+    """A folder of the programs on the PATH, but for those whose names start so."""
+    folder = Path(tempfile.mkdtemp(dir=OUTSIDE))
+    for source in map(Path, os.get_exec_path()):
+        for program in source.iterdir() if source.is_dir() else ():
+            link = folder / program.name
+            if not program.name.startswith(prefixes) and not link.is_symlink():
+                link.symlink_to(program)
+    return folder
+
+
+def check_module(program):
+    for case in ("statistics", "weak", "blocking", "callbacks", "snapshots"):
+        done = on_dgcx([program, case], preload=False, settings="snapshots=1")
+        assert done.stdout == f"{case} passed\n"
+    assert re.search(r"\b1,?000\b.*d_module\.Node", run([DGCX, "heap", "module.heap"]).stdout)
+    assert run([program, "stock"], env={"DGCX_OPTS": "gc=stock"}).stdout == "stock passed\n"
+
+
+@test([COMPILERS[0]])
+def the_module_works_with_the_oldest_compiler(compiler):
+    sources = [MODULE_PROGRAM, SOURCE / "include" / "dgcx.d"]
+    run([need(compiler.path), *sources, *compiler.dgcx_flags(), *compiler.output("app")])
+    check_module("./app")
+
+
+# dub
+
+
+@functools.cache
+def repository() -> dict[str, str]:
+    """A dependency on a git repository of the sources. .gitignore keeps configure out of it."""
+    folder = unpack(OUTSIDE / "repository")
+    git = [need("git"), "-C", folder, "-c", "user.name=test", "-c", "user.email=test@dgcx.invalid"]
+    for arguments in (["init"], ["add", "."], ["commit", "--no-gpg-sign", "-m", "Sources"]):
+        run([*git, *arguments])
+    assert "configure" not in run([*git, "ls-files"]).stdout.split()
+    commit = run([*git, "rev-parse", "HEAD"]).stdout.strip()
+    return {"repository": f"git+file://{folder}", "version": commit}
+
+
+def dub_environment(home="home"):
+    home = Path(home).resolve()
+    home.mkdir(exist_ok=True)
+    return {"HOME": home, "DUB_HOME": home / ".dub", "DGCX_CACHE": OUTSIDE / "the cache"}
+
+
+def write_project(dependency, source, **settings):
+    Path("source").mkdir()
+    Path("source", "d_module.d").write_text(source)
+    recipe = {"name": "app", "targetType": "executable", "dependencies": {"dgcx": dependency}}
+    Path("dub.json").write_text(json.dumps(recipe | settings))
+
+
+def dub_build(dub, compiler, *options, env=None):
+    command = [need(DUBS[dub]), "build", "--skip-registry=all", f"--compiler={need(compiler.path)}"]
+    done = run([*command, *options], env=dub_environment() | (env or {}), timeout=BUILD_TIMEOUT)
+    return done.stdout + done.stderr
+
+
+@test()
+def the_build_for_dub_survives_being_killed_and_run_twice_at_once():
+    run([need("git"), "clone", repository()["repository"].removeprefix("git+"), "a package"])
+    script = Path("a package/packaging/dub-build").resolve()
+    work = Path(tempfile.mkdtemp(dir=OUTSIDE))
+    # As dub exports it. And pkg-config finds none of what the program and the tests need.
+    env = dub_environment() | {"LIBS": "ssl crypto", "PKG_CONFIG_LIBDIR": work, "TMPDIR": work}
+
+    first = subprocess.Popen(
+        [script], env=os.environ | env, stderr=subprocess.DEVNULL, start_new_session=True
+    )
+    while first.poll() is None and not any(work.glob("*/configure.ac")):
+        time.sleep(0.05)
+    os.killpg(first.pid, signal.SIGKILL)
+    assert first.wait() == -signal.SIGKILL
+    left_behind = list(work.iterdir())
+
+    with concurrent.futures.ThreadPoolExecutor() as pool:
+        runs = [pool.submit(run, [script], env=env, timeout=BUILD_TIMEOUT) for _ in range(2)]
+    assert sorted(BUILDING in done.result().stderr for done in runs) == [False, True]
+    assert list(work.iterdir()) == left_behind
+    assert run(["git", "-C", "a package", "status", "--porcelain"]).stdout == ""
+    arguments = Path("a package/.dub/link-arguments").resolve()
+    on_dgcx([GDC.build("scenarios.d", f"@{arguments}"), "hello"], preload=False)
+
+
+def dub_links_dgcx_and_its_module(dub, compiler):
+    # A program's `libs` is what dub puts in LIBS.
+    write_project(repository(), MODULE_PROGRAM.read_text(), libs=["m"])
+    dub_build(dub, compiler)
+    check_module("./app")
+
+
+test(["dub"], [LDC, GDC])(dub_links_dgcx_and_its_module)
+test(["dub-1.40"], [NEWEST_LDC, GDC])(dub_links_dgcx_and_its_module)
+
+
+@test(DUBS)
+def the_dependency_alone_is_enough_also_under_a_path_with_a_space(dub):
+    package = unpack(Path("a package"))
+    write_project({"path": str(package)}, HELLO)
+    # Without this file dub links every time.
+    Path("dub.selections.json").write_text('{"fileVersion": 1, "versions": {}}')
+    dub_build(dub, LDC, "--build=release")
+    assert on_dgcx(["./app"], preload=False).stdout == "[0, 0, 0]\n"
+    assert re.search(r" T nanosleep$", run(["nm", "app"]).stdout, re.M), "no libc wrappers"
+
+    # Nothing is done again, until the archives are others.
+    assert "Linking" not in dub_build(dub, LDC, "--build=release")
+    shutil.copytree(dub_environment()["DGCX_CACHE"], "other")
+    other = {"DGCX_CACHE": Path("other").resolve()}
+    output = dub_build(dub, LDC, "--build=release", env=other)
+    assert "Linking" in output and BUILDING not in output, output
+
+
+@test()
+def the_build_for_dub_says_what_is_wrong():
+    package = unpack(Path("package"))
+
+    def complaint(**env):
+        return run([package / "packaging/dub-build"], env={"DGCX_CACHE": ""} | env, status=1).stderr
+
+    # A release gets as far as its own configure without Autotools.
+    bare = path_without(*AUTOTOOLS)
+    assert "unknown mode 'x'" in complaint(PATH=bare, DGCX_CONFIGURE="--with-default-mode=x")
+    (package / "configure").unlink()
+    assert "apt-get install autoconf automake libtool\n" in complaint(PATH=bare)
+    assert "needs no-such-c++." in complaint(CXX="no-such-c++ -m64")
+    assert "absolute path" in complaint(DGCX_CACHE="relative")
+
+
+# The tarball and the Debian package
+
+
+def add_objects(archive: tarfile.TarFile):
+    """Adds this build's objects, but for those that depend on where dgcx is installed."""
+    if '#define DGCX_LINK_ARGUMENTS ""' not in (BUILD / "config.h").read_text():
+        return  # They may need libraries that a default configuration does not link.
+    now = time.time()
+    for layer in ("arch", "base", "cli", "druntime", "gcx", "thread"):
+        for path in (BUILD / layer).rglob("*"):
+            is_wanted = path.suffix in (".o", ".lo") or path.name == ".dirstamp"
+            if is_wanted and not path.stem.endswith("installation"):
+                member = archive.gettarinfo(path, f"{release()}/{path.relative_to(BUILD)}")
+                member.mtime = now
+                with open(path, "rb") as content:
+                    archive.addfile(member, content)
+
+
+@functools.cache
+def debian_build() -> Path:
+    """Builds the tarball into a Debian package, with no Autotools on the PATH."""
+    need("dh")
+    seeded = OUTSIDE / tarball().name
+    with tarfile.open(tarball()) as source, tarfile.open(seeded, "w:gz", compresslevel=0) as copy:
+        for member in source:
+            copy.addfile(member, source.extractfile(member))
+        add_objects(copy)
+    env = {"PATH": path_without(*AUTOTOOLS), "DEB_BUILD_OPTIONS": "noautodbgsym"}
+    folder = OUTSIDE / "deb"
+    run([SOURCE / "packaging/deb-build", seeded, folder], env=env, timeout=BUILD_TIMEOUT)
+    return folder
+
+
+def debian_package() -> Path:
+    (package,) = debian_build().glob("dgcx_*.deb")
+    return package
+
+
+def check_installation(prefix: Path, zsh_folder: str):
+    dgcx = prefix / "bin" / "dgcx"
+    hello = [LDC.build("scenarios.d"), "hello"]
+    assert IN_USE in run([dgcx, "run", *hello], env={"DGCX_OPTS": "stats=1"}).stderr
+    flags = run([dgcx, "flags", "ldc2"]).stdout.split()
+    assert f"-L{prefix}/lib/" in " ".join(flags)
+    run([LDC.path, MODULE_PROGRAM, prefix / "include/d/dgcx.d", *flags, "-of=app"])
+    check_module("./app")
+    for pattern in (
+        "include/dgcx.h",
+        "share/man/man1/dgcx.1*",
+        "share/bash-completion/completions/dgcx",
+        "share/fish/vendor_completions.d/dgcx.fish",
+        f"share/zsh/{zsh_folder}/_dgcx",
+    ):
+        assert any(prefix.glob(pattern)), f"{pattern} is not installed"
+
+
+@test()
+def the_tarball_holds_every_tracked_file():
+    if not (SOURCE / ".git").exists():
+        raise Skip("this is not a git checkout")
+    tracked = run([need("git"), "-C", SOURCE, "ls-files", ":!.ci"]).stdout.splitlines()
+    with tarfile.open(tarball()) as archive:
+        packed = {name.partition("/")[2] for name in archive.getnames()}
+    assert set(tracked) <= packed, f"not distributed: {sorted(set(tracked) - packed)}"
+    assert not any("__pycache__" in name for name in packed)
+
+
+@test()
+def the_tarball_builds_and_installs_without_autotools():
+    stage = OUTSIDE / "from-tarball"
+    install = ["make", "-C", debian_build() / release(), "install", f"DESTDIR={stage}"]
+    run(install, env={"PATH": path_without(*AUTOTOOLS)})
+    check_installation(stage / "usr", "site-functions")
+
+
+@test()
+def the_debian_package_runs_programs():
+    stage = OUTSIDE / "from-deb"
+    run(["dpkg-deb", "-x", debian_package(), stage])
+    check_installation(stage / "usr", "vendor-completions")
+
+
+@test()
+def the_debian_package_passes_lintian():
+    run([need("lintian"), "--fail-on=error", debian_package()], timeout=BUILD_TIMEOUT)
+
+
+# The man page and completion
+
+
+def listed_in_help(heading, *command) -> list[str]:
+    """The first column under a heading of --help."""
+    text = run([DGCX, *command, "--help"]).stdout
+    section = re.search(rf"^{heading}.*:\n((?:  .*\n)+)", text, re.M | re.I)
+    assert section, f"no {heading} in {text}"
+    return [name for row in re.findall(r"^  (\S+)", section[1], re.M) for name in row.split(",")]
+
+
+def commands() -> list[str]:
+    return listed_in_help("Subcommands")
+
+
+def options_of(*command) -> set[str]:
+    return set(listed_in_help("Options", *command))
+
+
+@test()
+def the_man_page_has_every_command_option_and_setting():
+    page = SOURCE / "packaging" / "dgcx.1"
+    sections = {}
+    for section in re.split(r"^\.S[HS] ", page.read_text().replace("\\-", "-"), flags=re.M):
+        tags = " ".join(re.findall(r"^\.TP\n(.*)", section, re.M))
+        sections[section.partition("\n")[0]] = set(re.findall(r"(?<= )-[-\w]+|\w+(?==)", tags))
+    assert sections["OPTIONS"] == options_of()
+    assert sections["ENVIRONMENT"] == set(listed_in_help("Settings"))
+    for command in commands():
+        assert sections[command] == options_of(command) - {"-h", "--help"}, command
+
+
+def complete_in_bash(line):
+    script = """source "$1"; shift; COMP_WORDS=("$@") COMP_CWORD=$(($# - 1))
+        _dgcx; printf '%s\\n' "${COMPREPLY[@]}"
+    """
+    return run(["bash", "-c", script, "bash", COMPLETION / "dgcx", *line.split(" ")]).stdout
+
+
+def complete_in_fish(line):
+    script = "source $argv[1]; complete --do-complete $argv[2]"
+    command = [need("fish"), "--no-config", "-c", script, COMPLETION / "dgcx.fish", line]
+    return re.sub(r"\t.*", "", run(command, env={"HOME": Path.cwd()}).stdout)
+
+
+def complete_in_zsh(line):
+    """Types the line and a tab into a shell on a terminal, which notes what is offered."""
+    Path(".zshrc").write_text("""
+        fpath=($COMPLETION $fpath); autoload compinit; compinit -u
+        compadd() {
+          local -a matches
+          (($@[(I)-[OAD]*])) || builtin compadd -O matches "$@"
+          print -l -- ${matches:#-} >>offered
+          builtin compadd "$@"
+        }
+        complete-and-exit() { zle complete-word; exit }
+        zle -N complete-and-exit; bindkey '^I' complete-and-exit
+    """)
+    Path("offered").write_text("")
+    script = "zmodload zsh/zpty; zpty z zsh -di; zpty -wn z \"$1\"$'\\t'; zpty -r z"
+    env = {"HOME": Path.cwd(), "ZDOTDIR": Path.cwd(), "COMPLETION": COMPLETION, "TERM": "vt100"}
+    run([need("zsh"), "-fc", script, "zsh", line], env=env)
+    return Path("offered").read_text()
+
+
+SHELLS = {"bash": complete_in_bash, "fish": complete_in_fish, "zsh": complete_in_zsh}
+
+
+@test(SHELLS)
+def completion_offers_every_command_and_option(shell):
+    def offered(line):
+        return set(SHELLS[shell](line).split())
+
+    assert offered("dgcx ") >= set(commands())
+    for command in ([], *([name] for name in commands())):
+        options = offered(" ".join(["dgcx", *command, "-"]))
+        assert options | {"-h"} == options_of(*command), f"{command}: {options}"
+    assert offered("dgcx flags --abi ") == {"phobos", "tango"}
+    assert "--snapshots" in offered("dgcx run --log gc.log --s")
+    assert "--snapshots" not in offered("dgcx run -- ./app --s")
+
+
+main()
