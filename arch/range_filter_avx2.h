@@ -40,8 +40,10 @@ alignas(32) inline constexpr auto kPackings = [] {
         _mm256_permutevar8x32_epi32(offsets, reinterpret_cast<const __m256i&>(kPackings[mask]));
     out += __builtin_popcountl(mask);
   };
-  for (auto [words, count] : items) {
+  for (const Words& item : items) {
     upcoming++->prefetch();
+    const AnyWord* words = item.first;
+    size_t count = item.count;
     for (; count > kLanes; count -= kLanes, words += kLanes)
       keep(*reinterpret_cast<const __m256i_u*>(words));
     keep(_mm256_maskload_epi64(reinterpret_cast<const long long*>(words),

@@ -22,7 +22,7 @@ constexpr size_t round_down(size_t value, size_t unit) { return value / unit * u
 constexpr size_t less(size_t whole, size_t part) { return whole > part ? whole - part : 0; }
 
 // `count` is from 1 to 64.
-constexpr uint64_t low_bits(size_t count) { return UINT64_MAX >> (64 - count); }
+constexpr uint64_t low_bits(size_t count) { return UINT64_MAX >> (64 - count) % 64; }
 
 // Calls visit(index) for each set bit, lowest first.
 template <typename Visit>

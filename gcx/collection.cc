@@ -100,7 +100,7 @@ void assist(Work work) {
 // Marking and finalizing leave pointers below the caller's frame. The program's next frames would
 // lie over them without writing every slot, and so keep garbage alive. A collection itself takes
 // more stack than this.
-[[gnu::noinline, gnu::no_sanitize("address")]] void scrub_dead_frames() {
+[[gnu::noinline]] __attribute__((no_sanitize("address"))) void scrub_dead_frames() {
   std::array<std::byte, 2 * kKiB> frames;
   explicit_bzero(frames.data(), frames.size());
 }

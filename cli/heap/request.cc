@@ -55,7 +55,7 @@ Descriptor connect_to(pid_t process) {
 // Returns the reply, or ESRCH if there is none.
 int ask(const Descriptor& connection, int file) {
   format::SnapshotRequest request;
-  cmsghdr& part = *CMSG_FIRSTHDR(&request.message);
+  cmsghdr& part = *reinterpret_cast<cmsghdr*>(request.control);
   part.cmsg_len = CMSG_LEN(sizeof file);
   part.cmsg_level = SOL_SOCKET;
   part.cmsg_type = SCM_RIGHTS;

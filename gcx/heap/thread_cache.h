@@ -29,8 +29,8 @@ class ThreadCache {
     const uint64_t reserved = run.reserved.load(std::memory_order_relaxed);
     if (reserved == 0) [[unlikely]]
       return nullptr;
-    uintptr_t block =
-        run.base + static_cast<uint32_t>(std::countr_zero(reserved)) * kClassSizes[size_class];
+    const uint32_t offset = std::countr_zero(reserved) * kClassSizes[size_class];
+    uintptr_t block = run.base + offset;
     // Once the bit is clear, only this value keeps the block alive. Hide where it came from, or the
     // compiler could put off computing it.
     asm volatile("" : "+r"(block) : : "memory");

@@ -39,7 +39,7 @@ uint64_t module_generation() {
 
 void write_modules(RecordBuffer& out, FunctionRef<void(size_t, size_t)> note_tls) {
   auto write = [&](const dl_phdr_info& object) {
-    static constinit Path path;  // The loader's lock guards it. This may be a fiber's small stack.
+    static constinit Path path{};  // The loader's lock guards it. A fiber's stack may be small.
     const char* name = *object.dlpi_name != '\0' ? object.dlpi_name : "/proc/self/exe";
     out.begin_line().add("module", realpath(name, path.data()) != nullptr ? path.data() : name);
     uintptr_t begin = UINTPTR_MAX;
