@@ -16,6 +16,7 @@ void empty_mutator(thread::Record& record) {
   auto& mutator = *static_cast<Mutator*>(record.client);
   g_allocated_by_ended_threads += mutator.cache.retire(g_heap);
   mutator.bytes_at_last_collection = 0;
+  mutator.watching = {};
   if (t_mutator == &mutator) t_mutator = nullptr;
 }
 

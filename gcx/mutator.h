@@ -3,14 +3,25 @@
 
 #include "base/compiler.h"
 #include "gcx/heap/thread_cache.h"
+#include "gcx/record/sampler.h"
 #include "thread/registry.h"
 
 namespace dgcx::gcx {
 
+// Only used while allocations are watched.
+struct Watching {
+  size_t unwatched_bytes;
+  size_t unsampled_bytes;  // Stands in for those while every allocation is watched.
+  Sampler sampler;
+};
+
+// A thread's state goes here and not in static TLS, of which a library that is opened late gets
+// little.
 struct Mutator {
   size_t bytes_at_last_collection;  // Tells which threads are allocating.
   size_t outgrown_size;             // Of the last block that could not be extended in place.
   ThreadCache cache;
+  Watching watching;
 };
 
 inline DGCX_THREAD_LOCAL Mutator* t_mutator = nullptr;

@@ -4,14 +4,9 @@
 #include "base/options.h"
 #include "gcx/process.h"
 #include "gcx/record/records.h"
-#include "gcx/record/sampler.h"
 
 namespace dgcx::gcx {
 namespace {
-
-DGCX_THREAD_LOCAL Sampler t_sampler;
-// Stands in for the unwatched bytes while every allocation is watched.
-DGCX_THREAD_LOCAL size_t t_unsampled_bytes = 0;
 
 constinit Strides g_strides;
 
@@ -20,21 +15,25 @@ size_t interval() { return options().sample != 0 ? std::min(options().sample, kG
 }  // namespace
 
 WatchedAllocation::WatchedAllocation(size_t size) : size_(size) {
-  const bool watches_all = g_block_types.is_open();
-  t_unwatched_bytes = 0;
   if (!g_records.is_awake()) [[unlikely]]
     g_records.wake();
+  Mutator* self = own_mutator();
+  if (self == nullptr) return;
+  auto& [unwatched_bytes, unsampled_bytes, sampler] = self->watching;
+  const bool watches_all = g_block_types.is_open();
+  unwatched_bytes = 0;
   if (!g_records.wants_samples()) {
-    if (!watches_all) t_unwatched_bytes = SIZE_MAX;
+    if (!watches_all) unwatched_bytes = SIZE_MAX;
     return;
   }
-  size_t& unsampled = watches_all ? t_unsampled_bytes : t_unwatched_bytes;
-  if (!t_sampler.is_seeded()) [[unlikely]] {
-    t_sampler.seed(now().count() ^ address_of(&t_sampler));
-    unsampled = t_sampler.draw_gap(interval());
+  size_t& gap = watches_all ? unsampled_bytes : unwatched_bytes;
+  if (!sampler.is_seeded()) [[unlikely]] {
+    sampler.seed(now().count() ^ address_of(self));
+    gap = sampler.draw_gap(interval());
   }
-  is_candidate_ = __builtin_sub_overflow(unsampled, size, &unsampled);
-  if (is_candidate_) unsampled = t_sampler.draw_gap(interval());
+  if (!__builtin_sub_overflow(gap, size, &gap)) return;
+  gap = sampler.draw_gap(interval());
+  sampler_ = &sampler;
 }
 
 void WatchedAllocation::note(const void* address, const TypeSource& type) const {
@@ -49,9 +48,9 @@ void WatchedAllocation::note_growth(const void* base) const {
 }
 
 size_t WatchedAllocation::draw_stride(uintptr_t type) const {
-  if (!is_candidate_) return 0;
+  if (sampler_ == nullptr) return 0;
   const size_t stride = options().sample != 0 ? 1 : g_strides.next(type, size_);
-  return t_sampler.draw_one_in(stride) ? stride : 0;
+  return sampler_->draw_one_in(stride) ? stride : 0;
 }
 
 [[gnu::noinline]] void WatchedAllocation::take_sample(const void* address, TypeId type,
@@ -62,7 +61,7 @@ size_t WatchedAllocation::draw_stride(uintptr_t type) const {
   stack.capture();
   g_records.note_sample({g_heap.find(address).base, size_, interval(), stride, type}, stack);
   const Duration end = now();
-  g_strides.adapt(t_sampler.note_sample(start, end), end - start);
+  g_strides.adapt(sampler_->note_sample(start, end), end - start);
 }
 
 Block allocate_untyped(size_t size, Attrs attrs, Contents contents) {
@@ -74,8 +73,7 @@ Block allocate_untyped(size_t size, Attrs attrs, Contents contents) {
 }
 
 void restart_watching() {
-  t_unwatched_bytes = 0;
-  t_sampler = {};
+  if (t_mutator != nullptr) t_mutator->watching = {};
 }
 
 }  // namespace dgcx::gcx

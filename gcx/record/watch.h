@@ -17,11 +17,13 @@ inline constinit bool g_watches_allocations = false;
 inline constinit TypeTable g_types;
 inline constinit BlockTypes g_block_types;
 
-inline DGCX_THREAD_LOCAL size_t t_unwatched_bytes = 0;
-
 // Only while allocations are watched. If true, a WatchedAllocation must follow.
 [[gnu::always_inline]] inline bool exhausts_unwatched(size_t size) {
-  return __builtin_sub_overflow(t_unwatched_bytes, size, &t_unwatched_bytes);
+  Mutator* mutator = t_mutator;
+  if (mutator == nullptr) [[unlikely]]
+    return true;
+  size_t& unwatched = mutator->watching.unwatched_bytes;
+  return __builtin_sub_overflow(unwatched, size, &unwatched);
 }
 
 // For front ends that have one entry for both cases.
@@ -49,7 +51,7 @@ class WatchedAllocation {
   void take_sample(const void* address, TypeId type, size_t stride) const;
 
   size_t size_;
-  bool is_candidate_ = false;
+  Sampler* sampler_ = nullptr;  // Null unless this allocation is a candidate.
 };
 
 // For front ends that know no types. They skip their own fast path while allocations are watched.
