@@ -6,6 +6,7 @@
 #include <span>
 
 #include "base/compiler.h"
+#include "base/math.h"
 
 namespace dgcx::arch {
 
@@ -14,10 +15,10 @@ struct Words {
   const AnyWord* first;
   size_t count;
 
-  // The hardware follows on through a long stretch.
+  // The hardware follows on through a long stretch. Null and empty words are harmless.
   [[gnu::always_inline]] void prefetch() const {
     __builtin_prefetch(first);
-    __builtin_prefetch(reinterpret_cast<const char*>(first + count) - 1);
+    __builtin_prefetch(pointer_to(address_of(first) + count * sizeof(AnyWord) - 1));
   }
 };
 
