@@ -15,6 +15,13 @@
 
 namespace dgcx {
 
+// AddressSanitizer's red zones make a stack frame several times as large.
+#ifdef __SANITIZE_ADDRESS__
+inline constexpr int kFrameScale = 8;
+#else
+inline constexpr int kFrameScale = 1;
+#endif
+
 // A word of the program's memory, whatever its type there.
 using AnyWord [[gnu::may_alias]] = uintptr_t;
 

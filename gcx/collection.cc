@@ -101,7 +101,7 @@ void assist(Work work) {
 // lie over them without writing every slot, and so keep garbage alive. A collection itself takes
 // more stack than this.
 [[gnu::noinline]] __attribute__((no_sanitize("address"))) void scrub_dead_frames() {
-  std::array<std::byte, 2 * kKiB> frames;
+  std::array<std::byte, 2 * kKiB * kFrameScale> frames;
   explicit_bzero(frames.data(), frames.size());
 }
 
