@@ -13,6 +13,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "base/compiler.h"
 #include "base/math.h"
 
 namespace dgcx::gcx {
@@ -65,6 +66,11 @@ class State {
 
   // Relaxed: whoever learns of a block does so through the program's own synchronisation.
   static State load(const uint8_t* slot) { return State(__atomic_load_n(slot, __ATOMIC_RELAXED)); }
+  // For a reader that may overlap a sweep. That stores whole vectors, which ThreadSanitizer takes
+  // for a race, but no CPU tears a byte and a live block's state is stored as it was.
+  DGCX_READS_ANY_MEMORY static State peek(const uint8_t* slot) {
+    return State(__atomic_load_n(slot, __ATOMIC_RELAXED));
+  }
   void store(uint8_t* slot) const { __atomic_store_n(slot, bits_, __ATOMIC_RELAXED); }
 
   // Atomic, or a concurrent marker's colour could be lost.

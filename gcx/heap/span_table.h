@@ -62,7 +62,7 @@ class SpanTable {
   [[gnu::always_inline]] Block find(const void* address) const {
     if (!map_.covers(address_of(address))) return {};
     const Slot slot = map_.slot_at(address_of(address) - map_.base());
-    const State state = State::load(slot.state);
+    const State state = State::peek(slot.state);
     if (!state.is_allocated()) return {};
     return {slot.base, slot.size != 0 ? slot.size : large_block_size(slot.base), state.attrs()};
   }
