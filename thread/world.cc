@@ -14,8 +14,8 @@ extern "C" __attribute__((visibility("default"))) void* __libc_stack_end;
 namespace dgcx::thread {
 namespace {
 
-constinit ReentrantLock g_lock;  // Guards the rest, and is held throughout a suspension.
-Record* g_first = nullptr;
+constinit ReentrantLock g_world_lock;  // Guards the rest, and is held throughout a suspension.
+Record* g_first_attached = nullptr;
 unsigned g_suspensions = 0;
 
 void list_attached(FunctionRef<void(pthread_t)> visit) {
@@ -37,17 +37,17 @@ uintptr_t own_stack_end() {
 
 // An attached thread that waits here may be one that the holder is waiting for.
 void lock_with_safepoints() {
-  while (!g_lock.try_lock_for(std::chrono::milliseconds(1))) safepoint();
+  while (!g_world_lock.try_lock_for(std::chrono::milliseconds(1))) safepoint();
 }
 
 void remove(Record& record) {
   if (record.stack_end == 0) return;
   lock_with_safepoints();
-  Record** link = &g_first;
+  Record** link = &g_first_attached;
   while (*link != &record) link = &(*link)->next_attached;
   *link = record.next_attached;
   record.stack_end = 0;
-  g_lock.unlock();
+  g_world_lock.unlock();
 }
 
 }  // namespace
@@ -57,11 +57,11 @@ bool attach() {
   Record* self = enroll();
   const uintptr_t stack_end = own_stack_end();
   if (self == nullptr || stack_end == 0) return false;
-  const Locked locked(g_lock);
+  const Locked locked(g_world_lock);
   self->stack_end = stack_end;
   self->on_exit_attached = remove;
-  self->next_attached = g_first;
-  g_first = self;
+  self->next_attached = g_first_attached;
+  g_first_attached = self;
   return true;
 }
 
@@ -78,10 +78,10 @@ void suspend_all() {
 void resume_all() {
   DGCX_CHECK(has_suspended_all());
   if (--g_suspensions == 0) resume_threads([](auto visit) { list_attached(visit); });
-  g_lock.unlock();
+  g_world_lock.unlock();
 }
 
-bool has_suspended_all() { return g_lock.is_mine() && g_suspensions != 0; }
+bool has_suspended_all() { return g_world_lock.is_mine() && g_suspensions != 0; }
 
 void scan_stacks(uintptr_t own_stack_top, RangeVisitor visit) {
   DGCX_CHECK(has_suspended_all());
@@ -95,12 +95,12 @@ void scan_stacks(uintptr_t own_stack_top, RangeVisitor visit) {
 }
 
 void for_each_attached(FunctionRef<void(const Record&)> visit) {
-  DGCX_CHECK(g_lock.is_mine());
-  for (const Record* record = g_first; record != nullptr; record = record->next_attached)
+  DGCX_CHECK(g_world_lock.is_mine());
+  for (const Record* record = g_first_attached; record != nullptr; record = record->next_attached)
     visit(*record);
 }
 
 void lock_world() { lock_with_safepoints(); }
-void unlock_world() { g_lock.unlock(); }
+void unlock_world() { g_world_lock.unlock(); }
 
 }  // namespace dgcx::thread

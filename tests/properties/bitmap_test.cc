@@ -7,7 +7,7 @@
 namespace dgcx {
 namespace {
 
-constexpr int kCases = 3000;
+constexpr int kBitmapCases = 3000;
 constexpr size_t kWords = 5;
 constexpr size_t kBits = kWords * Bitmap::kWordBits;
 
@@ -53,7 +53,7 @@ struct Case {
 };
 
 TEST(BitmapProperty, ABitChangesAlone) {
-  check_property(kCases, [](bool value) {
+  check_property(kBitmapCases, [](bool value) {
     Case c;
     const size_t bit = *often_near_multiple(Bitmap::kWordBits, kBits - 1);
     RC_ASSERT(c.bitmap.test(bit) == static_cast<bool>(c.model[bit]));
@@ -64,7 +64,7 @@ TEST(BitmapProperty, ABitChangesAlone) {
 }
 
 TEST(BitmapProperty, ARangeChangesAlone) {
-  check_property(kCases, [](bool value) {
+  check_property(kBitmapCases, [](bool value) {
     Case c;
     value ? c.bitmap.set_range(c.begin, c.end) : c.bitmap.clear_range(c.begin, c.end);
     std::fill(c.model.begin() + c.begin, c.model.begin() + c.end, value);
@@ -73,7 +73,7 @@ TEST(BitmapProperty, ARangeChangesAlone) {
 }
 
 TEST(BitmapProperty, CountsAndSearchesMatchAWalkOverTheBits) {
-  check_property(kCases, [] {
+  check_property(kBitmapCases, [] {
     const Case c;
     const size_t count = std::count(c.model.begin() + c.begin, c.model.begin() + c.end, true);
     RC_ASSERT(c.bitmap.count(c.begin, c.end) == count);
@@ -85,7 +85,7 @@ TEST(BitmapProperty, CountsAndSearchesMatchAWalkOverTheBits) {
 }
 
 TEST(BitmapProperty, ACopyReplacesOnlyTheFirstBits) {
-  check_property(kCases, [] {
+  check_property(kBitmapCases, [] {
     Case c;
     Words source = any_words();
     const size_t bits = *between(0, kWords) * Bitmap::kWordBits;

@@ -6,7 +6,7 @@
 namespace dgcx::gcx {
 namespace {
 
-constexpr int kCases = 1000;
+constexpr int kHeapCases = 1000;
 constexpr size_t kRegions = 5;
 constexpr size_t kPages = kRegions * kRegionPages;
 
@@ -142,7 +142,7 @@ class Lockstep {
 void check_sequences_of(const rc::Gen<Step>& step) {
   AddressSpace space;
   ASSERT_TRUE(space.open(kRegions * kRegionSize) && space.commit(kRegions));
-  check_property(kCases, [&] {
+  check_property(kHeapCases, [&] {
     Lockstep lockstep(space);
     for (const Step& next : *rc::gen::scale(2, rc::gen::container<std::vector<Step>>(step)))
       lockstep.apply(next);

@@ -5,7 +5,7 @@
 namespace dgcx::gcx {
 namespace {
 
-constexpr int kCases = 5000;
+constexpr int kSizeCases = 5000;
 
 // Half of the time within a granule of a class's size.
 size_t any_request() {
@@ -24,7 +24,7 @@ size_t alignment_of(size_t size) {
 }
 
 TEST(SizeClassProperty, ARequestGetsTheSmallestClassThatFitsAndIsAsAligned) {
-  check_property(kCases, [] {
+  check_property(kSizeCases, [] {
     const size_t request = any_request();
     const size_t alignment = alignment_of((request + kGranule - 1) / kGranule * kGranule);
     size_t best = SIZE_MAX;
@@ -36,7 +36,7 @@ TEST(SizeClassProperty, ARequestGetsTheSmallestClassThatFitsAndIsAsAligned) {
 }
 
 TEST(SizeClassProperty, TheTableCoversTheSizesFromOneToTheLargestClass) {
-  check_property(kCases, [] {
+  check_property(kSizeCases, [] {
     const size_t size = *rc::gen::oneOf(often_near_multiple(kMaxClassSize, 2 * kMaxClassSize),
                                         rc::gen::arbitrary<size_t>());
     RC_ASSERT(ClassTable::covers(size) == (size >= 1 && size <= kMaxClassSize));
@@ -44,7 +44,7 @@ TEST(SizeClassProperty, TheTableCoversTheSizesFromOneToTheLargestClass) {
 }
 
 TEST(SizeClassProperty, AnyBlockSizeGetsTheSmallestSpanThatWastesLittle) {
-  check_property(kCases, [] {
+  check_property(kSizeCases, [] {
     const size_t size = *between(1, kMaxClassSize / kGranule) * kGranule;
     const auto suits = [&](size_t pages) {
       const size_t bytes = pages * kPageSize;
@@ -59,7 +59,7 @@ TEST(SizeClassProperty, AnyBlockSizeGetsTheSmallestSpanThatWastesLittle) {
 }
 
 TEST(SizeClassProperty, EveryAddressInASpanLeadsToItsBlocksStateByte) {
-  check_property(kCases, [] {
+  check_property(kSizeCases, [] {
     const size_t c = *between(1, kClassCount - 1);
     const SpanLayout& layout = kLayouts[c];
     const size_t last = layout.pages * kPageSize - 1;
