@@ -86,7 +86,19 @@ bench: all
 port_targets = check-aarch64 check-riscv64 check-libunwind check-asan check-tsan
 .PHONY: $(port_targets)
 $(port_targets):
-	DGCX_BUILD='$(abs_builddir)' $(srcdir)/scripts/port $(@:check-%=%)
+	MAKEFLAGS= DGCX_BUILD='$(abs_builddir)' $(srcdir)/scripts/port $(@:check-%=%)
+
+# For the ports. Of the files in the folder, the compiler takes the one that suits its flags.
+EXTRA_DIST += tests/support/precompiled.h
+precompile = $(MKDIR_P) $(@D) && $(CXXCOMPILE) -x c++-header $< -o $@
+.PHONY: precompiled
+precompiled: precompiled.h.gch/library precompiled.h.gch/tests
+precompiled.h: tests/support/precompiled.h
+	$(AM_V_GEN)cp $< $@
+precompiled.h.gch/library: precompiled.h
+	$(AM_V_CXX)$(precompile) $(guest_cxxflags) -fPIC
+precompiled.h.gch/tests: precompiled.h
+	$(AM_V_CXX)$(precompile)
 
 SOAK_SECONDS = 1200
 SOAK_MODE = stw
