@@ -48,7 +48,12 @@ def the_archive_defines_no_runtime_names():
 def static_tls_is_small_and_nothing_has_a_static_destructor():
     segment = re.search(r"TLS(?:\s+\S+){4}\s+(\S+)", run(["readelf", "-lW", LIBRARY]).stdout)
     assert int(segment.group(1), 16) <= 64
-    assert "__cxa_atexit" not in run(["nm", "-u", LIBRARY]).stdout
+    # Before linking, a destructor's __cxa_atexit can be told from the atexit of a profile.
+    archives = [
+        *BUILD.glob("libdgcx*.a"),
+        *(BUILD / f".libs/lib{n}.a" for n in ("preload", "wrappers")),
+    ]
+    assert "__cxa_atexit" not in run(["nm", "-u", *archives]).stdout
 
 
 @test()
