@@ -258,8 +258,10 @@ TEST_F(Concurrent, FinalizersRunInBoundedBatches) {
   EXPECT_GT(finalized.size(), 9000U);
 }
 
+using ConcurrentThreads = Concurrent;
+
 // The verifier judges each of the collections that this brings about.
-TEST_F(Concurrent, TheKernelAndACollectorThreadRaceWithRandomChanges) {
+TEST_F(ConcurrentThreads, TheKernelAndACollectorThreadRaceWithRandomChanges) {
   restart_with(nullptr);
   if (!g_tracking.is_on()) GTEST_SKIP() << g_tracking.refusal();
   constexpr size_t kSlots = 4096;
