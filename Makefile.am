@@ -21,6 +21,11 @@ partsdir = $(pkglibdir)
 parts_DATA = $(link_parts)
 CLEANFILES = $(link_parts)
 
+# Compiling is mostly parsing the standard headers, so the largest sets of sources are each compiled
+# as one unit. This writes it from its prerequisites.
+write_unit = $(AM_V_GEN)$(MKDIR_P) units && printf '\043include "%s"\n' $(filter %.cc,$^) >$@
+CLEANFILES += units/*.cc
+
 include base/Makefile.inc
 include arch/Makefile.inc
 include thread/Makefile.inc

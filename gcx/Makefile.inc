@@ -1,6 +1,10 @@
 noinst_LTLIBRARIES += libgcx.la
 libgcx_la_CXXFLAGS = $(guest_cxxflags)
-libgcx_la_SOURCES = \
+nodist_libgcx_la_SOURCES = units/gcx.cc
+units/gcx.cc: $(gcx_sources) gcx/Makefile.inc
+	$(write_unit)
+EXTRA_DIST += $(gcx_sources)
+gcx_sources = \
   gcx/allocation.cc gcx/allocation.h gcx/blocks.cc gcx/blocks.h gcx/breather.h gcx/check/checks.h \
   gcx/check/invariants.cc gcx/check/invariants.h gcx/check/poison.h gcx/check/shadow.cc \
   gcx/check/shadow.h gcx/check/verifier.cc gcx/check/verifier.h gcx/collection.cc gcx/collection.h \

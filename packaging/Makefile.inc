@@ -12,8 +12,6 @@ fishcompletiondir = $(datadir)/fish/vendor_completions.d
 dist_fishcompletion_DATA = packaging/completion/dgcx.fish
 zshcompletiondir = $(datadir)/zsh/site-functions
 dist_zshcompletion_DATA = packaging/completion/_dgcx
-
-TESTS += tests/integration/test_packages.py
 endif
 
 # Whole folders are distributed, with whatever Python and editors have left in them.

@@ -9,6 +9,23 @@ AM_TESTS_ENVIRONMENT = export DGCX_BUILD='$(abs_builddir)';
 check_PROGRAMS =
 TESTS = $(check_PROGRAMS)
 
+gcx_tests = \
+  tests/gcx/allocation_test.cc tests/gcx/checks_test.cc tests/gcx/collection_test.cc \
+  tests/gcx/collector_fixture.h tests/gcx/concurrent_test.cc tests/gcx/finalizers_test.cc \
+  tests/gcx/marking_test.cc tests/gcx/minor_test.cc tests/gcx/page_allocator_test.cc \
+  tests/gcx/record_test.cc tests/gcx/scavenger_test.cc tests/gcx/schedule_test.cc \
+  tests/gcx/size_class_test.cc tests/gcx/sizing_test.cc tests/gcx/tracked_fixture.h
+units/gcx_tests.cc: $(gcx_tests) tests/Makefile.inc
+	$(write_unit)
+EXTRA_DIST += $(gcx_tests)
+
+c_api_tests = \
+  tests/c_api/api_test.cc tests/c_api/bait.h tests/c_api/roots_test.cc tests/c_api/threads_test.cc \
+  tests/c_api/traces_test.cc tests/c_api/waits_test.cc
+units/c_api_tests.cc: $(c_api_tests) tests/Makefile.inc
+	$(write_unit)
+EXTRA_DIST += $(c_api_tests)
+
 if HAVE_GTEST
 check_LTLIBRARIES = libtest_support.la
 libtest_support_la_SOURCES = tests/support/main.cc tests/support/register_holders.h \
@@ -29,12 +46,7 @@ tests_thread_test_LDADD = libtest_support.la libthread.la libarch.la libbase.la
 tests_thread_test_SOURCES = \
   tests/thread/gate_test.cc
 tests_gcx_test_LDADD = libtest_support.la $(collector_layers)
-tests_gcx_test_SOURCES = \
-  tests/gcx/allocation_test.cc tests/gcx/checks_test.cc tests/gcx/collection_test.cc \
-  tests/gcx/collector_fixture.h tests/gcx/concurrent_test.cc tests/gcx/finalizers_test.cc \
-  tests/gcx/marking_test.cc tests/gcx/minor_test.cc tests/gcx/page_allocator_test.cc \
-  tests/gcx/record_test.cc tests/gcx/scavenger_test.cc tests/gcx/schedule_test.cc \
-  tests/gcx/size_class_test.cc tests/gcx/sizing_test.cc tests/gcx/tracked_fixture.h
+nodist_tests_gcx_test_SOURCES = units/gcx_tests.cc
 tests_druntime_test_LDADD = libtest_support.la libfrontend.la libidentity.la $(collector_layers)
 tests_druntime_test_SOURCES = \
   tests/druntime/identity_test.cc
@@ -42,9 +54,7 @@ tests_druntime_test_SOURCES = \
 # The collector with its thread layer and libc wrappers, as a C program sees it.
 check_PROGRAMS += tests/c_api_test
 tests_c_api_test_LDADD = libtest_support.la parts/dgcx-waits.o libdgcx.a
-tests_c_api_test_SOURCES = \
-  tests/c_api/api_test.cc tests/c_api/bait.h tests/c_api/roots_test.cc tests/c_api/threads_test.cc \
-  tests/c_api/traces_test.cc tests/c_api/waits_test.cc
+nodist_tests_c_api_test_SOURCES = units/c_api_tests.cc
 
 if WITH_CLI
 check_PROGRAMS += tests/cli_test
@@ -65,6 +75,7 @@ integration_tests = \
   tests/integration/test_checks.py tests/integration/test_conformance.py \
   tests/integration/test_contract.py tests/integration/test_diff.py \
   tests/integration/test_differential.py tests/integration/test_faults.py \
+  tests/integration/test_packages.py \
   tests/integration/test_guest.py tests/integration/test_launch.py \
   tests/integration/test_memory.py tests/integration/test_modes.py \
   tests/integration/test_named_abis.py tests/integration/test_options.py \

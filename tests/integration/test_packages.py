@@ -208,7 +208,7 @@ def add_objects(archive: tarfile.TarFile):
     if '#define DGCX_LINK_ARGUMENTS ""' not in (BUILD / "config.h").read_text():
         return  # They may need libraries that a default configuration does not link.
     now = time.time()
-    for layer in ("arch", "base", "cli", "druntime", "gcx", "thread"):
+    for layer in ("arch", "base", "cli", "druntime", "thread", "units"):
         for path in (BUILD / layer).rglob("*"):
             is_wanted = path.suffix in (".o", ".lo") or path.name == ".dirstamp"
             if is_wanted and not path.stem.endswith("installation"):
