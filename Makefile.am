@@ -22,7 +22,7 @@ parts_DATA = $(link_parts)
 CLEANFILES = $(link_parts)
 
 # Compiling is mostly parsing the standard headers, so the largest sets of sources are each compiled
-# as one unit. This writes it from its prerequisites.
+# as one unit, in which private names must differ. This writes it from its prerequisites.
 write_unit = $(AM_V_GEN)$(MKDIR_P) units && printf '\043include "%s"\n' $(filter %.cc,$^) >$@
 CLEANFILES += units/*.cc
 

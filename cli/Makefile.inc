@@ -1,3 +1,25 @@
+cli_sources = \
+  cli/diff/comparison.cc cli/diff/comparison.h cli/diff/diff.cc cli/diff/diff.h \
+  cli/diff/difference.cc cli/diff/difference.h cli/diff/evidence.cc cli/diff/evidence.h \
+  cli/diff/input.cc cli/diff/input.h cli/diff/recording.cc cli/diff/recording.h cli/diff/report.cc \
+  cli/diff/report.h cli/diff/runner.cc cli/diff/runner.h cli/doctor/doctor.cc cli/doctor/doctor.h \
+  cli/doctor/finding.h cli/doctor/program.cc cli/doctor/system.cc cli/flags.cc cli/flags.h \
+  cli/heap/census.cc cli/heap/census.h cli/heap/devtools.cc cli/heap/devtools.h cli/heap/graph.cc \
+  cli/heap/graph.h cli/heap/heap.cc cli/heap/heap.h cli/heap/request.cc cli/heap/request.h \
+  cli/heap/retention.cc cli/heap/retention.h cli/heap/root_names.cc cli/heap/root_names.h \
+  cli/log/advice.cc cli/log/advice.h cli/log/log.cc cli/log/log.h cli/log/page.cc cli/log/page.h \
+  cli/log/report.cc cli/log/report.h cli/log/summary.cc cli/log/summary.h cli/log/totals.cc \
+  cli/log/totals.h cli/log/trace.cc cli/log/trace.h cli/profile/allocations.cc \
+  cli/profile/allocations.h cli/profile/pprof.cc cli/profile/pprof.h cli/profile/profile.cc \
+  cli/profile/profile.h cli/profile/sites.cc cli/profile/sites.h cli/records/output_file.cc \
+  cli/records/output_file.h cli/records/reader.cc cli/records/reader.h cli/records/recorded_run.cc \
+  cli/records/recorded_run.h cli/symbols/binary.cc cli/symbols/binary.h cli/symbols/modules.cc \
+  cli/symbols/modules.h cli/symbols/names.cc cli/symbols/names.h cli/symbols/source_map.cc \
+  cli/symbols/source_map.h cli/text.cc cli/text.h
+units/cli.cc: $(cli_sources) cli/Makefile.inc
+	$(write_unit)
+EXTRA_DIST += $(cli_sources)
+
 if WITH_CLI
 # What it takes to start a program.
 noinst_LTLIBRARIES += liblaunch.la
@@ -17,24 +39,7 @@ dgcx_LDADD = liblaunch.la
 noinst_LTLIBRARIES += libcli.la
 libcli_la_CPPFLAGS = $(AM_CPPFLAGS) $(JSON_CFLAGS) $(REPORTS_CFLAGS)
 libcli_la_LIBADD = liblaunch.la libarch.la $(REPORTS_LIBS)
-libcli_la_SOURCES = \
-  cli/diff/comparison.cc cli/diff/comparison.h cli/diff/diff.cc cli/diff/diff.h \
-  cli/diff/difference.cc cli/diff/difference.h cli/diff/evidence.cc cli/diff/evidence.h \
-  cli/diff/input.cc cli/diff/input.h cli/diff/recording.cc cli/diff/recording.h cli/diff/report.cc \
-  cli/diff/report.h cli/diff/runner.cc cli/diff/runner.h cli/doctor/doctor.cc cli/doctor/doctor.h \
-  cli/doctor/finding.h cli/doctor/program.cc cli/doctor/system.cc cli/flags.cc cli/flags.h \
-  cli/heap/census.cc cli/heap/census.h cli/heap/devtools.cc cli/heap/devtools.h cli/heap/graph.cc \
-  cli/heap/graph.h cli/heap/heap.cc cli/heap/heap.h cli/heap/request.cc cli/heap/request.h \
-  cli/heap/retention.cc cli/heap/retention.h cli/heap/root_names.cc cli/heap/root_names.h \
-  cli/log/advice.cc cli/log/advice.h cli/log/log.cc cli/log/log.h cli/log/page.cc cli/log/page.h \
-  cli/log/report.cc cli/log/report.h cli/log/summary.cc cli/log/summary.h cli/log/totals.cc \
-  cli/log/totals.h cli/log/trace.cc cli/log/trace.h cli/profile/allocations.cc \
-  cli/profile/allocations.h cli/profile/pprof.cc cli/profile/pprof.h cli/profile/profile.cc \
-  cli/profile/profile.h cli/profile/sites.cc cli/profile/sites.h cli/records/output_file.cc \
-  cli/records/output_file.h cli/records/reader.cc cli/records/reader.h cli/records/recorded_run.cc \
-  cli/records/recorded_run.h cli/symbols/binary.cc cli/symbols/binary.h cli/symbols/modules.cc \
-  cli/symbols/modules.h cli/symbols/names.cc cli/symbols/names.h cli/symbols/source_map.cc \
-  cli/symbols/source_map.h cli/text.cc cli/text.h
+nodist_libcli_la_SOURCES = units/cli.cc
 
 toolsdir = $(pkglibdir)
 tools_PROGRAMS = dgcx-tools

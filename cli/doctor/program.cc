@@ -11,7 +11,6 @@ namespace {
 
 namespace fs = std::filesystem;
 using Outcome = druntime::Identification::Outcome;
-using Verdict = Inspection::Verdict;
 
 // Only the loader knows where it would find them. It does not run the program for this.
 std::string list_libraries(const fs::path& program) {
@@ -72,12 +71,12 @@ std::string compiler_of(const Binary& program, const Binary& runtime) {
 }
 
 Finding way_in(const Inspection& inspection, const std::string& program) {
-  if (inspection.verdict == Verdict::kUnreachable) {
+  if (inspection.verdict == Inspection::Verdict::kUnreachable) {
     const size_t end = inspection.obstacle.find(". ");
     return {"dgcx", "cannot be preloaded: " + inspection.obstacle.substr(0, end),
             inspection.obstacle.substr(end + 2), true};
   }
-  if (inspection.verdict == Verdict::kReachable)
+  if (inspection.verdict == Inspection::Verdict::kReachable)
     return {"dgcx", "can be preloaded: dgcx run -- " + program};
   if (!inspection.ignores_settings) return {"dgcx", "is linked in"};
   return {"dgcx", "is linked in, and ignores DGCX_OPTS since the program is privileged",
@@ -93,12 +92,12 @@ std::vector<Finding> examine_program(const std::string& program) {
   if (fs::is_directory(path, error)) throw execution_failure({program}, EISDIR);
   checked(access(path.c_str(), R_OK), "read " + program);
   const Inspection inspection = inspect(path);
-  if (inspection.verdict == Verdict::kNotD) {
+  if (inspection.verdict == Inspection::Verdict::kNotD) {
     return {{"Program", path.string() + " is not a D program",
              "`dgcx run` still serves the D programs that it starts, and the D libraries that it "
              "loads."}};
   }
-  if (inspection.verdict == Verdict::kLinkedIn && !inspection.has_d_modules)
+  if (inspection.verdict == Inspection::Verdict::kLinkedIn && !inspection.has_d_modules)
     return {{"Program", path}, way_in(inspection, program)};
 
   const std::optional<SharedRuntime> shared = shared_runtime_of(path);

@@ -10,9 +10,9 @@ namespace dgcx::cli {
 namespace {
 
 namespace format = gcx::format;
-using Json = nlohmann::json;
+using nlohmann::json;
 
-const Json& field_of(const Json& object, const char* key, Json::value_t type) {
+const json& field_of(const json& object, const char* key, json::value_t type) {
   const auto found = object.find(key);
   if (found == object.end() || found->type() != type)
     throw Damage(std::string("'") + key +
@@ -39,16 +39,16 @@ std::string first_line_of(std::istream& file) {
 bool Fields::has(const char* key) const { return object_->contains(key); }
 
 uint64_t Fields::number(const char* key) const {
-  return field_of(*object_, key, Json::value_t::number_unsigned);
+  return field_of(*object_, key, json::value_t::number_unsigned);
 }
 
 std::string Fields::text(const char* key) const {
-  return field_of(*object_, key, Json::value_t::string);
+  return field_of(*object_, key, json::value_t::string);
 }
 
 std::vector<uint64_t> Fields::numbers(const char* key) const {
   std::vector<uint64_t> numbers;
-  for (const Json& item : field_of(*object_, key, Json::value_t::array)) {
+  for (const json& item : field_of(*object_, key, json::value_t::array)) {
     if (!item.is_number_unsigned()) throw Damage(std::string("'") + key + "' has a wrong value");
     numbers.push_back(item);
   }
@@ -56,7 +56,7 @@ std::vector<uint64_t> Fields::numbers(const char* key) const {
 }
 
 std::vector<Fields> Fields::objects(const char* key) const {
-  const Json& items = field_of(*object_, key, Json::value_t::array);
+  const json& items = field_of(*object_, key, json::value_t::array);
   return {items.begin(), items.end()};
 }
 
@@ -72,7 +72,7 @@ RecordReader::RecordReader(const std::filesystem::path& path, std::string_view k
   if (!file_.is_open() || file_.bad())
     throw Failure(kUsageStatus, "cannot read " + name + ": " + std::strerror(errno));
   if (first_line_.empty()) throw refusal(" is empty");
-  const Json header = Json::parse(first_line_, nullptr, false);
+  const json header = json::parse(first_line_, nullptr, false);
   if (!header.contains("dgcx")) {
     if (first_line_.starts_with(format::kMagic)) throw damaged("line 1", "the header is not whole");
     if (first_line_.starts_with("\177ELF"))
@@ -102,7 +102,7 @@ bool RecordReader::read_lines(const std::function<bool(const Fields&)>& visit) {
   size_t number = 1;
   try {
     do {
-      const Json value = Json::parse(line, nullptr, false);
+      const json value = json::parse(line, nullptr, false);
       if (value.is_object()) {
         if (!visit(Fields(value))) return true;
       } else if (!file_.eof() && line.find_first_not_of(" \t\r") != std::string::npos) {
@@ -128,7 +128,7 @@ Failure RecordReader::damaged(const std::string& where, const std::string& how) 
 }
 
 std::string as_json_string(std::string_view text) {
-  return Json(text).dump(-1, ' ', false, Json::error_handler_t::replace);
+  return json(text).dump(-1, ' ', false, json::error_handler_t::replace);
 }
 
 }  // namespace dgcx::cli
