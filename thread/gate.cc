@@ -54,6 +54,9 @@ void close_gate() {
   if (has_other_threads()) arch::heavy_fence();
   for (Record* record = first_record(); record != nullptr; record = record->next) {
     if (spin_until([&] { return record->busy.load() == 0; })) continue;
+    // The program may keep a thread suspended from one closing to the next. It was stopped at a
+    // closed gate, so it is not inside, though it may not have lowered its flag yet.
+    if (snapshot_of(record->handle) != nullptr) continue;
     for (Patience patience; record->busy.load() != 0;) {
       if (!patience.wait(record->busy, 1) && patience.has_just_run_out())
         name_straggler(record->handle, 0);

@@ -8,6 +8,8 @@
 #include <vector>
 
 #include "thread/helper.h"
+#include "thread/stopper.h"
+#include "thread/world.h"
 
 namespace dgcx::thread {
 namespace {
@@ -35,6 +37,29 @@ TEST(Gate, NoThreadIsInsideWhileItIsClosed) {
     EXPECT_EQ(entries, before);
     open_gate();
   }
+}
+
+// A thread raises its flag before it sees that the gate is closed, and may be stopped in between.
+TEST(Gate, ClosesAgainWhileAThreadIsSuspendedOnTheThreshold) {
+  std::atomic<Record*> suspended = nullptr;
+  const std::jthread thread([&](const std::stop_token& stop) {
+    attach();
+    suspended = current();
+    while (!stop.stop_requested()) safepoint();
+  });
+  while (suspended == nullptr) std::this_thread::yield();
+  ASSERT_TRUE(attach());
+  close_gate();
+  suspended.load()->busy = 1;
+  suspend_all();
+  open_gate();
+
+  close_gate();
+  EXPECT_NE(snapshot_of(suspended.load()->handle), nullptr);
+  open_gate();
+  suspended.load()->busy = 0;
+  resume_all();
+  detach();
 }
 
 TEST(Registry, AThreadLeavesWhenItExits) {
