@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "thread/helper.h"
+#include "thread/world.h"
 
 namespace dgcx::gcx {
 namespace {
@@ -26,7 +27,8 @@ bool Scavenger::is_needed_for(size_t spare_bytes) {
 }
 
 void Scavenger::start() {
-  if (state_ != kOff) return;
+  // A thread that is ending may need a lock of malloc's, which a suspended thread may hold.
+  if (state_ != kOff || thread::has_suspended_all()) return;
   join();
   const auto body = [](void* self) -> void* {
     static_cast<Scavenger*>(self)->serve();
