@@ -39,7 +39,7 @@ struct Mount {
   }
 
   bool shows(std::string_view path) const {
-    return path.starts_with(group) && (path.size() == group.size() || path[group.size()] == '/');
+    return has_prefix(path, group) && (path.size() == group.size() || path[group.size()] == '/');
   }
 };
 

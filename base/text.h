@@ -10,6 +10,11 @@ namespace dgcx {
 // Removes the text up to the first of any `separators`, and that separator, and returns the text.
 std::string_view take_until(std::string_view& text, std::string_view separators);
 
+// Unless it is optimized, string_view's own starts_with() refers to libstdc++.
+inline bool has_prefix(std::string_view text, std::string_view prefix) {
+  return text.size() >= prefix.size() && std::string_view(text.data(), prefix.size()) == prefix;
+}
+
 // Without surrounding white space and quotes.
 std::string_view trim(std::string_view text);
 

@@ -24,7 +24,7 @@ void remove_variable(char** entry) {
 
 bool is_dgcx(std::string_view path) {
   path.remove_prefix(path.rfind('/') + 1);
-  return path.starts_with("libdgcx.so");
+  return has_prefix(path, "libdgcx.so");
 }
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "base/mapping.h"
+#include "base/text.h"
 #include "druntime/runtime.h"
 #include "gcx/statistics.h"
 
@@ -52,7 +53,7 @@ const ConfigLayout& layout() {
 
 bool chooses_collector(String option) {
   const std::string_view text = from_d(option);
-  if (!text.starts_with("gcopt=")) return false;
+  if (!has_prefix(text, "gcopt=")) return false;
   constexpr auto kNone = std::string_view::npos;
   return text.find("=gc:") != kNone || text.find(" gc:") != kNone;
 }

@@ -6,12 +6,14 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "base/text.h"
+
 namespace dgcx::gcx {
 
 void FilePattern::set(std::string_view name) {
   if (name.empty()) return;
   const char* home = getenv("HOME");
-  if (name.starts_with("~/") && home != nullptr) {
+  if (has_prefix(name, "~/") && home != nullptr) {
     snprintf(text_.data(), text_.size(), "%s", home);
     name.remove_prefix(2);
   } else if (name.starts_with('/') || getcwd(text_.data(), text_.size()) == nullptr) {

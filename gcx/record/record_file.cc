@@ -13,6 +13,7 @@
 
 #include "base/errno_guard.h"
 #include "base/message.h"
+#include "base/text.h"
 #include "config.h"
 #include "gcx/record/formats.h"
 
@@ -34,7 +35,7 @@ int objection_to_replacing(int descriptor) {
   std::array<char, 96> start{};
   const long length = syscall(SYS_pread64, descriptor, start.data(), start.size() - 1, 0);
   if (length <= 0) return length == 0 ? 0 : errno;
-  if (!std::string_view(start.data()).starts_with(format::kMagic)) return kNotARecord;
+  if (!has_prefix(start.data(), format::kMagic)) return kNotARecord;
   return strstr(start.data(), g_run.data()) != nullptr ? EEXIST : 0;
 }
 
