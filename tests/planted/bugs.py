@@ -14,14 +14,14 @@ BUGS = [
     Bug(
         "a skipped root",
         "gcx/roots.cc",
-        'sink.add_pointer("the registered roots", pointer_to(root.key));',
-        'if (root.key % 64 != 32) sink.add_pointer("the registered roots", pointer_to(root.key));',
+        "root(pointer_to(entry.key));",
+        "if (entry.key % 64 != 32) root(pointer_to(entry.key));",
     ),
     Bug(
         "a range that is a word short",
         "gcx/roots.cc",
-        "range.key + range.value.size);",
-        "range.key + range.value.size - 8);",
+        "entry.key + entry.value.size);",
+        "entry.key + entry.value.size - 8);",
     ),
     Bug(
         "a wrong class boundary",
