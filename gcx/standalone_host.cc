@@ -54,7 +54,7 @@ bool start_standalone(Host& host) {
 void suspend_attached_threads() {
   if (!thread::attach()) fatal("cannot attach a thread: no memory, or its stack cannot be found");
   if (thread::has_suspended_all()) return thread::suspend_all();
-  tuning();  // Or a thread could be suspended halfway through the first call.
+  if (g_host != nullptr) tuning();  // Or a thread could be suspended halfway through that.
   const CollectionLocked locked;
   const Locked pacer(g_pacer.lock());
   const Locked records(g_records.lock());

@@ -130,4 +130,9 @@ def d_programs_can_call_the_c_api(compiler):
     run([program], env={"DGCX_OPTS": "gc=stock"}, status=3)
 
 
+@test(["phobos", "tango"])
+def threads_can_be_suspended_before_the_collector_starts(abi):
+    run([build_c("suspend_first.c", BUILD / f"libdgcx-{abi}.a")])
+
+
 main()
