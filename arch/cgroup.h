@@ -16,7 +16,7 @@ struct CgroupLimits {
   bool operator==(const CgroupLimits&) const = default;
 };
 
-// Calls malloc.
+// Takes no lock and little stack.
 class Cgroups {
  public:
   // Finds the process's groups. `root` goes before every path, and is empty outside tests.

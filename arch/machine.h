@@ -11,7 +11,7 @@ unsigned usable_cpus();
 // RAM and swap together.
 size_t memory_size();
 
-// This process's resident size, or 0 if that cannot be read. Calls malloc.
+// This process's resident size, or 0 if that cannot be read.
 size_t resident_bytes();
 
 // The limit of `ulimit -v`, or SIZE_MAX.

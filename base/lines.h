@@ -6,8 +6,8 @@
 
 namespace dgcx {
 
-// Visits each line of a file, without its newline. A file that cannot be read has none. Calls
-// malloc, but is no cancellation point and takes little stack.
+// Visits each line of a file, without its newline. A file that cannot be read has none. Takes no
+// lock and little stack, and is no cancellation point, so any thread may call it at any time.
 void for_each_line(std::string_view folder, const char* file,
                    FunctionRef<void(std::string_view)> visit);
 

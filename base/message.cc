@@ -6,6 +6,7 @@
 #include <cerrno>
 #include <cstdio>
 #include <cstdlib>
+#include <cstring>
 #include <string_view>
 
 namespace dgcx {
@@ -38,6 +39,11 @@ void fatal(const char* format, ...) {
   write_line(format, arguments);
   va_end(arguments);
   abort();
+}
+
+const char* describe_error(int error) {
+  const char* description = strerrordesc_np(error);
+  return description != nullptr ? description : "Unknown error";
 }
 
 }  // namespace dgcx

@@ -11,6 +11,9 @@ namespace dgcx {
 // As message(), then aborts.
 [[noreturn, gnu::format(printf, 1, 2), gnu::cold]] void fatal(const char* format, ...);
 
+// As strerror() in the C locale, without the lock that it takes.
+const char* describe_error(int error);
+
 }  // namespace dgcx
 
 // An invariant that is checked in every build. Keep it off the hot paths.

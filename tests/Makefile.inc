@@ -37,7 +37,8 @@ AM_CPPFLAGS += $(GTEST_CFLAGS)
 check_PROGRAMS += tests/base_test tests/arch_test tests/thread_test tests/gcx_test tests/druntime_test
 tests_base_test_LDADD = libtest_support.la libbase.la
 tests_base_test_SOURCES = \
-  tests/base/containers_test.cc tests/base/lock_test.cc tests/base/options_test.cc
+  tests/base/containers_test.cc tests/base/lock_test.cc tests/base/options_test.cc \
+  tests/base/files_test.cc
 tests_arch_test_LDADD = libtest_support.la libarch.la libbase.la
 tests_arch_test_SOURCES = \
   tests/arch/cgroup_test.cc tests/arch/machine_test.cc tests/arch/range_filter_test.cc \

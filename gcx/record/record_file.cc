@@ -58,10 +58,10 @@ bool RecordFile::claim(const char* kind, const FilePattern& pattern, Readers rea
   for (unsigned attempt = 0; error == EEXIST && attempt < kMostAttempts; ++attempt)
     error = pattern.expand(attempt, path_) ? try_to_claim(readers) : ENAMETOOLONG;
   if (error != 0) {
-    message(
-        "cannot write the %s: %s: %s", kind,
-        error == kNotARecord ? "it would replace a file that dgcx did not write" : strerror(error),
-        path_.data());
+    message("cannot write the %s: %s: %s", kind,
+            error == kNotARecord ? "it would replace a file that dgcx did not write"
+                                 : describe_error(error),
+            path_.data());
     return false;
   }
   kind_ = kind;
@@ -146,9 +146,8 @@ int RecordFile::flush() {
   const int error = is_open() ? write_buffer() : EBADF;
   buffer_.clear();
   if (error == 0 || !is_open()) return error;
-  // Not strerror(), which takes a lock.
   if (path_[0] != '\0')
-    message("the %s ends here: %s: %s", kind_, strerrordesc_np(error), path_.data());
+    message("the %s ends here: %s: %s", kind_, describe_error(error), path_.data());
   close();
   return error;
 }
