@@ -9,6 +9,8 @@
 #include <cstring>
 #include <string_view>
 
+#include "base/output.h"
+
 namespace dgcx {
 namespace {
 
@@ -20,7 +22,7 @@ namespace {
   const int room = sizeof line - kPrefix.size();
   end += std::clamp(vsnprintf(end, room, format, arguments), 0, room - 1);
   *end++ = '\n';
-  [[maybe_unused]] const ssize_t written = write(STDERR_FILENO, line, end - line);
+  write_output(STDERR_FILENO, {line, end});
   errno = saved_errno;
 }
 

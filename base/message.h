@@ -4,8 +4,8 @@
 
 namespace dgcx {
 
-// Writes "dgcx: ", the text and a newline to standard error in one call. Takes no lock and
-// allocates nothing, so it may run while the world is stopped.
+// Writes "dgcx: ", the text and a newline to standard error in one call. Takes no lock, raises no
+// signal and calls no malloc, so it may run while the world is stopped.
 [[gnu::format(printf, 1, 2), gnu::cold]] void message(const char* format, ...);
 
 // As message(), then aborts.

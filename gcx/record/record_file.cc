@@ -13,6 +13,7 @@
 
 #include "base/errno_guard.h"
 #include "base/message.h"
+#include "base/output.h"
 #include "base/text.h"
 #include "config.h"
 #include "gcx/record/formats.h"
@@ -133,12 +134,7 @@ int RecordFile::write_buffer() {
     if (const int error = open_path(0, 0)) return error;
     flock(descriptor_, LOCK_EX | LOCK_NB);
   }
-  for (std::string_view rest = buffer_.bytes(); !rest.empty();) {
-    const long count = syscall(SYS_write, descriptor_, rest.data(), rest.size());
-    if (count < 0 && errno != EINTR) return errno;
-    rest.remove_prefix(std::max(count, 0L));
-  }
-  return 0;
+  return write_output(descriptor_, buffer_.bytes());
 }
 
 int RecordFile::flush() {
