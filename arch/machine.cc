@@ -1,17 +1,37 @@
 #include "arch/machine.h"
 
 #include <sched.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/sysinfo.h>
 
 #include <cstdint>
+#include <cstdio>
 
 #include "base/errno_guard.h"
 #include "base/lines.h"
 #include "base/mapping.h"
+#include "base/math.h"
 #include "base/text.h"
 
 namespace dgcx::arch {
+namespace {
+
+enum class Choice : uint8_t { kNone, kNever, kSome };
+
+// From a line such as "always [inherit] madvise never".
+Choice choice_in(const char* settings, const char* file) {
+  Choice choice = Choice::kNone;
+  for_each_line(settings, file, [&](std::string_view line) {
+    take_until(line, "[");
+    const std::string_view word = take_until(line, "]");
+    if (word == "never") choice = Choice::kNever;
+    if (word == "always" || word == "madvise") choice = Choice::kSome;
+  });
+  return choice;
+}
+
+}  // namespace
 
 unsigned usable_cpus() {
   const ErrnoGuard errno_guard;
@@ -39,6 +59,26 @@ size_t address_space_limit() {
   rlimit limit{RLIM_INFINITY, RLIM_INFINITY};
   getrlimit(RLIMIT_AS, &limit);
   return limit.rlim_cur == RLIM_INFINITY ? SIZE_MAX : limit.rlim_cur;
+}
+
+size_t huge_page_size(const char* settings) {
+  size_t size = 0;
+  for_each_line(settings, "hpage_pmd_size",
+                [&](std::string_view line) { size = parse_count(line).value_or(0); });
+  return size;
+}
+
+HugePages huge_pages(const char* settings) {
+  const ErrnoGuard errno_guard;
+  // A second bit makes an exception of memory that asks.
+  if (prctl(PR_GET_THP_DISABLE, 0L, 0L, 0L, 0L) == 1) return HugePages::kOffForThisProcess;
+  char file[48];
+  snprintf(file, sizeof file, "hugepages-%zukB/enabled", huge_page_size(settings) / kKiB);
+  if (const Choice own = choice_in(settings, file); own != Choice::kNone)
+    return own == Choice::kNever ? HugePages::kOffForTheirSize : HugePages::kAllowed;
+  const Choice inherited = choice_in(settings, "enabled");
+  if (inherited == Choice::kNone) return HugePages::kAbsent;
+  return inherited == Choice::kNever ? HugePages::kOffForAllSizes : HugePages::kAllowed;
 }
 
 }  // namespace dgcx::arch

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 
 namespace dgcx::arch {
 
@@ -16,5 +17,19 @@ size_t resident_bytes();
 
 // The limit of `ulimit -v`, or SIZE_MAX.
 size_t address_space_limit();
+
+enum class HugePages : uint8_t {
+  kAllowed,  // For memory that asks for them.
+  kAbsent,
+  kOffForAllSizes,
+  kOffForTheirSize,
+  kOffForThisProcess
+};
+
+inline constexpr char kHugePageSettings[] = "/sys/kernel/mm/transparent_hugepage";
+
+// Of the transparent huge pages that replace a whole page table.
+HugePages huge_pages(const char* settings = kHugePageSettings);
+size_t huge_page_size(const char* settings = kHugePageSettings);
 
 }  // namespace dgcx::arch

@@ -34,6 +34,9 @@ constexpr unsigned long kPagemapScan = _IOWR('f', 16, ScanRequest);
 constexpr uint64_t kArmMatching = 1 << 0;
 constexpr uint64_t kFailUnlessWatched = 1 << 1;  // Or an unwatched page would read as clean.
 constexpr uint64_t kPageIsWritten = 1 << 1;
+constexpr uint64_t kPageIsPresent = 1 << 3;
+constexpr uint64_t kPageIsSharedZero = 1 << 5;
+constexpr uint64_t kPageIsHuge = 1 << 6;
 constexpr uint64_t kFeatureUnpopulated = 1 << 13;
 constexpr uint64_t kFeatureAsync = 1 << 15;
 constexpr int kUserModeOnly = 1;
@@ -44,6 +47,10 @@ constexpr char kNoUserfaultfd[] = "userfaultfd is not available or not allowed";
 // System calls are made directly, since sanitizers and preloaded libraries assume one table.
 bool control(int descriptor, unsigned long request, void* argument) {
   return syscall(SYS_ioctl, descriptor, request, argument) == 0;
+}
+
+void close_if_open(int& descriptor) {
+  if (descriptor >= 0) syscall(SYS_close, std::exchange(descriptor, -1));
 }
 
 }  // namespace
@@ -93,10 +100,11 @@ const char* WriteProtection::open_descriptors() {
   return take_written(0, 0, [](uintptr_t, uintptr_t) {}) ? nullptr : "PAGEMAP_SCAN is not allowed";
 }
 
+void WriteProtection::stop_watching() { close_if_open(faults_); }
+
 void WriteProtection::close() {
-  for (int* descriptor : {&faults_, &pagemap_}) {
-    if (*descriptor >= 0) syscall(SYS_close, std::exchange(*descriptor, -1));
-  }
+  stop_watching();
+  close_if_open(pagemap_);
 }
 
 bool WriteProtection::watch(uintptr_t begin, uintptr_t end) const {
@@ -128,6 +136,21 @@ bool WriteProtection::take_written(uintptr_t begin, uintptr_t end,
     begin = request.walk_end;
   } while (begin < end);
   return true;
+}
+
+bool WriteProtection::is_full_of_small_pages(uintptr_t begin, uintptr_t end) const {
+  PageRegion first{};
+  ScanRequest request{};
+  request.size = sizeof request;
+  request.start = begin;
+  request.end = end;
+  request.vec = address_of(&first);
+  request.vec_len = 1;
+  request.category_inverted = kPageIsSharedZero | kPageIsHuge;
+  request.category_mask = kPageIsPresent | request.category_inverted;
+  request.return_mask = kPageIsPresent;
+  return syscall(SYS_ioctl, pagemap_, kPagemapScan, &request) == 1 && first.start == begin &&
+         first.end == end;
 }
 
 }  // namespace dgcx::arch

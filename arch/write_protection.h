@@ -19,7 +19,9 @@ class WriteProtection {
  public:
   // Returns null, or why this system refuses.
   const char* open();
-  // Disarms every page.
+  // Disarms every page, for good.
+  void stop_watching();
+  // As stop_watching(), and gives up the rest.
   void close();
 
   // Adds anonymous memory to what can be scanned.
@@ -32,6 +34,9 @@ class WriteProtection {
   // nothing is known, since pages may have been armed and not reported.
   bool take_written(uintptr_t begin, uintptr_t end,
                     FunctionRef<void(uintptr_t, uintptr_t)> visit) const;
+
+  // Whether every page here is a small one with memory of its own. Works until close().
+  bool is_full_of_small_pages(uintptr_t begin, uintptr_t end) const;
 
  private:
   const char* open_descriptors();

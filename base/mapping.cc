@@ -3,9 +3,6 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include <algorithm>
-#include <array>
-
 #include "base/errno_guard.h"
 #include "base/math.h"
 
@@ -51,10 +48,14 @@ uintptr_t reserve_addresses(uintptr_t hint, size_t size) {
 }
 
 bool commit_reserved(uintptr_t address, size_t size) {
-  const ErrnoGuard errno_guard;
-  if (mprotect(pointer_to(address), size, kReadWrite) != 0) return false;
+  if (!protect_pages(address, size, kReadWrite)) return false;
   advise(address, size, MADV_DODUMP);
   return true;
+}
+
+bool protect_pages(uintptr_t address, size_t size, int protection) {
+  const ErrnoGuard errno_guard;
+  return mprotect(pointer_to(address), size, protection) == 0;
 }
 
 bool commit_unreserved(uintptr_t address, size_t size) {
@@ -70,13 +71,7 @@ void avoid_huge_pages(uintptr_t address, size_t size) { advise(address, size, MA
 
 void restore_huge_page(uintptr_t address, size_t size) {
   constexpr int kCollapse = 25;  // MADV_COLLAPSE, which older headers lack.
-  std::array<uint8_t, 512> resident{};
-  const size_t pages = size / os_page_size();
-  const ErrnoGuard errno_guard;
-  if (pages <= resident.size() && mincore(pointer_to(address), size, resident.data()) == 0 &&
-      std::all_of(resident.begin(), resident.begin() + pages, [](uint8_t is) { return is & 1; })) {
-    advise(address, size, kCollapse);
-  }
+  advise(address, size, kCollapse);
 }
 
 bool discard_pages(uintptr_t address, size_t size) { return advise(address, size, MADV_DONTNEED); }

@@ -21,10 +21,12 @@ uintptr_t reserve_addresses(uintptr_t hint, size_t size);
 bool commit_reserved(uintptr_t address, size_t size);
 // Maps usable memory at exactly this unreserved address, if nothing else is there.
 bool commit_unreserved(uintptr_t address, size_t size);
+// `protection` is as for mprotect.
+bool protect_pages(uintptr_t address, size_t size, int protection);
 
 void prefer_huge_pages(uintptr_t address, size_t size);
 void avoid_huge_pages(uintptr_t address, size_t size);
-// Joins the small pages of one huge page again, if all of them are in memory.
+// Joins small pages into a huge one. It fills any holes, and overrides the system's settings.
 void restore_huge_page(uintptr_t address, size_t size);
 // Gives the pages back to the system. On success they read as zero.
 bool discard_pages(uintptr_t address, size_t size);

@@ -5,21 +5,13 @@
 #include "arch/cgroup.h"
 #include "arch/machine.h"
 #include "arch/write_protection.h"
-#include "base/lines.h"
+#include "base/math.h"
 #include "cli/doctor/finding.h"
 #include "cli/launch.h"
 #include "cli/text.h"
 
 namespace dgcx::cli {
 namespace {
-
-std::string first_line_of(const char* folder, const char* file) {
-  std::string first;
-  for_each_line(folder, file, [&](std::string_view line) {
-    if (first.empty()) first = line;
-  });
-  return first;
-}
 
 Finding examine_library() {
   try {
@@ -102,11 +94,24 @@ Finding examine_address_space() {
 }
 
 Finding examine_huge_pages() {
-  const std::string choices = first_line_of("/sys/kernel/mm/transparent_hugepage", "enabled");
-  if (!choices.empty() && choices.find("[never]") == std::string::npos)
-    return {"Huge pages", "available"};
-  return {"Huge pages", "off, so large heaps are marked more slowly",
-          "Write madvise to /sys/kernel/mm/transparent_hugepage/enabled."};
+  const auto off = [](const std::string& remedy) {
+    return Finding{"Huge pages", "off, so large heaps are marked more slowly", remedy};
+  };
+  const std::string settings = arch::kHugePageSettings;
+  switch (arch::huge_pages()) {
+    case arch::HugePages::kAbsent:
+      return off("Mount /sys, or use a kernel with transparent huge pages.");
+    case arch::HugePages::kOffForAllSizes:
+      return off("Write madvise to " + settings + "/enabled.");
+    case arch::HugePages::kOffForTheirSize:
+      return off("Write madvise to " + settings + "/hugepages-" +
+                 std::to_string(arch::huge_page_size() / kKiB) + "kB/enabled.");
+    case arch::HugePages::kOffForThisProcess:
+      return off("Start the program from a parent that has not set PR_SET_THP_DISABLE.");
+    case arch::HugePages::kAllowed:
+      break;
+  }
+  return {"Huge pages", "available"};
 }
 
 }  // namespace

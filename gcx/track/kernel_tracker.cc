@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "arch/machine.h"
 #include "base/mapping.h"
 #include "gcx/heap/size_class.h"
 
@@ -23,10 +24,15 @@ void KernelTracker::stop(Range heap) {
   keeper_.post_last(
       [](void* argument) {
         auto& self = *static_cast<KernelTracker*>(argument);
-        self.protection_.close();
+        self.protection_.stop_watching();
         // A write to an armed huge page has split it.
-        for (uintptr_t at = self.watched_.begin; at < self.watched_.end; at += kRegionSize)
-          restore_huge_page(at, kRegionSize);
+        if (arch::huge_pages() == arch::HugePages::kAllowed) {
+          for (uintptr_t at = self.watched_.begin; at < self.watched_.end; at += kRegionSize) {
+            if (self.protection_.is_full_of_small_pages(at, at + kRegionSize))
+              restore_huge_page(at, kRegionSize);
+          }
+        }
+        self.protection_.close();
       },
       this);
 }

@@ -5,6 +5,10 @@
 
 #include <thread>
 
+#include "arch/write_protection.h"
+#include "base/mapping.h"
+#include "base/math.h"
+
 namespace dgcx::arch {
 namespace {
 
@@ -20,6 +24,37 @@ TEST(Machine, CpuCountFollowsAffinity) {
 
 TEST(Machine, MemoryCoversPhysicalPages) {
   EXPECT_GE(memory_size(), static_cast<size_t>(sysconf(_SC_PHYS_PAGES) * getpagesize()));
+}
+
+TEST(Machine, ARangeWithAHoleIsNotFullOfSmallPages) {
+  constexpr size_t kPages = 4;
+  const size_t page = os_page_size();
+  const uintptr_t begin = address_of(map_memory(kPages * page));
+  auto* memory = pointer_to<volatile char>(begin);
+  avoid_huge_pages(begin, kPages * page);
+  const char* refusal = nullptr;
+  std::string answers;
+  std::thread([&] {
+    WriteProtection protection;
+    if ((refusal = protection.open()) != nullptr) return;
+    protection.stop_watching();
+    const auto look = [&] {
+      answers += protection.is_full_of_small_pages(begin, begin + kPages * page) ? 'y' : 'n';
+    };
+    for (size_t i = 0; i < kPages; ++i) memory[i * page] = 1;
+    for (size_t hole = 0; hole < kPages; ++hole) {
+      look();
+      discard_pages(begin + hole * page, page);
+      look();
+      // Reading maps the page of zeros that all processes share.
+      if (memory[hole * page] == 0) look();
+      memory[hole * page] = 1;
+    }
+    protection.close();
+  }).join();
+  unmap_memory(pointer_to(begin), kPages * page);
+  if (refusal != nullptr) GTEST_SKIP() << refusal;
+  EXPECT_EQ(answers, "ynnynnynnynn");
 }
 
 }  // namespace
