@@ -19,7 +19,8 @@ struct CgroupLimits {
 // Takes no lock and little stack.
 class Cgroups {
  public:
-  // Finds the process's groups. `root` goes before every path, and is empty outside tests.
+  // Finds the process's groups, unless it is still in the same ones. `root` goes before every path,
+  // and is empty outside tests.
   void locate(const char* root);
 
   // The tightest limits of those groups and their ancestors. What cannot be read is no limit.
@@ -36,6 +37,7 @@ class Cgroups {
     void for_each_level(Visit visit) const;
   };
 
+  uint64_t membership_ = 0;
   Group unified_;
   Group memory_;
   Group cpu_;

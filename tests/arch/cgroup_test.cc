@@ -4,6 +4,7 @@
 
 #include <filesystem>
 #include <fstream>
+#include <memory>
 
 #include "base/math.h"
 
@@ -29,8 +30,9 @@ class Cgroup : public testing::Test {
           "30 22 0:26 / /sys/fs/cgroup rw,nosuid shared:4 master:2 - cgroup2 cgroup2 rw");
   }
 
-  CgroupLimits limits() {
-    Cgroups cgroups;
+  CgroupLimits limits() { return limits_by(*std::make_unique<Cgroups>()); }
+
+  CgroupLimits limits_by(Cgroups& cgroups) {
     cgroups.locate(root_.c_str());
     return cgroups.limits();
   }
@@ -79,6 +81,63 @@ TEST_F(Cgroup, Version1HasAMountForEachController) {
   write("/cg/cpu,cpuacct/cpu.cfs_quota_us", "100000");
   write("/cg/memory/job/memory.limit_in_bytes", "1073741824");
   EXPECT_EQ(limits(), (CgroupLimits{kGiB, 2}));
+}
+
+TEST_F(Cgroup, Version1KnowsWhichAncestorsCount) {
+  write("/proc/self/cgroup", "3:memory:/pod/12/job");
+  write("/proc/self/mountinfo", "34 30 0:29 /pod/12 /cg ro - cgroup cgroup rw,memory");
+  write("/cg/job/memory.limit_in_bytes", "9223372036854771712");
+  write("/cg/job/memory.stat",
+        "cache 4096\nhierarchical_memory_limit 1073741824\nhierarchical_memsw_limit 2147483648");
+  EXPECT_EQ(limits().memory, kGiB);
+  // As with use_hierarchy off.
+  write("/cg/memory.limit_in_bytes", "1048576");
+  write("/cg/job/memory.stat", "hierarchical_memory_limit 9223372036854771712");
+  EXPECT_EQ(limits(), CgroupLimits{});
+}
+
+TEST_F(Cgroup, OnlyMountinfoHasEscapes) {
+  write("/proc/self/cgroup", R"(0::/my vm\x2d1.scope/a\040b)");
+  write("/proc/self/mountinfo",
+        R"(30 22 0:26 /my\040vm\134x2d1.scope /c\040g\011\012\134040 rw - cgroup2 none rw)");
+  write("/c g\t\n\\040/a\\040b/cpu.max", "200000 100000");
+  write("/c g\t\n\\040/memory.max", "1073741824");
+  write("/memory.max", "1");
+  EXPECT_EQ(limits(), (CgroupLimits{kGiB, 2}));
+}
+
+TEST_F(Cgroup, AGroupOutsideTheNamespaceIsNotUnderItsRoot) {
+  use_version_2("/../other");
+  write("/sys/fs/cgroup/memory.max", "1073741824");
+  EXPECT_EQ(limits(), CgroupLimits{});
+}
+
+TEST_F(Cgroup, AMountCoversAnEarlierOne) {
+  write("/proc/self/cgroup", "0::/pod/job");
+  write("/proc/self/mountinfo",
+        "30 22 0:26 / /cg rw - cgroup2 none rw\n"
+        "31 30 0:26 /pod /cg rw - cgroup2 none rw");
+  write("/cg/job/memory.max", "1073741824");
+  EXPECT_EQ(limits().memory, kGiB);
+}
+
+TEST_F(Cgroup, TheMountThatShowsMostAncestorsIsUsed) {
+  write("/proc/self/cgroup", "0::/pod/job");
+  write("/proc/self/mountinfo",
+        "30 22 0:26 /pod/job /own rw - cgroup2 none rw\n"
+        "31 22 0:26 / /all rw - cgroup2 none rw\n"
+        "32 22 0:26 /pod/job /again rw - cgroup2 none rw");
+  write("/all/pod/memory.max", "1073741824");
+  EXPECT_EQ(limits().memory, kGiB);
+}
+
+TEST_F(Cgroup, AProcessCanBeMoved) {
+  Cgroups cgroups;
+  write("/sys/fs/cgroup/b/memory.max", "1073741824");
+  use_version_2("/a");
+  EXPECT_EQ(limits_by(cgroups), CgroupLimits{});
+  use_version_2("/b");
+  EXPECT_EQ(limits_by(cgroups).memory, kGiB);
 }
 
 TEST_F(Cgroup, NonsenseIsNoLimit) {
