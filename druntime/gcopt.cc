@@ -1,11 +1,17 @@
 #include "druntime/gcopt.h"
 
 #include <link.h>
+#include <sys/mman.h>
 
+#include <algorithm>
+#include <cfloat>
 #include <cstdio>
+#include <cstdlib>
 #include <cstring>
 
+#include "base/errno_guard.h"
 #include "base/mapping.h"
+#include "base/message.h"
 #include "base/text.h"
 #include "druntime/runtime.h"
 #include "gcx/statistics.h"
@@ -26,12 +32,13 @@ struct ConfigLayout {
   size_t heap_size_factor;
   size_t cleanup;
   size_t reserve_unit;
+  size_t heap_size_limit = kAbsent;
 };
 
 constexpr ConfigLayout k2076Config{ConfigLayout::kAbsent, 1,   ConfigLayout::kAbsent, 56,
                                    ConfigLayout::kAbsent, kMiB};
 constexpr ConfigLayout k2098Config{1, 2, 56, 60, 64, 1};
-constexpr ConfigLayout k2113Config{1, 2, 64, 68, 72, 1};
+constexpr ConfigLayout k2113Config{1, 2, 64, 68, 72, 1, 56};
 
 std::byte* config() {
   return g_runtime.data<std::byte>(g_runtime.has_registry() ? Symbol::kConfig : Symbol::kOldConfig);
@@ -51,29 +58,85 @@ const ConfigLayout& layout() {
              : k2098Config;
 }
 
-bool chooses_collector(String option) {
-  const std::string_view text = from_d(option);
-  if (!has_prefix(text, "gcopt=")) return false;
-  constexpr auto kNone = std::string_view::npos;
-  return text.find("=gc:") != kNone || text.find(" gc:") != kNone;
+size_t length_of_float(std::string_view text) {
+  const ErrnoGuard errno_guard;
+  std::array<char, 64> copy{};
+  std::copy_n(text.data(), std::min(text.size(), copy.size() - 1), copy.data());
+  char* end = nullptr;
+  strtof(copy.data(), &end);
+  return end - copy.data();
 }
 
-// A program that declares rt_options const has it in a read-only segment.
-bool is_writable(const void* address) {
+// How much of `text` the runtime takes as the value of this key. The next key may follow at once,
+// and only a space ends a word.
+size_t length_of_value(std::string_view key, std::string_view text) {
+  if (key == "disable" || key == "fork") return 1;
+  if (key == "heapSizeFactor") return length_of_float(text);
+  const bool is_word = key == "gc" || g_runtime.has_registry();
+  return std::min(is_word ? text.find(' ') : text.find_first_not_of("0123456789"), text.size());
+}
+
+// Visits the value of each `gc` key in one entry of rt_options.
+void for_each_choice(String option, FunctionRef<void(std::string_view)> visit) {
+  std::string_view text = from_d(option);
+  if (take_until(text, "=") != "gcopt") return;
+  for (;;) {
+    text.remove_prefix(std::min(text.find_first_not_of(" \t\n\v\f\r"), text.size()));
+    const std::string_view key(text.data(), std::min(text.find_first_of(":= "), text.size()));
+    text.remove_prefix(key.size());
+    if (key == "help") continue;
+    if (text.size() < 2 || text[0] == ' ') return;
+    text.remove_prefix(1);
+    const size_t length = length_of_value(key, text);
+    if (length == 0) return;
+    if (key == "gc") visit({text.data(), length});
+    text.remove_prefix(length);
+  }
+}
+
+// Writes the entry to `out`, with `name` for each choice.
+String with_choice(String option, std::string_view name, char* out) {
+  const char* from = option.ptr;
+  char* end = out;
+  for_each_choice(option, [&](std::string_view choice) {
+    end = std::ranges::copy(name, std::copy(from, choice.data(), end)).out;
+    from = choice.data() + choice.size();
+  });
+  return to_d({out, std::copy(from, option.ptr + option.length, end)});
+}
+
+// As the loader left the page, in the form that mprotect takes.
+int protection_of(uintptr_t address) {
   struct Search {
     uintptr_t address;
-    bool writable = false;
-  } search{address_of(address)};
+    int protection = PROT_READ | PROT_WRITE;
+  } search{address};
   const auto inspect = [](dl_phdr_info* object, size_t /*size*/, void* context) {
     auto& search = *static_cast<Search*>(context);
     for (const ElfW(Phdr) & segment : std::span(object->dlpi_phdr, object->dlpi_phnum)) {
-      if (search.address - object->dlpi_addr - segment.p_vaddr >= segment.p_memsz) continue;
-      if (segment.p_type == PT_GNU_RELRO) return 1;
-      if (segment.p_type == PT_LOAD) search.writable = (segment.p_flags & PF_W) != 0;
+      const uintptr_t begin = object->dlpi_addr + segment.p_vaddr;
+      const uintptr_t end = begin + segment.p_memsz;
+      if (search.address < begin || search.address >= end) continue;
+      if (segment.p_type == PT_LOAD && (segment.p_flags & PF_W) == 0)
+        search.protection = PROT_READ | ((segment.p_flags & PF_X) != 0 ? PROT_EXEC : 0);
+      if (segment.p_type == PT_GNU_RELRO && search.address < round_down(end, os_page_size()))
+        search.protection = PROT_READ;
     }
     return 0;
   };
-  return dl_iterate_phdr(inspect, &search) == 0 && search.writable;
+  dl_iterate_phdr(inspect, &search);
+  return search.protection;
+}
+
+// A program that declares rt_options const has it in a read-only segment.
+bool overwrite(const String*& pointer, const String* value) {
+  const uintptr_t page = round_down(address_of(&pointer), os_page_size());
+  const int protection = protection_of(address_of(&pointer));
+  const bool is_read_only = (protection & PROT_WRITE) == 0;
+  if (is_read_only && !protect_pages(page, os_page_size(), protection | PROT_WRITE)) return false;
+  pointer = value;
+  if (is_read_only) protect_pages(page, os_page_size(), protection);
+  return true;
 }
 
 }  // namespace
@@ -81,21 +144,28 @@ bool is_writable(const void* address) {
 String& chosen_collector() { return field<String>(ConfigLayout::kName); }
 
 bool override_compiled_choice(Slice<const String>* rt_options, std::string_view name) {
-  constexpr size_t kTextRoom = 64;
   if (rt_options == nullptr) return true;
   const std::span<const String> given(rt_options->ptr, rt_options->length);
-  if (std::ranges::none_of(given, chooses_collector)) return true;
-  if (!is_writable(rt_options)) return false;
-  // Later options win, so add one. It must outlive the runtime.
-  auto* extended =
-      static_cast<String*>(map_memory(given.size_bytes() + sizeof(String) + kTextRoom));
-  if (extended == nullptr) return false;
-  String* added = std::ranges::copy(given, extended).out;
-  auto* text = reinterpret_cast<char*>(added + 1);
-  snprintf(text, kTextRoom, "gcopt=gc:%.*s", static_cast<int>(name.size()), name.data());
-  *added = to_d(text);
-  *rt_options = {given.size() + 1, extended};
-  return true;
+  size_t size = given.size_bytes();
+  bool chooses_another = false;
+  for (const String option : given) {
+    size += option.length + 1;
+    for_each_choice(option, [&](std::string_view choice) {
+      size += name.size();
+      chooses_another |= choice != name;
+    });
+  }
+  if (!chooses_another) return true;
+  // Each choice is replaced where it stands, since the runtime reads nothing after a mistake. The
+  // copy must outlive the runtime.
+  auto* copy = static_cast<String*>(map_memory(size));
+  if (copy == nullptr) return false;
+  auto* text = reinterpret_cast<char*>(copy + given.size());
+  for (size_t i = 0; i < given.size(); ++i) {
+    copy[i] = with_choice(given[i], name, text);
+    text += copy[i].length + 1;  // The runtime calls sscanf, which needs a zero at the end.
+  }
+  return overwrite(rt_options->ptr, copy);
 }
 
 gcx::Tuning gcopt_tuning() {
@@ -105,18 +175,25 @@ gcx::Tuning gcopt_tuning() {
                                                              : Symbol::kOldParseConfig)(config());
   }
   const ConfigLayout& at = layout();
-  const float factor = field<float>(at.heap_size_factor);
+  // Up to 1, the runtime's collector lets the heap grow as little as it can.
+  const float factor = std::clamp(field<float>(at.heap_size_factor), 1.0F, FLT_MAX);
   gcx::Tuning tuning{.start_disabled = field<bool>(ConfigLayout::kDisable),
                      .initial_reserve = field<size_t>(ConfigLayout::kInitReserve) * at.reserve_unit,
                      .heap_factor = factor == kDefaultFactor ? 0 : factor};
   if (at.parallel != ConfigLayout::kAbsent) tuning.max_helpers = field<uint32_t>(at.parallel);
   if (at.fork != ConfigLayout::kAbsent) tuning.wants_short_pauses = field<bool>(at.fork);
+  if (at.heap_size_limit != ConfigLayout::kAbsent)
+    tuning.heap_limit = field<size_t>(at.heap_size_limit);
   return tuning;
 }
 
 std::string_view gcopt_cleanup() {
-  return layout().cleanup == ConfigLayout::kAbsent ? "collect"
-                                                   : from_d(field<String>(layout().cleanup));
+  if (layout().cleanup == ConfigLayout::kAbsent) return "collect";
+  const std::string_view method = from_d(field<String>(layout().cleanup));
+  if (method == "none" || method == "collect" || method == "finalize") return method;
+  message("gcopt has no cleanup:%.*s, so nothing is cleaned up", static_cast<int>(method.size()),
+          method.data());
+  return "none";
 }
 
 void print_gcopt_profile() {

@@ -17,6 +17,7 @@ bool override_compiled_choice(Slice<const String>* rt_options, std::string_view 
 
 // Valid once the runtime has parsed its options.
 gcx::Tuning gcopt_tuning();
+// "none", "collect" or "finalize". As in the runtime, any other is reported and means "none".
 std::string_view gcopt_cleanup();
 
 // With `profile:1`, prints the stock collector's summary lines to standard output.

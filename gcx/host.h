@@ -12,6 +12,7 @@ struct Tuning {
   bool wants_short_pauses = false;
   size_t initial_reserve = 0;
   double heap_factor = 0;  // The heap's size as a multiple of live data. 0 leaves it to the policy.
+  size_t heap_limit = SIZE_MAX;  // A soft limit on the bytes in blocks, live or not.
   unsigned max_helpers = UINT32_MAX;
 };
 

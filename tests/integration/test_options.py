@@ -1,13 +1,16 @@
 """DGCX_OPTS and the runtime's gcopt."""
 
+import itertools
+import json
 import os
 import re
+from pathlib import Path
 
 from harness import COMPILERS, DGCX, IN_USE, LDC, NEWEST_LDC, SOURCE, Skip, main, on_dgcx, run, test
 
 
-def figure(done, label):
-    return int(re.search(rf"{label}: (\d+)", done.stderr).group(1))
+def figure(done, label, separator=": "):
+    return int(re.search(rf"{label}{separator}(\d+)", done.stderr).group(1))
 
 
 def collections(program, gcopt="", settings=""):
@@ -26,6 +29,37 @@ def gcopt_steers_collections(compiler):
     assert 1 < collections(program, settings="min_growth = 64 MiB") < usual
 
 
+@test()
+def a_factor_may_be_any_number():
+    program = LDC.build("scenarios.d")
+
+    def count(factor):
+        return collections(program, f"heapSizeFactor:{factor}", "mode=stw,min_growth=4M")
+
+    assert count(2) * 2 < count(0) == count(1)
+    assert count("inf") == count("1e30") < 4
+
+
+@test()
+def heap_size_limit_is_a_soft_target_for_the_heap_alone():
+    program = NEWEST_LDC.build("heap_size_limit.d", *NEWEST_LDC.linker("--export-dynamic"))
+
+    def peak(mebibytes):
+        done = on_dgcx([program, mebibytes], settings="mode=stw")
+        return figure(done, "allocated, peak", " ")
+
+    assert peak(1000) > 115
+    assert 94 <= peak(100) <= 106
+    assert 64 < peak(10) < 100
+
+
+@test()
+def an_unknown_cleanup_is_reported_and_does_nothing():
+    program = LDC.build("scenarios.d", *LDC.dgcx_flags("--abi", "phobos"), static=True)
+    done = run([program, "shutdown", "--DRT-gcopt=cleanup:all"])
+    assert done.stdout == "" and "no cleanup:all" in done.stderr
+
+
 @test(COMPILERS[1:])
 def gcopt_limits_marking_threads(compiler):
     if len(os.sched_getaffinity(0)) < 2:
@@ -42,6 +76,57 @@ def dgcx_wins_over_a_compiled_choice(compiler, way):
     program = compiler.build("scenarios.d", *flags, compile_flags=[version])
     done = on_dgcx([program, "hello"], preload=way == "preloaded")
     assert "GC summary:" in done.stdout, "the program's other settings must stand"
+
+
+@test(COMPILERS, ["preloaded", "linked"])
+def a_choice_may_have_an_equals_sign(compiler, way):
+    flags = compiler.dgcx_flags() if way == "linked" else []
+    on_dgcx([compiler.build("cases/gc_equals.d", *flags)], preload=way == "preloaded")
+
+
+def with_rt_options(compiler, entries, qualifier="__gshared"):
+    Path("options.d").write_text(
+        f"extern (C) {qualifier} string[] rt_options = {json.dumps(entries)};".replace("u00", "x")
+    )
+    pic = "-fPIC" if compiler.is_gdc else "-relocation-model=pic"
+    run([compiler.path, "-c", pic, "options.d", *compiler.output("options.o")])
+    objects = [compiler.compile(name) for name in ("scenarios.d", "support.d")]
+    return compiler.link("scenarios", [*objects, Path("options.o").resolve()])
+
+
+SPELLINGS = [
+    ["gcopt=\t\n\v\f\r gc:manual profile=1"],
+    ["gcopt=profile:1 disable:0\tgc=manual"],
+    ["gcopt=profile:1 disable:ngc:manual"],
+    ["gcopt=profile:1 heapSizeFactor: 2.5e0gc:manual"],
+    ["gcopt=help gc=manual profile:1"],
+    ["gcopt=gc=conservative gc=manual", "oncycle=ignore", "gcopt=profile:1 gc:manual"],
+    ["gcopt=profile:1 gc:manual misspelt:1"],
+    ["gcopt=profile:1 gc:manual", "gcopt=disable"],
+]
+
+
+@test([COMPILERS[0], LDC, NEWEST_LDC])
+def a_choice_is_found_wherever_the_runtime_finds_it(compiler):
+    old_only = [["gcopt=profile:1\tgc:manual"]] if compiler.version == 2076 else []
+    for entries in SPELLINGS + old_only:
+        command = [with_rt_options(compiler, entries), "hello"]
+        stock, done = run(command), on_dgcx(command)
+        assert "GC summary:" not in stock.stdout, f"{entries} does not choose the manual collector"
+        assert "GC summary:" in done.stdout, f"{entries}: the other settings must stand"
+        assert done.stderr.startswith(stock.stderr), "the runtime must still report mistakes"
+
+
+@test([LDC, NEWEST_LDC], ["const", "immutable"])
+def dgcx_wins_over_a_read_only_choice(compiler, qualifier):
+    program = with_rt_options(compiler, ["gcopt=gc:conservative"], f"__gshared {qualifier}")
+
+    def protections(done):
+        return re.findall(rf"^\S+ (\S+) .* {re.escape(str(program))}$", done.stdout, re.MULTILINE)
+
+    command = [program, "showMappings"]
+    stock = [mode for mode, _ in itertools.groupby(protections(run(command)))]
+    assert [mode for mode, _ in itertools.groupby(protections(on_dgcx(command)))] == stock != []
 
 
 @test()
