@@ -76,7 +76,7 @@ integration_tests = \
   tests/integration/test_checks.py tests/integration/test_conformance.py \
   tests/integration/test_contract.py tests/integration/test_diff.py \
   tests/integration/test_differential.py tests/integration/test_faults.py \
-  tests/integration/test_packages.py \
+  tests/integration/test_packages.py tests/integration/test_environment.py \
   tests/integration/test_guest.py tests/integration/test_launch.py \
   tests/integration/test_memory.py tests/integration/test_modes.py \
   tests/integration/test_named_abis.py tests/integration/test_options.py \
