@@ -5,6 +5,8 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "base/compiler.h"
+
 namespace dgcx {
 
 // A view of bits that someone else owns. Ranges are half-open.
@@ -16,6 +18,10 @@ class Bitmap {
   explicit constexpr Bitmap(uint64_t* words) : words_(words) {}
 
   bool test(size_t bit) const { return (words_[bit / kWordBits] >> bit % kWordBits & 1) != 0; }
+  // As test(), while another thread may be changing the bits.
+  DGCX_READS_ANY_MEMORY bool peek(size_t bit) const {
+    return (__atomic_load_n(words_ + bit / kWordBits, __ATOMIC_ACQUIRE) >> bit % kWordBits & 1) != 0;
+  }
   void set(size_t bit) { words_[bit / kWordBits] |= uint64_t{1} << bit % kWordBits; }
   void clear(size_t bit) { words_[bit / kWordBits] &= ~(uint64_t{1} << bit % kWordBits); }
 

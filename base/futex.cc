@@ -4,6 +4,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <algorithm>
+
 #include "base/errno_guard.h"
 
 namespace dgcx {
@@ -15,10 +17,15 @@ void futex_wait(const Futex& word, uint32_t expected) {
 
 bool futex_wait_for(const Futex& word, uint32_t expected, Duration timeout) {
   const ErrnoGuard errno_guard;
-  const auto seconds = std::chrono::floor<std::chrono::seconds>(timeout);
-  const timespec relative{seconds.count(), (timeout - seconds).count()};
-  return syscall(SYS_futex, &word, FUTEX_WAIT_PRIVATE, expected, &relative) == 0 ||
-         errno != ETIMEDOUT;
+  const Duration end = now() + std::max(timeout, Duration{});
+  const auto seconds = std::chrono::floor<std::chrono::seconds>(end);
+  const timespec deadline{seconds.count(), (end - seconds).count()};
+  long result = 0;
+  do {
+    result = syscall(SYS_futex, &word, FUTEX_WAIT_BITSET_PRIVATE, expected, &deadline, nullptr,
+                     FUTEX_BITSET_MATCH_ANY);
+  } while (result != 0 && errno == EINTR);
+  return result == 0 || errno != ETIMEDOUT;
 }
 
 void futex_wake(Futex& word, int waiters) {

@@ -1,8 +1,12 @@
 #pragma once
 
+#include "base/compiler.h"
 #include "base/futex.h"
 
 namespace dgcx {
+
+// For rule "foreign locks".
+inline DGCX_THREAD_LOCAL uint8_t t_locks_held = 0;
 
 // A mutex that spins briefly and then sleeps. It has no destructor and no owner, so it can be a
 // global and can be released in the child of a fork.
@@ -11,7 +15,9 @@ class Lock {
   bool try_lock() {
     uint32_t expected = kFree;
     // Acquire: pairs with unlock(), or this thread could read what the last holder replaced.
-    return state_.compare_exchange_strong(expected, kHeld, std::memory_order_acquire);
+    if (!state_.compare_exchange_strong(expected, kHeld, std::memory_order_acquire)) return false;
+    ++t_locks_held;
+    return true;
   }
 
   void lock() {
@@ -19,13 +25,15 @@ class Lock {
   }
 
   bool try_lock_for(Duration timeout) {
-    while (state_.exchange(kContended, std::memory_order_acquire) != kFree) {
-      if (!futex_wait_for(state_, kContended, timeout)) return false;
+    const Duration deadline = now() + timeout;
+    while (!try_lock_as_contended()) {
+      if (!futex_wait_for(state_, kContended, deadline - now())) return false;
     }
     return true;
   }
 
   void unlock() {
+    --t_locks_held;
     if (state_.exchange(kFree, std::memory_order_release) == kContended) futex_wake(state_, 1);
   }
 
@@ -38,11 +46,15 @@ class Lock {
  private:
   enum : uint32_t { kFree, kHeld, kContended };
 
+  bool try_lock_as_contended() {
+    if (state_.exchange(kContended, std::memory_order_acquire) != kFree) return false;
+    ++t_locks_held;
+    return true;
+  }
+
   [[gnu::noinline]] void lock_contended() {
     if (spin_until([this] { return !is_held() && try_lock(); })) return;
-    while (state_.exchange(kContended, std::memory_order_acquire) != kFree) {
-      futex_wait(state_, kContended);
-    }
+    while (!try_lock_as_contended()) futex_wait(state_, kContended);
   }
 
   Futex state_{kFree};

@@ -9,25 +9,16 @@ using gcx::Contents;
 
 constinit std::atomic<bool> g_has_former_arrays{false};
 
-// Pointers past a block's new end would keep garbage alive. This stops at a stretch that is clear
-// already, or a block that grows in small steps would pay for all of its spare room at each.
-void clear_past(const Block& block, size_t size) {
-  constexpr size_t kStretch = 4 * kKiB;
-  if ((block.attrs & (kNoScan | kAppendable | kStructFinal)) != 0) return;
-  for (size_t at = size; at < block.size; at += kStretch) {
-    std::byte* stretch = block.base + at;
-    const size_t bytes = std::min(kStretch, block.size - at);
-    if (stretch[0] == std::byte{0} && std::memcmp(stretch, stretch + 1, bytes - 1) == 0) return;
-    std::memset(stretch, 0, bytes);
-  }
+// A single struct's TypeInfo is in the block's last word.
+bool may_grow(const Block& block) {
+  return (block.attrs & (kStructFinal | kAppendable)) != kStructFinal;
 }
 
-bool resize_in_place(const Block& block, size_t size) {
-  if (size > block.size)
-    return gc::extend(block.base, size - block.size, size - block.size, nullptr) != 0;
-  if (size <= block.size / 2 && block.size != gcx::kGranule) return false;
-  clear_past(block, size);
-  return true;
+// The bytes at a block's end that are not the program's.
+size_t trailing_metadata(const Block& block) {
+  if ((block.attrs & kAppendable) == 0) return type_info_size(block.attrs);
+  const ArrayBlock array(block);
+  return block.end() - (array.data() + array.capacity());
 }
 
 // What to ask the collector for, which aligns a block as far as its request allows.
@@ -111,15 +102,18 @@ void* realloc(void* base, size_t size, uint32_t bits, const TypeInfo* /*type*/) 
   if ((bits & unmovable & ~kStructFinal) != 0) throw_invalid_memory_operation();
   const uint32_t attrs = bits & gcx::kAllAttrs & ~unmovable;
   if (base == nullptr) return malloc_slowly(size, attrs);
-  const Block old = gcx::find_at(base);
+  const Block old = gcx::find_owned(base);
   if (!old || size == 0) {
     free(base);
     return nullptr;
   }
-  if (resize_in_place(old, size)) {
-    if (bits == 0) return base;
-    if ((old.attrs & ~attrs & kAppendable) != 0) note_former_array();
-    gcx::g_heap.change_attrs(base, attrs, ~attrs);
+  if ((size <= old.size || may_grow(old)) && gcx::resize_in_place(old, size)) {
+    if (bits != 0) {
+      if ((old.attrs & ~attrs & kAppendable) != 0) note_former_array();
+      gcx::change_attrs(base, attrs, ~attrs);
+    }
+    const Block resized = gcx::find_owned(base);
+    if ((resized.attrs & kNoScan) == 0) gcx::clear_past(resized, size, trailing_metadata(resized));
     return base;
   }
   void* moved = malloc_slowly(size, bits != 0 ? attrs : old.attrs & ~unmovable);
@@ -129,10 +123,13 @@ void* realloc(void* base, size_t size, uint32_t bits, const TypeInfo* /*type*/) 
   return moved;
 }
 
-size_t extend(void* base, size_t least, size_t most, const TypeInfo* /*type*/) {
-  // A single struct's TypeInfo is in the block's last word.
-  if ((gcx::find(base).attrs & (kStructFinal | kAppendable)) == kStructFinal) return 0;
-  return gcx::extend(base, least, most);
+size_t extend(void* address, size_t least, size_t most, const TypeInfo* /*type*/) {
+  // Stock goes by the page, so that a large array's own pointer serves.
+  constexpr ptrdiff_t kStockPage = 4 * kKiB;
+  const Block block = gcx::find(address);
+  if (!block || static_cast<std::byte*>(address) - block.base >= kStockPage || !may_grow(block))
+    return 0;
+  return gcx::extend(block.base, least, most);
 }
 
 void free(void* base) {

@@ -91,7 +91,7 @@ void* calloc_with_metadata(size_t size, uint32_t bits, const TypeInfo* type);
 }
 
 void* realloc(void* base, size_t size, uint32_t bits, const TypeInfo* type);
-size_t extend(void* base, size_t least, size_t most, const TypeInfo* type);
+size_t extend(void* address, size_t least, size_t most, const TypeInfo* type);
 void free(void* base);
 
 }  // namespace gc

@@ -39,8 +39,7 @@ class DruntimeHost final : public gcx::Host {
     return &thread == thread::current() || is_stopped(thread.handle);
   }
 
-  void scan_roots(uintptr_t stack_top, gcx::RangeVisitor visit,
-                  FunctionRef<void()> /*settle*/) override {
+  void scan_roots(uintptr_t stack_top, gcx::RangeVisitor visit) override {
     scan_runtime_threads(stack_top, visit);
   }
 
@@ -73,8 +72,8 @@ class DruntimeHost final : public gcx::Host {
     if (holds_list_) lock_thread_list_for_fork();
   }
 
-  void after_fork(bool in_child) override {
-    if (holds_list_) unlock_thread_list_after_fork(in_child);
+  bool after_fork(bool in_child) override {
+    return holds_list_ && unlock_thread_list_after_fork(in_child);
   }
 
   const char* description() override {

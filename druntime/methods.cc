@@ -4,6 +4,7 @@
 #include "druntime/finalization.h"
 #include "druntime/gc_object.h"
 #include "gcx/collection.h"
+#include "gcx/fork.h"
 #include "gcx/record/records.h"
 #include "gcx/statistics.h"
 
@@ -29,8 +30,8 @@ int visit_ranges(void* /*context*/, Delegate visit) {
 
 }  // namespace
 
-void enable() { gcx::g_pacer.enable(); }
-void disable() { gcx::g_pacer.disable(); }
+void enable() { gcx::enable_collections(); }
+void disable() { gcx::disable_collections(); }
 void collect() { gcx::fullcollectshell(gcx::Cause::kExplicit); }
 
 void collect_no_stack() {
@@ -43,12 +44,12 @@ void collect_no_stack() {
 void minimize() { gcx::minimize(); }
 size_t reserve(size_t size) { return gcx::reserve(size); }
 
-uint32_t get_attr(void* base) { return gcx::find_at(base).attrs; }
-uint32_t set_attr(void* base, uint32_t mask) { return gcx::g_heap.change_attrs(base, mask, 0); }
+uint32_t get_attr(void* base) { return gcx::query_at(base).attrs; }
+uint32_t set_attr(void* base, uint32_t mask) { return gcx::change_attrs(base, mask, 0); }
 
 uint32_t clear_attr(void* base, uint32_t mask) {
-  if ((get_attr(base) & mask & kAppendable) != 0) note_former_array();
-  return gcx::g_heap.change_attrs(base, 0, mask);
+  if ((gcx::find_owned(base).attrs & mask & kAppendable) != 0) note_former_array();
+  return gcx::change_attrs(base, 0, mask);
 }
 
 Stats stats() {
@@ -84,6 +85,7 @@ void remove_range(void* begin) { gcx::g_roots.remove_range(begin); }
 Delegate range_iterator() { return make_delegate(nullptr, visit_ranges); }
 
 void run_finalizers(Bytes segment) {
+  gcx::notice_fork();
   if (segment.length == SIZE_MAX) gcx::g_records.end_program();  // From cleanup:finalize.
   gcx::g_finalizers.run_selected(
       *gcx::g_host, [&](const Block& block) { return has_finalizer_in(block, segment); },

@@ -17,9 +17,9 @@ uint32_t get_attr(void* base);
 uint32_t set_attr(void* base, uint32_t mask);
 uint32_t clear_attr(void* base, uint32_t mask);
 
-inline void* address_of_block(void* address) { return gcx::find(address).base; }
-inline size_t size_of(void* base) { return gcx::find_at(base).size; }
-[[gnu::always_inline]] inline BlkInfo query(void* address) { return gcx::find(address); }
+inline void* address_of_block(void* address) { return gcx::query(address).base; }
+inline size_t size_of(void* base) { return gcx::query_at(base).size; }
+[[gnu::always_inline]] inline BlkInfo query(void* address) { return gcx::query(address); }
 
 Stats stats();
 ShortStats short_stats();

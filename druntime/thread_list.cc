@@ -163,15 +163,19 @@ void unlist_this_thread() {
 
 void lock_thread_list_for_fork() { lock_list(); }
 
-void unlock_thread_list_after_fork(bool in_child) {
+bool unlock_thread_list_after_fork(bool in_child) {
+  bool has_dropped = false;
   if (in_child) {
     inherit_list_lock();
-    *g_runtime.data<size_t>(Symbol::kAboutToStartCount) = 0;
-    RuntimeThread::for_each([](RuntimeThread listed) {
-      if (listed.handle() != pthread_self()) listed.abandon();
+    has_dropped = std::exchange(*g_runtime.data<size_t>(Symbol::kAboutToStartCount), 0) != 0;
+    RuntimeThread::for_each([&](RuntimeThread listed) {
+      if (listed.handle() == pthread_self()) return;
+      listed.abandon();
+      has_dropped = true;
     });
   }
   unlock_list();
+  return has_dropped;
 }
 
 }  // namespace dgcx::druntime

@@ -22,7 +22,7 @@ bool is_stopped(pthread_t thread);
 void unlist_this_thread();
 
 void lock_thread_list_for_fork();
-// In the child, also drops the threads that were not copied.
-void unlock_thread_list_after_fork(bool in_child);
+// In the child, also drops the threads that were not copied, and returns whether there were any.
+bool unlock_thread_list_after_fork(bool in_child);
 
 }  // namespace dgcx::druntime

@@ -5,6 +5,7 @@
 
 #include "gcx/check/checks.h"
 #include "gcx/collection.h"
+#include "gcx/fork.h"
 #include "gcx/process.h"
 #include "thread/gate.h"
 
@@ -20,16 +21,19 @@ bool is_stress_due() {
 // Calls attempt() inside the gate, and collects if it fails.
 template <typename Attempt>
 auto allocate_or_collect(size_t size, Attempt attempt) {
-  // The second collection reclaims what the first one's finalizers were keeping.
-  constexpr int kLastResorts = 2;
-  is_stress_due() ? fullcollectshell(Cause::kStress) : pay_dues(size);
-  for (int collections = 0;; ++collections) {
+  // What one collection keeps for its finalizers, the next frees. Other threads may take that room
+  // and fill it with more of the same, so it is tried again while finalizers keep running.
+  constexpr int kLeastCollections = 2;
+  constexpr int kMostCollections = 32;
+  notice_fork();
+  is_stress_due() ? void(fullcollectshell(Cause::kStress)) : pay_dues(size);
+  for (int collections = 0, idle = 0;; ++collections) {
     {
       const thread::InsideGate inside(*thread::current());
       const auto result = attempt();
-      if (result || collections == kLastResorts) return result;
+      if (result || idle == kLeastCollections || collections == kMostCollections) return result;
     }
-    fullcollectshell(Cause::kOutOfMemory);
+    idle = fullcollectshell(Cause::kOutOfMemory) ? 0 : idle + 1;
   }
 }
 

@@ -162,6 +162,7 @@ void ConcurrentMark::wake_threads() {
 }
 
 void ConcurrentMark::forget() {
+  round_lock_.reset();
   thread_count_ = 0;
   has_sleepers_ = false;
   if (phase() != Phase::kOff) phase_ = Phase::kVoid;

@@ -38,7 +38,7 @@ class ConcurrentMark {
   size_t last_round_bytes() const { return last_round_bytes_; }
   void end(const Pause& pause, Phase phase = Phase::kOff);
 
-  // These need the collection lock, and a running world. Without threads, assists do everything.
+  // The first two need the turn, and no lock. Without threads, assists do everything.
   void recruit(unsigned threads);
   void dismiss();
   void wake_threads();

@@ -77,6 +77,7 @@ void Cycle::begin(const Pause& /*pause*/, CycleKind kind) {
 
 void Cycle::commit(const Pause& /*pause*/, bool in_parallel) {
   target_.is_concurrent = false;
+  in_parallel_ = in_parallel;
   g_markers.begin(target_, in_parallel);
 }
 
@@ -93,10 +94,9 @@ void Cycle::add_roots(const Pause& /*pause*/, uintptr_t stack_top) {
   const auto ranges_of = [&](const char* kind) {
     return [&sink, kind](uintptr_t begin, uintptr_t end) { sink.add_range(kind, begin, end); };
   };
-  const auto settle = [] { g_markers.lead().settle_roots(); };
-  g_host->scan_static_roots(ranges_of("static data"), settle);
+  g_host->scan_static_roots(ranges_of("static data"));
   if (kind_ != CycleKind::kFinalizeOnly) {
-    g_host->scan_roots(stack_top, ranges_of("a thread's stack, registers or TLS"), settle);
+    g_host->scan_roots(stack_top, ranges_of("a thread's stack, registers or TLS"));
     // Rule "whose list". A thread that is attaching allocates before the host can see its stack.
     for_each_mutator([&](const thread::Record& record, const Mutator& mutator) {
       if (g_host->scans(record)) return;
@@ -140,8 +140,8 @@ CycleResult Cycle::finish(const Pause& /*pause*/) {
        .root_bytes = root_bytes_,
        .rescanned_bytes = rescanned_bytes_,
        .written_bytes = written_bytes_},
-      queue_finalizers()};
-  g_heap.add_marked_bytes(result.kept_for_finalizers);
+      keep_for_finalizers()};
+  g_heap.add_doomed_bytes(result.kept_for_finalizers);
   if (kind_ == CycleKind::kFinalizeOnly) colour_every_block(target_.live);
 
   g_host->forget_dead_blocks(is_live);
@@ -156,10 +156,20 @@ void Cycle::abandon(const Pause& /*pause*/) {
   colour_every_block(g_heap.supply().live_colour());
 }
 
-// Returns the size of the queued blocks and of what only they keep.
-size_t Cycle::queue_finalizers() const {
-  const size_t queued = g_finalizers.queue().queue_dead_blocks(
-      g_heap.supply().spans(), spans_to_sweep(), target_.live, g_markers.lead());
+// Returns the size of the dead finalizable blocks and of what only they keep.
+size_t Cycle::keep_for_finalizers() {
+  target_.dooms = finalizes_;
+  g_markers.begin(target_, in_parallel_);
+  Marker& marker = g_markers.lead();
+  size_t queued = 0;
+  if (finalizes_) {
+    queued = g_finalizers.queue_dead_blocks(spans_to_sweep(), target_.live, marker);
+  } else {
+    SpanTable& spans = g_heap.supply().spans();
+    spans.for_each_slot(spans.finalizable(), [&](const Slot& slot) {
+      if (State::load(slot.state).has(kFinalize)) marker.add_root(slot.base);
+    });
+  }
   const size_t referents = g_markers.drain().marked_bytes;
   if (g_checks.verify) verify_finalizers_referents();
   return queued + referents;

@@ -14,6 +14,9 @@ struct CycleResult {
 // stack, so a concurrent cycle can take them in several pauses.
 class Cycle {
  public:
+  // Whether the next finish() queues dead finalizable blocks, or keeps them for a later one.
+  void set_finalizes(bool finalizes) { finalizes_ = finalizes; }
+
   // Chooses the colour. The last sweep must be finished.
   void begin(const Pause& pause, CycleKind kind);
 
@@ -33,12 +36,14 @@ class Cycle {
   void abandon(const Pause& pause);
 
  private:
-  size_t queue_finalizers() const;
+  size_t keep_for_finalizers();
   const Bitmap& spans_to_sweep() const;
   void start_sweep() const;
 
   CycleKind kind_ = CycleKind::kFull;
   MarkTarget target_;
+  bool finalizes_ = false;
+  bool in_parallel_ = false;
   size_t root_bytes_ = 0;
   size_t rescanned_bytes_ = 0;     // In the latest pause.
   size_t written_bytes_ = 0;       // Rescanned in all pauses and rounds.

@@ -21,7 +21,7 @@ constexpr size_t kPauseBudget = 6 * kMiB;
 // All guarded by the collection lock.
 constinit Breather g_breather;
 size_t g_last_full_scanned_bytes = 0;
-std::optional<Duration> g_cycle_start;
+Duration g_cycle_start{};
 
 unsigned spare_cpus() { return std::min(g_limits.cpus() - 1, tuning().max_helpers); }
 
@@ -32,23 +32,21 @@ size_t expected_work(CycleKind kind) {
                                         : std::max<ptrdiff_t>(g_heap.growth(), 0) / 4;
 }
 
-bool recruit_helpers(CycleKind kind) {
+unsigned helpers_for(CycleKind kind) {
   const size_t expected = expected_work(kind);
-  if (helpers_worth_using(expected, tuning().max_helpers) == 0) return false;
-  const unsigned helpers = helpers_worth_using(expected, spare_cpus());
-  g_markers.recruit(helpers);
-  return helpers != 0;
+  return helpers_worth_using(expected, tuning().max_helpers) == 0
+             ? 0
+             : helpers_worth_using(expected, spare_cpus());
 }
 
 void open_cycle(CycleKind kind) {
-  if (!g_cycle_start) g_observers.notify({});  // An abandoned cycle has said so already.
   g_cycle_start = now();
   g_heap.finish_sweep();
   if (kind != CycleKind::kFinalizeOnly) review_footprint_before_cycle();
 }
 
 void close_cycle(CycleReport report, size_t reclaimed, Duration last_pause) {
-  report.start = *std::exchange(g_cycle_start, std::nullopt);
+  report.start = g_cycle_start;
   report.end = now();
   report.was_tracked = g_tracking.is_on();
   if (report.kind != CycleKind::kMinor) g_last_full_scanned_bytes = report.measured.scanned_bytes;
@@ -60,10 +58,9 @@ void close_cycle(CycleReport report, size_t reclaimed, Duration last_pause) {
     g_tracking.relax();
   }
   g_markers.trim();
-  if (report.kind != CycleKind::kFinalizeOnly) review_footprint_after_cycle();
   note_collection(report);
   g_records.note_collection(report, reclaimed);
-  g_observers.notify(
+  g_observers.note_end(
       {CollectionEvent::Phase::kEnd, report.measured.live_bytes, reclaimed, last_pause});
 }
 
@@ -82,7 +79,7 @@ std::optional<CycleResult> in_pause(Work work) {
     times.stopping = now() - start;
     result = work(pause, times);
     if (result && result->report.kind != CycleKind::kFinalizeOnly)
-      reclaimed = note_survivors(pause, g_heap.marked_bytes());
+      reclaimed = note_survivors(pause, g_heap.surviving_bytes());
   }
   times.whole = now() - start;
   times.marks_everything = result && (result->report.kind == CycleKind::kFull ||
@@ -92,10 +89,6 @@ std::optional<CycleResult> in_pause(Work work) {
   note_pause(times);
   g_records.with_log([&](CollectionLog& log) { log.note_pause(start, times); });
   if (result) close_cycle(result->report, reclaimed, times.whole);
-  if (g_concurrent.phase() == Phase::kMarking) {
-    g_concurrent.recruit(divide_up(spare_cpus(), 4));
-    g_concurrent.wake_threads();
-  }
   return result;
 }
 
@@ -140,10 +133,29 @@ void fall_back_to_stopping(const char* reason) {
 
 }  // namespace
 
+void start_tracking_if_planned() {
+  if (t_has_turn && g_pacer.plan().needs_tracking && !thread::has_suspended_all())
+    g_tracking.start();
+}
+
+void start_markers_for(CycleKind kind) {
+  unsigned helpers = 0;
+  {
+    const CollectionLocked locked;
+    if (kind != CycleKind::kFinalizeOnly) g_limits.refresh();
+    helpers = helpers_for(kind);
+  }
+  if (t_has_turn) g_markers.recruit(helpers);
+}
+
+void start_threads_after_pause() {
+  if (!g_concurrent.is_under_way()) return review_footprint_after_cycle();
+  if (t_has_turn) g_concurrent.recruit(divide_up(spare_cpus(), 4));
+  g_concurrent.wake_threads();
+}
+
 Plan prepare_plan() {
   Plan plan = g_pacer.plan();
-  // Starting a thread calls malloc, whose lock a suspended thread may hold.
-  if (plan.needs_tracking && !thread::has_suspended_all()) g_tracking.start();
   if (g_tracking.refusal() != nullptr) {
     fall_back_to_stopping(g_tracking.refusal());
     if (!g_concurrent.is_under_way()) g_tracking.stop();
@@ -154,7 +166,7 @@ Plan prepare_plan() {
 
 CycleResult collect_in_one_pause(CycleKind kind, uintptr_t stack_top) {
   open_cycle(kind);
-  const bool in_parallel = recruit_helpers(kind);
+  const bool in_parallel = helpers_for(kind) != 0;
   return *in_pause([&](const Pause& pause, PauseTimes& times) {
     abandon_concurrent_cycle(pause);
     // This mark reads everything anyway, but the next minor one should not have to.
@@ -166,7 +178,7 @@ CycleResult collect_in_one_pause(CycleKind kind, uintptr_t stack_top) {
 
 void collect_minor(const Runway* runway, uintptr_t stack_top) {
   open_cycle(CycleKind::kMinor);
-  const bool in_parallel = recruit_helpers(CycleKind::kMinor);
+  const bool in_parallel = helpers_for(CycleKind::kMinor) != 0;
   in_pause([&](const Pause& pause, PauseTimes& times) -> std::optional<CycleResult> {
     if (abandon_concurrent_cycle(pause) || !harvest(&Tracking::harvest_beside_nursery, times)) {
       g_cycle.begin(pause, CycleKind::kFull);
@@ -200,7 +212,7 @@ void begin_concurrent_cycle(const Runway& runway, uintptr_t stack_top) {
 }
 
 void try_to_finish_concurrent_cycle(uintptr_t stack_top) {
-  const bool in_parallel = recruit_helpers(CycleKind::kConcurrent);
+  const bool in_parallel = helpers_for(CycleKind::kConcurrent) != 0;
   in_pause([&](const Pause& pause, PauseTimes& times) -> std::optional<CycleResult> {
     if (!g_concurrent.is_under_way()) return {};
     // What only a stack has held since the last pause has not been marked at all.

@@ -1,12 +1,18 @@
-// Takes cycles through their pauses, and accounts for them. Everything here needs the collection
-// lock. The calling thread's stack is scanned from `stack_top` up.
+// Takes cycles through their pauses, and accounts for them. Those need the collection lock.
+// The calling thread's stack is scanned from `stack_top` up.
 #pragma once
 
 #include "gcx/cycle.h"
 
 namespace dgcx::gcx {
 
-// Starts or stops write tracking as the schedule asks, and returns a plan that can be followed.
+// Starting a thread calls malloc, so these come before and after a pause, with no lock held. They do
+// nothing without the turn.
+void start_tracking_if_planned();
+void start_markers_for(CycleKind kind);
+void start_threads_after_pause();
+
+// Returns a plan that can be followed, and gives up on write tracking if that has been refused.
 Plan prepare_plan();
 
 // A full cycle in one pause. Like the next two, it replaces a concurrent one that is under way.

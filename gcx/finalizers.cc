@@ -4,63 +4,71 @@
 
 #include "base/message.h"
 #include "base/unwind.h"
+#include "gcx/heap/states.h"
+#include "gcx/mutator.h"
 
 namespace dgcx::gcx {
 
-bool Finalizers::take_turn(IfBusy if_busy) {
-  // A finalizer that makes no progress for this long may be waiting for the calling thread.
-  constexpr auto kPatience = std::chrono::milliseconds(20);
-  if (turn_.try_lock()) return true;
-  switch (if_busy) {
-    case IfBusy::kLeave:
-      return false;
-    case IfBusy::kThrottle:
-      for (size_t seen = SIZE_MAX; std::exchange(seen, progress_) != progress_;) {
-        if (turn_.try_lock_for(kPatience)) return true;
-      }
-      return false;
-    case IfBusy::kWait:
-      turn_.lock();
-  }
-  return true;
+size_t Finalizers::queue_dead_blocks(const Bitmap& among, Colour live, Marker& marker) {
+  DGCX_CHECK(can_run() && !are_pending_);
+  const size_t bytes = queue_.queue_dead_blocks(heap_.supply().spans(), among, live, marker);
+  are_pending_ = bytes != 0;
+  return bytes;
 }
 
-// Runs body() as the finalizing thread. The turn ends however body() does, unless it is nested.
 template <typename Body>
-void Finalizers::during_turn(Body body) {
+void Finalizers::as_finalizer(Body body) {
+  thread::expect_no_lock();
   if (std::exchange(t_in_finalizer, true)) return body();
-  with_cleanup(body, [this] { end_turn(); });
+  are_pending_ = true;
+  with_cleanup(
+      [&] {
+        body();
+        finish();
+      },
+      [this] {
+        if (t_in_finalizer) abandon();
+        t_in_finalizer = false;
+      });
 }
 
-void Finalizers::end_turn() {
-  if (!std::exchange(t_in_finalizer, false)) return;
-  unfinished_.store(batch_next_ != batch_size_, std::memory_order_relaxed);
-  turn_.unlock();
+void Finalizers::finish() {
+  std::fill_n(batch_.begin(), batch_size_, Block{});
+  batch_next_ = batch_size_ = 0;
+  are_pending_ = false;
+  t_in_finalizer = false;
 }
 
-void Finalizers::run_pending(Host& host, IfBusy if_busy, size_t most) {
-  if (!t_in_finalizer && take_turn(if_busy)) during_turn([&] { run_queue(host, most); });
-}
-
-void Finalizers::run_queue(Host& host, size_t most) {
-  run_batch(host);
-  for (size_t batches = divide_up(std::min(queue_.size(), most), batch_.size()); batches != 0;
-       --batches) {
-    {
-      const Locked locked(heap_.lock());
-      batch_next_ = 0;
-      batch_size_ = queue_.claim(heap_.supply().spans(), batch_);
-    }
-    run_batch(host);
+void Finalizers::abandon() {
+  if (!are_pending_) return;
+  for (const Block& block : std::span(batch_.data() + batch_next_, batch_size_ - batch_next_))
+    heap_.change_attrs(block.base, kFinalize, 0);
+  {
+    const Locked locked(heap_.lock());
+    queue_.reprieve(heap_.supply().spans());
   }
+  finish();
+}
+
+void Finalizers::run_queued(Host& host) {
+  if (!can_run() || !are_pending_) return;
+  as_finalizer([&] {
+    while (claim_batch()) run_batch(host);
+  });
+}
+
+bool Finalizers::claim_batch() {
+  const Locked locked(heap_.lock());
+  batch_next_ = 0;
+  batch_size_ = queue_.claim(heap_.supply().spans(), batch_);
+  return batch_size_ != 0;
 }
 
 void Finalizers::run_batch(Host& host) {
   while (batch_next_ != batch_size_) {
-    // A copy, which stays on this stack even if the finalizer comes back here and refills the
-    // batch.
+    // A copy, which stays on this stack even if the finalizer comes back here and clears the batch.
     const Block block = batch_[batch_next_++];
-    progress_.store(progress_.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
+    g_turns.note_progress();
     host.finalize(block);
   }
   std::fill_n(batch_.begin(), batch_size_, Block{});
@@ -69,29 +77,32 @@ void Finalizers::run_batch(Host& host) {
 
 void Finalizers::run_selected(Host& host, FunctionRef<bool(const Block&)> selects,
                               FunctionRef<void(const Block&)> free) {
-  if (!t_in_finalizer) take_turn(IfBusy::kWait);
-  during_turn([&] {
-    run_batch(host);  // Its blocks have lost kFinalize already, and could not be selected.
-    const size_t first = selected_.size();
-    const auto forget_selection = [&] {
-      const Locked locked(heap_.lock());
-      selected_.resize(first);
-    };
-    for (bool complete = false; !complete;) {
-      complete = select(selects);
-      if (!complete && selected_.size() == first) fatal("no memory left to run finalizers");
-      with_cleanup(
-          [&] {
-            for (size_t i = first; i < selected_.size(); ++i) {
-              const Block block = selected_[i];
-              if ((heap_.change_attrs(block.base, 0, kFinalize) & kFinalize) != 0)
-                host.finalize(block);
-            }
-            for (size_t i = first; i < selected_.size(); ++i) free(selected_[i]);
-          },
-          forget_selection);
-    }
+  g_turns.during([&] {
+    as_finalizer([&] {
+      run_batch(host);  // Its blocks have lost kFinalize already, and could not be selected.
+      const size_t first = selected_.size();
+      for (bool complete = false; !complete;) {
+        complete = select(selects);
+        if (!complete && selected_.size() == first) fatal("no memory left to run finalizers");
+        run_selection(host, first, free);
+      }
+    });
   });
+}
+
+void Finalizers::run_selection(Host& host, size_t first, FunctionRef<void(const Block&)> free) {
+  with_cleanup(
+      [&] {
+        for (size_t i = first; i < selected_.size(); ++i) {
+          const Block block = selected_[i];
+          if ((heap_.change_attrs(block.base, 0, kFinalize) & kFinalize) != 0) host.finalize(block);
+        }
+        for (size_t i = first; i < selected_.size(); ++i) free(selected_[i]);
+      },
+      [&] {
+        const Locked locked(heap_.lock());
+        selected_.resize(first);
+      });
 }
 
 // Returns false if some did not fit.
@@ -108,14 +119,15 @@ bool Finalizers::select(FunctionRef<bool(const Block&)> selects) {
 }
 
 void Finalizers::cancel_all() {
-  const Locked turn(turn_);
-  const Locked locked(heap_.lock());
+  DGCX_CHECK(heap_.lock().is_held());
   SpanTable& spans = heap_.supply().spans();
-  spans.for_each_slot(spans.finalizable(), [](const Slot& slot) {
-    if (State::load(slot.state).is_allocated())
-      State::change(slot.state, 0, kFinalize | State::kDoomed);
+  spans.for_each_span(spans.finalizable(), [&](PageIndex span) {
+    for (StateVector& states : vectors_of(spans.states(span))) states &= uint8_t{0xff ^ kFinalize};
   });
-  queue_.claim(spans, batch_);  // Finds none, and so empties the queue.
+  // What has yet to be handed out keeps the finalizer that it will be asked for with.
+  for_each_mutator([&](const thread::Record& /*record*/, const Mutator& mutator) {
+    mutator.cache.colour_reserved(spans, Colour::kYoung);
+  });
   batch_next_ = batch_size_;
 }
 
@@ -123,7 +135,7 @@ void Finalizers::scan(Host& host, RootSink& sink) const {
   constexpr char kKind[] = "the blocks being finalized";
   FinalizerQueue::scan(heap_.supply().spans(), sink);
   const auto keep = [&](const Block& claimed) {
-    const Block block = heap_.find(claimed.base);
+    const Block block = heap_.spans().find(claimed.base);
     if (!block) return;
     sink.add_pointer(kKind, block.base);
     // Without kFinalize, marking the block no longer leads to its extra reference.
@@ -132,10 +144,6 @@ void Finalizers::scan(Host& host, RootSink& sink) const {
   };
   std::for_each_n(batch_.begin(), batch_size_, keep);
   std::ranges::for_each(selected_, keep);
-}
-
-void Finalizers::forget_other_threads() {
-  if (!t_in_finalizer) turn_.reset();
 }
 
 }  // namespace dgcx::gcx

@@ -1,8 +1,8 @@
 // Runs finalizers.
 //
-// Rule "one finalizer at a time". They run on a program thread that holds none of the collector's
-// other locks, so they may allocate, collect and throw. Inside one, nothing waits for the queue.
-// After a throw, the rest stay queued for the next thread that comes by.
+// They run in the turn of the thread that found them dead, with none of the collector's locks held,
+// so they may allocate, collect and throw. A collection inside one queues nothing more, and a throw
+// leaves the rest for a later collection to find.
 #pragma once
 
 #include <array>
@@ -11,6 +11,7 @@
 #include "gcx/finalizer_queue.h"
 #include "gcx/heap/heap.h"
 #include "gcx/host.h"
+#include "gcx/turns.h"
 
 namespace dgcx::gcx {
 
@@ -18,62 +19,57 @@ inline DGCX_THREAD_LOCAL bool t_in_finalizer = false;
 
 class Finalizers {
  public:
-  enum class IfBusy : uint8_t {
-    kLeave,  // The thread that is running finalizers will get to them.
-    // Wait for that thread while it makes progress, so that allocation cannot outrun it for ever.
-    kThrottle,
-    kWait,
-  };
-
   explicit constexpr Finalizers(Heap& heap) : heap_(heap) {}
 
   // Sets memory aside, so that run_selected() can always make progress.
   bool open() { return selected_.reserve(1); }
 
-  FinalizerQueue& queue() { return queue_; }
-  bool has_pending() const {
-    return queue_.size() != 0 || unfinished_.load(std::memory_order_relaxed);
-  }
+  // Whether this thread could run what a collection would queue.
+  static bool can_run() { return t_has_turn && !t_in_finalizer; }
 
-  // Runs up to about `most` of the finalizers that are queued now, and none that they cause to be.
-  void run_pending(Host& host, IfBusy if_busy, size_t most = SIZE_MAX);
+  // As in FinalizerQueue. run_queued() must follow in the same turn.
+  size_t queue_dead_blocks(const Bitmap& among, Colour live, Marker& marker);
+  void run_queued(Host& host);
+
+  // Returns once another thread has run the finalizers that are pending now.
+  void await() const {
+    // Acquire: pairs with finish(), or the caller could miss what the last finalizer wrote.
+    if (are_pending_.load(std::memory_order_acquire)) [[unlikely]]
+      g_turns.wait();
+  }
 
   // Finalizes and then frees every finalizable block that `selects` accepts, reachable or not.
   // `selects` runs under the heap lock.
   void run_selected(Host& host, FunctionRef<bool(const Block&)> selects,
                     FunctionRef<void(const Block&)> free);
 
-  // For a host whose exception has left a finalizer without running cleanups.
-  void end_turn();
+  // For the thread that is running them, once it has been thrown out, or has vanished in a fork.
+  void abandon();
 
-  // Drops every finalizer without running it, because its code is gone.
+  // Drops every finalizer without running it. Needs quiescence.
   void cancel_all();
 
   // World stopped.
   void scan(Host& host, RootSink& sink) const;
 
-  // In the child of a fork.
-  void forget_other_threads();
-
  private:
-  bool take_turn(IfBusy if_busy);
   template <typename Body>
-  void during_turn(Body body);
-  void run_queue(Host& host, size_t most);
+  void as_finalizer(Body body);
+  void finish();
+  bool claim_batch();
   void run_batch(Host& host);
+  void run_selection(Host& host, size_t first, FunctionRef<void(const Block&)> free);
   bool select(FunctionRef<bool(const Block&)> selects);
 
   Heap& heap_;
-  FinalizerQueue queue_;
+  alignas(kCacheLineSize) std::atomic<bool> are_pending_{false};  // Every query reads it.
 
-  Lock turn_;  // Guards the rest, which a collector also reads with the world stopped.
+  // The turn guards the rest, which a collector also reads with the world stopped.
+  alignas(kCacheLineSize) FinalizerQueue queue_;
   std::array<Block, 128> batch_{};
   size_t batch_next_ = 0;
   size_t batch_size_ = 0;
   MappedVector<Block> selected_;  // Resized under the heap lock.
-
-  std::atomic<bool> unfinished_{false};  // A throw left part of the batch.
-  std::atomic<size_t> progress_{0};
 };
 
 }  // namespace dgcx::gcx

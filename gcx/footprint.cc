@@ -1,8 +1,7 @@
 #include "gcx/footprint.h"
 
 #include "arch/machine.h"
-#include "gcx/pause.h"
-#include "thread/world.h"
+#include "gcx/process.h"
 
 namespace dgcx::gcx {
 namespace {
@@ -26,9 +25,6 @@ size_t limit_for_blocks(size_t limit) {
 
 void review_footprint_before_cycle() {
   g_discarder.restore_huge_pages_if_regrown();
-  // Reading a file calls malloc, whose lock a suspended thread may hold.
-  if (thread::has_suspended_all()) return;
-  g_limits.refresh();
   const size_t limit = limit_for_blocks(g_limits.memory());
   g_pacer.update(
       [&](SizingSettings& settings, Schedule& /*schedule*/) { settings.soft_limit = limit; });
@@ -42,9 +38,7 @@ void review_footprint_after_cycle() {
 }
 
 void scavenge_if_needed(size_t spare_bytes) {
-  if (!g_scavenger.is_needed_for(spare_bytes)) return;
-  const CollectionLocked locked;
-  g_scavenger.start();
+  if (g_scavenger.is_needed_for(spare_bytes)) g_scavenger.start();
 }
 
 }  // namespace dgcx::gcx

@@ -5,10 +5,11 @@
 
 namespace dgcx::gcx {
 
-// Both need the collection lock. The first comes when the heap is at its fullest, and swept.
+// Needs the collection lock. The heap is at its fullest then, and swept.
 void review_footprint_before_cycle();
-void review_footprint_after_cycle();
 
+// These may start a thread, so no lock may be held.
+void review_footprint_after_cycle();
 void scavenge_if_needed(size_t spare_bytes);
 
 }  // namespace dgcx::gcx

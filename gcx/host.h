@@ -36,6 +36,9 @@ class Host {
   // False for a thread whose stack the host could not report.
   virtual bool may_collect() = 0;
 
+  // Calls work() with whatever foreign lock keeps the roots from being unmapped. No lock is held.
+  virtual void hold_roots(FunctionRef<void()> work) { work(); }
+
   // Rule "whose list": the host alone decides which threads are stopped. The gate is closed.
   virtual void stop_world() = 0;
   virtual void resume_world() = 0;
@@ -44,10 +47,10 @@ class Host {
   virtual bool scans(const thread::Record& thread) = 0;
 
   // World stopped. Reports stacks, registers and TLS. The calling thread's registers are on its
-  // stack, above `stack_top`. A range is read later in the pause, or at the latest by settle().
-  virtual void scan_roots(uintptr_t stack_top, RangeVisitor visit, FunctionRef<void()> settle) = 0;
+  // stack, above `stack_top`. A range is read later in the pause. Needs hold_roots().
+  virtual void scan_roots(uintptr_t stack_top, RangeVisitor visit) = 0;
   // Likewise for static data, unless the host registers that as ranges.
-  virtual void scan_static_roots(RangeVisitor /*visit*/, FunctionRef<void()> /*settle*/) {}
+  virtual void scan_static_roots(RangeVisitor /*visit*/) {}
 
   // World stopped. For naming the roots in a snapshot.
   virtual void for_each_thread(FunctionRef<void(const ThreadPlace&)> visit) = 0;
@@ -66,7 +69,7 @@ class Host {
     return [](const Block& /*block*/) -> const void* { return nullptr; };
   }
 
-  // False if a throw from a finalizer can leave the finalizers' turn taken for a while.
+  // False if a throw from a finalizer can leave its thread's turn unended for a while.
   virtual bool exceptions_run_cleanups() { return true; }
 
   // On a thread that is about to allocate for the first time. False fails that allocation.
@@ -74,9 +77,9 @@ class Host {
   // On such a thread as it exits.
   virtual void on_mutator_exit() {}
 
-  // With the gate closed.
+  // With the gate closed. The second returns whether threads were left behind in the parent.
   virtual void before_fork() {}
-  virtual void after_fork(bool /*in_child*/) {}
+  virtual bool after_fork(bool /*in_child*/) { return false; }
 
   // For `stats=1`: how the program reaches dgcx, and who stops its threads.
   virtual const char* description() = 0;

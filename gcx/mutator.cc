@@ -3,6 +3,7 @@
 #include "base/mapping.h"
 #include "gcx/check/checks.h"
 #include "gcx/collection.h"
+#include "gcx/fork.h"
 #include "gcx/process.h"
 #include "thread/gate.h"
 
@@ -20,19 +21,9 @@ void empty_mutator(thread::Record& record) {
   if (t_mutator == &mutator) t_mutator = nullptr;
 }
 
-// The thread is missing from the child of a fork. It may have been about to construct its latest
-// blocks, and a finalizer cannot be expected to cope with that.
-void cancel_latest_finalizers(const Mutator& mutator) {
-  mutator.cache.for_each_latest_block(
-      [](const std::byte* block) { g_heap.change_attrs(g_heap.find(block).base, 0, kFinalize); });
-}
-
 void retire_mutator(thread::Record& record) {
-  if (&record == thread::current()) {
-    g_host->on_mutator_exit();
-  } else {
-    cancel_latest_finalizers(*static_cast<const Mutator*>(record.client));
-  }
+  notice_fork();
+  if (&record == thread::current()) g_host->on_mutator_exit();
   empty_mutator(record);
 }
 
@@ -48,6 +39,7 @@ bool reserve_own_mutator() {
 
 Mutator* own_mutator() {
   if (t_mutator != nullptr) return t_mutator;
+  notice_fork();
   start_tracking_if_asked();
   if (!g_host->admit_mutator() || !reserve_own_mutator()) return nullptr;
   thread::Record& record = *thread::current();

@@ -12,10 +12,10 @@ namespace dgcx::gcx {
 class Pacer {
  public:
   // Calls nest.
-  void disable() { disabled_.fetch_add(1, std::memory_order_relaxed); }
-  void enable() { disabled_.fetch_sub(1, std::memory_order_relaxed); }
+  void disable() { ++disabled_; }
+  void enable() { --disabled_; }
   // As on stock, an enable() too many also disables, until a disable() makes up for it.
-  bool is_enabled() const { return disabled_.load(std::memory_order_relaxed) == 0; }
+  bool is_enabled() const { return disabled_ == 0; }
 
   ptrdiff_t allowance() const { return allowance_.load(std::memory_order_relaxed); }
 
@@ -44,8 +44,8 @@ class Pacer {
   Lock& lock() { return lock_; }
 
  private:
+  std::atomic<int> disabled_{0};  // Sequentially consistent: see Turns.
   // Relaxed: a stale value only moves a collection by one refill.
-  std::atomic<int> disabled_{0};
   std::atomic<ptrdiff_t> allowance_{0};
   std::atomic<size_t> nursery_limit_{SIZE_MAX};
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "gcx/fork.h"
 #include "gcx/process.h"
 #include "thread/gate.h"
 #include "thread/stopper.h"
@@ -16,6 +17,7 @@ class CollectionLocked {
   ~CollectionLocked() { g_collection_lock.unlock(); }
 
   static void lock() {
+    notice_fork();
     while (!g_collection_lock.try_lock_for(std::chrono::milliseconds(10))) thread::safepoint();
   }
 };

@@ -8,6 +8,7 @@
 #include "gcx/blocks.h"
 #include "gcx/check/checks.h"
 #include "gcx/concurrent_mark.h"
+#include "gcx/fork.h"
 #include "gcx/mutator.h"
 #include "gcx/pause.h"
 #include "gcx/record/records.h"
@@ -21,39 +22,6 @@ static_assert(std::is_trivially_destructible_v<Heap> && std::is_trivially_destru
               std::is_trivially_destructible_v<MarkingTeam> &&
               std::is_trivially_destructible_v<Tracking> &&
               std::is_trivially_destructible_v<ConcurrentMark>);
-
-// The child gets a copy of the collector with no change half made.
-void before_fork() {
-  CollectionLocked::lock();
-  g_pacer.lock().lock();
-  g_records.lock().lock();
-  Quiescence::begin();
-  g_host->before_fork();
-}
-
-void after_fork(bool in_child) {
-  g_host->after_fork(in_child);
-  Quiescence::end();
-  g_records.lock().unlock();
-  g_pacer.lock().unlock();
-  g_collection_lock.unlock();
-}
-
-void after_fork_in_parent() { after_fork(false); }
-
-void after_fork_in_child() {
-  thread::t_presence.signal_pending = false;
-  after_fork(true);
-  g_markers.forget_helpers();
-  g_concurrent.forget();
-  g_tracking.forget();
-  g_scavenger.forget();
-  g_records.forget();
-  g_pacer.update(
-      [](SizingSettings& /*settings*/, Schedule& schedule) { schedule.lose_baseline(); });
-  g_finalizers.forget_other_threads();
-  thread::forget_other_threads();
-}
 
 Mode mode_for(const Tuning& tuning) {
   return tuning.wants_short_pauses && !options().names_mode ? Mode::kConcurrent : options().mode;
@@ -74,16 +42,21 @@ bool start(Host& host) {
     g_scavenger.set_enabled(options().scavenge);
     arch::prepare_fences();
     if (!g_markers.open() || !g_finalizers.open() || !g_heap.open(heap_capacity())) return false;
-    if (pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child) != 0) return false;
+    if (!watch_for_forks()) return false;
   }
   g_host = &host;
+  g_turns.allow_for_lost_turns(!host.exceptions_run_cleanups());
   pin_code();
   g_records.start(host);
   return true;
 }
 
 void forget_host_data() {
-  g_finalizers.cancel_all();
+  {
+    const CollectionLocked locked;
+    const Quiescence quiescence;
+    g_finalizers.cancel_all();
+  }
   g_roots.clear();
 }
 

@@ -1,7 +1,7 @@
 // The collector's parts in this process. None has a destructor, because programs allocate and
 // collect during and after exit().
 //
-// Lock order: the finalizers' turn, g_collection_lock, the pacer's lock, the records' lock, the
+// Lock order: a turn, g_collection_lock, the pacer's lock, the records' lock, the
 // gate (with the registry lock), the growth lock, the heap lock, the roots, the weak references,
 // the host's thread list.
 #pragma once
@@ -36,7 +36,7 @@ inline constinit WeakReferences g_weak_references;
 inline constinit Observers g_observers;
 inline constinit Host* g_host = nullptr;
 
-// Held by the thread that is collecting.
+// Held for a pause, and for the accounts before and after it.
 inline constinit ReentrantLock g_collection_lock;
 
 // Sets the collector up to serve `host`. False if there is no room for a heap. A later call changes

@@ -1,16 +1,30 @@
 #include "gcx/roots.h"
 
+#include "arch/readable.h"
 #include "base/message.h"
 
 namespace dgcx::gcx {
+namespace {
+
+DGCX_READS_ANY_MEMORY void visit_unaligned_words(uintptr_t begin, uintptr_t end,
+                                                 FunctionRef<void(const void*)> visit) {
+  using Unaligned [[gnu::may_alias, gnu::aligned(1)]] = const void*;
+  for (uintptr_t at = begin; at < end; at += kWordSize) {
+    // A last word that sticks out of the range may stick out of its mapping.
+    if (at + kWordSize > round_up(end, os_page_size()) && !arch::is_readable(at, kWordSize)) return;
+    visit(*reinterpret_cast<const Unaligned*>(at));
+  }
+}
+
+}  // namespace
 
 bool Roots::add(Set& set, const void* address, size_t size, Repeats repeats) {
   if (address == nullptr) return true;
   const Locked locked(lock_);
   Registration* known = set.insert(address_of(address), {});
-  if (known != nullptr && (known->count == 0 || repeats == Repeats::kCount))
-    *known = {std::max(known->size, size), known->count + 1};
-  return known != nullptr;
+  if (known == nullptr) return false;
+  *known = {std::max(known->size, size), repeats == Repeats::kCount ? known->count + 1 : 1};
+  return true;
 }
 
 void Roots::remove(Set& set, const void* address) {
@@ -64,7 +78,12 @@ void Roots::visit(FunctionRef<void(const void*)> root,
                   FunctionRef<void(uintptr_t, uintptr_t)> range) const {
   DGCX_CHECK(lock_.is_held());
   for (const Set::Entry& entry : roots_.entries()) root(pointer_to(entry.key));
-  for (const Set::Entry& entry : ranges_.entries()) range(entry.key, entry.key + entry.value.size);
+  for (const Set::Entry& entry : ranges_.entries()) {
+    const uintptr_t end = entry.key + entry.value.size;
+    const bool is_aligned = entry.key % kWordSize == 0;
+    range(entry.key, is_aligned ? round_up(end, kWordSize) : end);
+    if (!is_aligned) visit_unaligned_words(entry.key, end, root);
+  }
 }
 
 }  // namespace dgcx::gcx

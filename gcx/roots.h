@@ -9,12 +9,14 @@ namespace dgcx::gcx {
 
 // The roots and ranges that the program has registered, each keyed by address. Removing what is
 // absent is ignored. They have a lock of their own, so that a finalizer can use them.
+//
+// A range's words are counted off from its own start, aligned or not, and a part of one counts.
 class Roots {
  public:
-  // What adding the same address again does.
+  // What adding the same address again does, besides keeping the larger size.
   enum class Repeats : uint8_t {
     kIgnore,
-    kCount,  // It must be removed as many times, and keeps the largest size meanwhile.
+    kCount,  // It must be removed as many times.
   };
 
   // These return false without memory. open() sets some aside for the first entries.

@@ -28,17 +28,16 @@ bool Scavenger::is_needed_for(size_t spare_bytes) {
 
 void Scavenger::start() {
   // A thread that is ending may need a lock of malloc's, which a suspended thread may hold.
-  if (state_ != kOff || thread::has_suspended_all()) return;
+  uint32_t off = kOff;
+  if (thread::has_suspended_all() || !state_.compare_exchange_strong(off, kStarting)) return;
   join();
   const auto body = [](void* self) -> void* {
     static_cast<Scavenger*>(self)->serve();
     return nullptr;
   };
-  state_ = kRunning;
   is_joinable_ = thread::start_helper(thread_, "dgcx-scavenge", body, this);
-  if (is_joinable_) return;
-  next_attempt_ = now() + kPeriod;
-  state_ = kOff;
+  if (!is_joinable_) next_attempt_ = now() + kPeriod;
+  state_ = is_joinable_ ? kRunning : kOff;
 }
 
 void Scavenger::serve() {

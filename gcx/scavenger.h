@@ -21,7 +21,7 @@ class Scavenger {
 
   // No lock. Whether start() is called for, now that about this much is spare.
   bool is_needed_for(size_t spare_bytes);
-  // Needs the collection lock, and calls malloc.
+  // Calls malloc, so no lock may be held.
   void start();
 
   // One period's work. Returns whether a later one may have more.
@@ -33,7 +33,7 @@ class Scavenger {
   void forget();
 
  private:
-  enum : uint32_t { kOff, kRunning, kAskedAgain, kDismissed };
+  enum : uint32_t { kOff, kStarting, kRunning, kAskedAgain, kDismissed };
 
   void serve();
   void join();

@@ -13,21 +13,16 @@ namespace dgcx::gcx {
 bool StandaloneHost::admit_mutator() { return thread::attach(); }
 bool StandaloneHost::may_collect() { return thread::is_attached(); }
 
-void StandaloneHost::stop_world() {
-  thread::with_loader_locked([] { thread::suspend_all(); });
-}
-
+void StandaloneHost::stop_world() { thread::suspend_all(); }
 void StandaloneHost::resume_world() { thread::resume_all(); }
+void StandaloneHost::hold_roots(FunctionRef<void()> work) { thread::with_loader_locked(work); }
 
-void StandaloneHost::scan_roots(uintptr_t stack_top, RangeVisitor visit,
-                                FunctionRef<void()> settle) {
+void StandaloneHost::scan_roots(uintptr_t stack_top, RangeVisitor visit) {
   thread::scan_stacks(stack_top, visit);
-  thread::scan_thread_locals(visit, settle);
+  thread::scan_thread_locals(visit);
 }
 
-void StandaloneHost::scan_static_roots(RangeVisitor visit, FunctionRef<void()> settle) {
-  thread::scan_static_data(visit, settle);
-}
+void StandaloneHost::scan_static_roots(RangeVisitor visit) { thread::scan_static_data(visit); }
 
 void StandaloneHost::for_each_thread(FunctionRef<void(const ThreadPlace&)> visit) {
   thread::for_each_attached([&](const thread::Record& record) {
@@ -36,7 +31,14 @@ void StandaloneHost::for_each_thread(FunctionRef<void(const ThreadPlace&)> visit
 }
 
 void StandaloneHost::before_fork() { thread::lock_world(); }
-void StandaloneHost::after_fork(bool /*in_child*/) { thread::unlock_world(); }
+
+bool StandaloneHost::after_fork(bool /*in_child*/) {
+  bool has_others = false;
+  thread::for_each_attached(
+      [&](const thread::Record& record) { has_others |= &record != thread::current(); });
+  thread::unlock_world();
+  return has_others;
+}
 
 bool start_standalone(Host& host) {
   if (!thread::can_find_thread_locals()) {
@@ -55,11 +57,14 @@ void suspend_attached_threads() {
   if (!thread::attach()) fatal("cannot attach a thread: no memory, or its stack cannot be found");
   if (thread::has_suspended_all()) return thread::suspend_all();
   if (g_host != nullptr) tuning();  // Or a thread could be suspended halfway through that.
-  const CollectionLocked locked;
-  const Locked pacer(g_pacer.lock());
-  const Locked records(g_records.lock());
-  const Quiescence quiescence;
-  thread::with_loader_locked([] { thread::suspend_all(); });
+  const auto suspend = [] {
+    const CollectionLocked locked;
+    const Locked pacer(g_pacer.lock());
+    const Locked records(g_records.lock());
+    const Quiescence quiescence;
+    thread::suspend_all();
+  };
+  g_turns.during([](Turns::Work work) { thread::with_loader_locked(work); }, suspend, [] {});
 }
 
 void resume_attached_threads() {

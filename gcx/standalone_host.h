@@ -14,12 +14,13 @@ class StandaloneHost : public Host {
   void stop_world() override;
   void resume_world() override;
   bool scans(const thread::Record& thread) override { return thread.stack_end != 0; }
-  void scan_roots(uintptr_t stack_top, RangeVisitor visit, FunctionRef<void()> settle) override;
-  void scan_static_roots(RangeVisitor visit, FunctionRef<void()> settle) override;
+  void hold_roots(FunctionRef<void()> work) override;
+  void scan_roots(uintptr_t stack_top, RangeVisitor visit) override;
+  void scan_static_roots(RangeVisitor visit) override;
   void for_each_thread(FunctionRef<void(const ThreadPlace&)> visit) override;
   bool admit_visitor() override { return StandaloneHost::admit_mutator(); }
   void before_fork() override;
-  void after_fork(bool in_child) override;
+  bool after_fork(bool in_child) override;
 
  protected:
   ~StandaloneHost() = default;

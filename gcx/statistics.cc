@@ -45,6 +45,7 @@ Timings timings() {
 }
 
 Usage usage() {
+  g_finalizers.await();
   const CollectionLocked locked;
   const Quiescence quiescence;
   const size_t allocated = total_allocated_bytes();

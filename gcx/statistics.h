@@ -34,7 +34,7 @@ struct Usage {
   size_t large_blocks = 0;  // A count.
 };
 
-// These wait for a collection that is under way.
+// These wait for a pause that is under way, and the second for finalizers too.
 Timings timings();
 Usage usage();
 

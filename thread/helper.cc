@@ -24,6 +24,7 @@ bool start_with_stack(size_t stack_size, pthread_t& thread, void* (*body)(void*)
 bool start_helper(pthread_t& thread, const char* name, void* (*body)(void*), void* argument) {
   constexpr size_t kSmallStack = 256 * kKiB;
   if (has_suspended_all()) return false;
+  expect_no_lock();
   const ErrnoGuard errno_guard;
   sigset_t all;
   sigset_t previous;

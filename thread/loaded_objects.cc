@@ -58,31 +58,25 @@ void with_loader_locked(FunctionRef<void()> body) {
     (*static_cast<FunctionRef<void()>*>(context))();
     return 1;
   };
+  expect_no_lock();
   dl_iterate_phdr(run, &body);
 }
 
-void scan_static_data(RangeVisitor visit, FunctionRef<void()> settle) {
-  with_loader_locked([&] {
-    for_each_segment([&](const dl_phdr_info& object, const ElfW(Phdr) & segment) {
-      if (segment.p_type != PT_LOAD || (segment.p_flags & PF_W) == 0) return;
-      visit(object.dlpi_addr + segment.p_vaddr,
-            object.dlpi_addr + segment.p_vaddr + segment.p_memsz);
-    });
-    settle();
+void scan_static_data(RangeVisitor visit) {
+  for_each_segment([&](const dl_phdr_info& object, const ElfW(Phdr) & segment) {
+    if (segment.p_type != PT_LOAD || (segment.p_flags & PF_W) == 0) return;
+    visit(object.dlpi_addr + segment.p_vaddr, object.dlpi_addr + segment.p_vaddr + segment.p_memsz);
   });
 }
 
-void scan_thread_locals(RangeVisitor visit, FunctionRef<void()> settle) {
-  with_loader_locked([&] {
-    for_each_segment([&](const dl_phdr_info& object, const ElfW(Phdr) & segment) {
-      if (segment.p_type != PT_TLS) return;
-      for_each_attached([&](const Record& record) {
-        const uintptr_t block =
-            thread_local_block(record.handle, object.dlpi_tls_modid, segment.p_memsz);
-        if (block != 0) visit(block, block + segment.p_memsz);
-      });
+void scan_thread_locals(RangeVisitor visit) {
+  for_each_segment([&](const dl_phdr_info& object, const ElfW(Phdr) & segment) {
+    if (segment.p_type != PT_TLS) return;
+    for_each_attached([&](const Record& record) {
+      const uintptr_t block =
+          thread_local_block(record.handle, object.dlpi_tls_modid, segment.p_memsz);
+      if (block != 0) visit(block, block + segment.p_memsz);
     });
-    settle();
   });
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/function_ref.h"
+#include "base/message.h"
 #include "thread/registry.h"
 
 namespace dgcx::thread {
@@ -19,6 +20,10 @@ inline bool is_attached() { return current() != nullptr && current()->stack_end 
 void suspend_all();
 void resume_all();
 bool has_suspended_all();
+
+// Rule "foreign locks". Before anything that may take a lock of libc's, or run the program's code.
+// Only a suspension that the program itself has asked for may be under way.
+inline void expect_no_lock() { DGCX_CHECK(t_locks_held == (has_suspended_all() ? 1 : 0)); }
 
 // Between those two. The caller's registers must be on its stack above `own_stack_top`.
 void scan_stacks(uintptr_t own_stack_top, RangeVisitor visit);

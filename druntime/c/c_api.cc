@@ -77,13 +77,13 @@ void dgcx_free(void* block) {
   gcx::free(block, is_plain ? gcx::Reuse::kAtOnce : gcx::Reuse::kAfterNextPause);
 }
 
-void* dgcx_base(const void* address) { return gcx::find(address).base; }
+void* dgcx_base(const void* address) { return gcx::query(address).base; }
 
 void dgcx_collect() { collect(gcx::Cause::kExplicit); }
 void dgcx_collect_minor() { collect(gcx::Cause::kExplicitMinor); }
 
-void dgcx_disable() { gcx::g_pacer.disable(); }
-void dgcx_enable() { gcx::g_pacer.enable(); }
+void dgcx_disable() { gcx::disable_collections(); }
+void dgcx_enable() { gcx::enable_collections(); }
 
 void dgcx_minimize() {
   if (ensure_started()) gcx::minimize();
@@ -102,7 +102,7 @@ void dgcx_remove_range(const void* begin) { gcx::g_roots.remove_range(begin); }
 dgcx_weak* dgcx_weak_create(void* target) {
   if (!ensure_started()) return nullptr;
   return reinterpret_cast<dgcx_weak*>(
-      gcx::g_weak_references.create(target, gcx::find(target).base));
+      gcx::g_weak_references.create(target, gcx::g_heap.find(target).base));
 }
 
 void* dgcx_weak_get(const dgcx_weak* weak) {
@@ -143,13 +143,13 @@ void dgcx_safepoint() { thread::safepoint(); }
 
 int dgcx_add_callback(dgcx_callback callback, void* context) {
   if (callback == nullptr || !ensure_started()) return -1;
-  const gcx::CollectionLocked locked;
-  return status(gcx::g_observers.add(observer_for(callback, context)));
+  bool added = false;
+  gcx::g_turns.during([&] { added = gcx::g_observers.add(observer_for(callback, context)); });
+  return status(added);
 }
 
 void dgcx_remove_callback(dgcx_callback callback, void* context) {
-  const gcx::CollectionLocked locked;
-  gcx::g_observers.remove(observer_for(callback, context));
+  gcx::g_turns.during([&] { gcx::g_observers.remove(observer_for(callback, context)); });
 }
 
 void dgcx_get_stats(dgcx_stats* stats, size_t size) {

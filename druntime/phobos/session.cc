@@ -89,7 +89,7 @@ void init_runtime() {
 
 void terminate() {
   gcx::g_records.end_program();
-  if (!has_druntime()) return gcx::fullcollectshell(gcx::Cause::kShutdown);
+  if (!has_druntime()) return void(gcx::fullcollectshell(gcx::Cause::kShutdown));
   gcx::tuning();  // Has the options parsed.
   const std::string_view cleanup = gcopt_cleanup();
   if (cleanup == "finalize") {

@@ -79,6 +79,6 @@ DGCX_DEFAULT void thread_scanAll(Delegate scan) {
                                                                            end);
   };
   thread::scan_stacks(arch::stack_pointer(), visit);
-  thread::scan_thread_locals(visit, [] {});
+  thread::with_loader_locked([&] { thread::scan_thread_locals(visit); });
   asm volatile("" : : "m"(registers));
 }

@@ -26,7 +26,7 @@ namespace {
 int g_cleanup_level = 1;
 constinit std::atomic<size_t> g_allocated_at_reset{0};
 
-// Guarded by the collection lock.
+// Guarded by the turn.
 struct Monitor {
   Delegate begin;
   Delegate end;
@@ -74,7 +74,7 @@ bool has_dispose_events() {
 
 // The weak pointers to such an object share one event, which is never detached. Detaching is not
 // safe while another thread attaches.
-bool has_own_block(void* object) { return (gcx::find_at(object).attrs & kFinalize) != 0; }
+bool has_own_block(void* object) { return (gcx::find_owned(object).attrs & kFinalize) != 0; }
 
 void clear_all_for(void* /*context*/, void* object) { gcx::g_weak_references.clear_for(object); }
 
@@ -111,8 +111,8 @@ DGCX_EXPORT int gc_setTermCleanupLevel(int level) {
 
 DGCX_EXPORT int gc_getTermCleanupLevel() { return g_cleanup_level; }
 
-DGCX_EXPORT void gc_enable() { gcx::g_pacer.enable(); }
-DGCX_EXPORT void gc_disable() { gcx::g_pacer.disable(); }
+DGCX_EXPORT void gc_enable() { gcx::enable_collections(); }
+DGCX_EXPORT void gc_disable() { gcx::disable_collections(); }
 
 DGCX_EXPORT void gc_collect() {
   recover_from_finalizer_throw();
@@ -148,11 +148,12 @@ DGCX_EXPORT void* gc_realloc(void* base, size_t size, uint32_t attrs, PointerMap
     gc_free(base);
     return nullptr;
   }
-  const Block old = gcx::find_at(base);
+  const Block old = gcx::find_owned(base);
   if (!old) return base == nullptr ? allocate_or_throw(size, attrs, gcx::Contents::kAny) : nullptr;
-  if (size <= old.size ? size > old.size / 2
-                       : gcx::extend(base, size - old.size, size - old.size) != 0) {
-    if (attrs != 0) gcx::g_heap.change_attrs(base, attrs & kStoredAttrs, ~attrs);
+  if (gcx::resize_in_place(old, size)) {
+    if (attrs != 0) gcx::change_attrs(base, attrs & kStoredAttrs, ~attrs);
+    const Block resized = gcx::find_owned(base);
+    if ((resized.attrs & kNoScan) == 0) gcx::clear_past(resized, size);
     return base;
   }
   // The old block is left for the collector, as D1 code expects.
@@ -160,16 +161,16 @@ DGCX_EXPORT void* gc_realloc(void* base, size_t size, uint32_t attrs, PointerMap
   return moved == nullptr ? nullptr : std::memcpy(moved, base, std::min(size, old.size));
 }
 
-DGCX_EXPORT void* gc_addrOf(void* address) { return gcx::find(address).base; }
-DGCX_EXPORT size_t gc_sizeOf(void* base) { return gcx::find_at(base).size; }
-DGCX_EXPORT BlkInfo gc_query(void* address) { return gcx::find(address); }
+DGCX_EXPORT void* gc_addrOf(void* address) { return gcx::query(address).base; }
+DGCX_EXPORT size_t gc_sizeOf(void* base) { return gcx::query_at(base).size; }
+DGCX_EXPORT BlkInfo gc_query(void* address) { return gcx::query(address); }
 
-DGCX_EXPORT uint32_t gc_getAttr(void* base) { return gcx::find_at(base).attrs; }
+DGCX_EXPORT uint32_t gc_getAttr(void* base) { return gcx::query_at(base).attrs; }
 DGCX_EXPORT uint32_t gc_setAttr(void* base, uint32_t mask) {
-  return gcx::g_heap.change_attrs(base, mask & kStoredAttrs, 0);
+  return gcx::change_attrs(base, mask & kStoredAttrs, 0);
 }
 DGCX_EXPORT uint32_t gc_clrAttr(void* base, uint32_t mask) {
-  return gcx::g_heap.change_attrs(base, 0, mask);
+  return gcx::change_attrs(base, 0, mask);
 }
 
 DGCX_EXPORT void gc_addRoot(void* root) {
@@ -210,7 +211,7 @@ DGCX_EXPORT void gc_usage(size_t* used, size_t* free, size_t* last) {
 
 DGCX_EXPORT void* gc_weakpointerCreate(void* object) {
   if (object == nullptr) return nullptr;
-  gcx::WeakReference* reference = gcx::g_weak_references.create(object, gcx::find(object).base);
+  gcx::WeakReference* reference = gcx::g_weak_references.create(object, gcx::g_heap.find(object).base);
   if (reference == nullptr) return out_of_memory();
   if (has_dispose_events()) {
     rt_attachDisposeEvent(object, has_own_block(object) ? make_delegate(nullptr, clear_all_for)
@@ -236,14 +237,13 @@ DGCX_EXPORT void gc_weakpointerDestroy(void* handle) {
 
 DGCX_EXPORT void gc_monitor(Delegate begin, Delegate end) {
   bool registered = false;
-  {
-    const gcx::CollectionLocked locked;
+  gcx::g_turns.during([&] {
     g_monitor.begin = begin;
     g_monitor.end = end;
     // Tango lets the contexts be collected while they are registered. dgcx keeps them.
     registered = gcx::g_roots.add_range(&g_monitor, sizeof g_monitor) &&
                  (g_monitor.is_observing || gcx::g_observers.add({call_monitor, nullptr, nullptr}));
     g_monitor.is_observing |= registered;
-  }
+  });
   if (!registered) out_of_memory();
 }

@@ -26,8 +26,14 @@ struct FinalizerCall {
 DGCX_THREAD_LOCAL FinalizerCall t_call{};
 constexpr uintptr_t kFrameMark = 0x6467'6378'2d66'696e;
 
+void give_up_turn() {
+  if (!gcx::t_has_turn) return;
+  gcx::g_finalizers.abandon();
+  gcx::g_turns.end();
+}
+
 void abandon_finalizer_call() {
-  if (!t_call.gave_up_turn) gcx::g_finalizers.end_turn();
+  give_up_turn();
   gcx::t_in_finalizer = false;
   t_call = {};
 }
@@ -63,15 +69,18 @@ class TangoHost final : public gcx::StandaloneHost {
     return &thread == thread::current() || StandaloneHost::scans(thread);
   }
 
-  void scan_roots(uintptr_t stack_top, gcx::RangeVisitor visit,
-                  FunctionRef<void()> settle) override {
-    if (g_own_threads) return StandaloneHost::scan_roots(stack_top, visit, settle);
+  void hold_roots(FunctionRef<void()> work) override {
+    g_own_threads || rt_scanStaticData == nullptr ? StandaloneHost::hold_roots(work) : work();
+  }
+
+  void scan_roots(uintptr_t stack_top, gcx::RangeVisitor visit) override {
+    if (g_own_threads) return StandaloneHost::scan_roots(stack_top, visit);
     const Scan scan{stack_top, visit};
     thread_scanAll(make_delegate(&scan, on_range), pointer_to(stack_top));
   }
 
-  void scan_static_roots(gcx::RangeVisitor visit, FunctionRef<void()> settle) override {
-    if (rt_scanStaticData == nullptr) return StandaloneHost::scan_static_roots(visit, settle);
+  void scan_static_roots(gcx::RangeVisitor visit) override {
+    if (rt_scanStaticData == nullptr) return StandaloneHost::scan_static_roots(visit);
     const Scan scan{0, visit};
     rt_scanStaticData(make_delegate(&scan, on_range));
   }
@@ -144,7 +153,7 @@ DGCX_EXPORT void __wrap_onFinalizeError(void* class_info, void* exception) {
   const void* finalize_frame = *static_cast<void**>(__builtin_frame_address(0));
   if (t_call.frame != nullptr && !t_call.gave_up_turn &&
       *static_cast<const void* const*>(finalize_frame) == t_call.frame) {
-    gcx::g_finalizers.end_turn();
+    give_up_turn();
     t_call.gave_up_turn = true;
     // The runtime allocates its exception, which must not start a finalizer that throws another.
     gcx::t_in_finalizer = true;

@@ -54,7 +54,8 @@ constexpr Colour opposite(Colour marked) {
 class State {
  public:
   static constexpr uint8_t kColourMask = 0xc0;
-  static constexpr uint8_t kDoomed = 0x04;  // Waiting in the finalizer queue.
+  // Dead, and marked only for the finalizers' sake. With kFinalize, waiting in their queue.
+  static constexpr uint8_t kDoomed = 0x04;
 
   // Only this value lets a slot be allocated again.
   static constexpr uint8_t kVacant = 0;
@@ -68,8 +69,9 @@ class State {
   static State load(const uint8_t* slot) { return State(__atomic_load_n(slot, __ATOMIC_RELAXED)); }
   // For a reader that may overlap a sweep. That stores whole vectors, which ThreadSanitizer takes
   // for a race, but no CPU tears a byte and a live block's state is stored as it was.
+  // Acquire: pairs with a refill, or the reader could see a run's states and not its reservation.
   DGCX_READS_ANY_MEMORY static State peek(const uint8_t* slot) {
-    return State(__atomic_load_n(slot, __ATOMIC_RELAXED));
+    return State(__atomic_load_n(slot, __ATOMIC_ACQUIRE));
   }
   void store(uint8_t* slot) const { __atomic_store_n(slot, bits_, __ATOMIC_RELAXED); }
 

@@ -97,12 +97,14 @@ PageRun Heap::take_large_span(size_t pages, Attrs attrs) {
   });
 }
 
-size_t Heap::free(const void* base, Reuse reuse) {
+size_t Heap::free(const void* base, Reuse reuse, Doomed doomed) {
   const Locked locked(lock_);
-  const Block block = find(base);
+  const Block block = find(base, doomed);
   if (!block || block.base != base) return 0;
-  freed_bytes_ += block.size;
-  if (spans().colour_of(base) == marked_) marked_bytes_ -= static_cast<ptrdiff_t>(block.size);
+  if (const State state = State::load(spans().state_of(base)); !state.has(State::kDoomed)) {
+    freed_bytes_ += block.size;
+    if (state.colour() == marked_) marked_bytes_ -= static_cast<ptrdiff_t>(block.size);
+  }
   if (reuse == Reuse::kAtOnce) {
     add_growth(-static_cast<ptrdiff_t>(block.size));
     supply_.vacate(block.base);
@@ -117,7 +119,9 @@ Attrs Heap::change_attrs(const void* base, Attrs set, Attrs clear) {
   const Locked locked(lock_);
   const Block block = find(base);
   if (!block || block.base != base) return 0;
-  State::change(spans().state_of(base), set & kAllAttrs, clear & kAllAttrs);
+  // A doomed block that gains a finalizer is in use again, and must not look queued.
+  const uint8_t revival = (set & ~block.attrs & kFinalize) != 0 ? State::kDoomed : 0;
+  State::change(spans().state_of(base), set & kAllAttrs, (clear & kAllAttrs) | revival);
   const PageIndex span = spans().map().span_of(base);
   if ((set & kFinalize) != 0) supply_.spans().finalizable().set(span);
   const bool reveals_pointers = ((clear & kNoScan) | (set & ~block.attrs & kFinalize)) != 0;
@@ -214,6 +218,15 @@ void Heap::release_quarantine() {
   add_growth(-static_cast<ptrdiff_t>(quarantined_bytes_.exchange(0, std::memory_order_relaxed)));
 }
 
+void Heap::recover_from_fork() {
+  const bool may_be_torn = lock_.is_held() || growth_lock_.is_held() || supply_.has_readers();
+  lock_.reset();
+  growth_lock_.reset();
+  if (!may_be_torn) return;
+  headroom_ = {};
+  supply_.rebuild();
+}
+
 void Heap::begin_reading() {
   const Locked locked(lock_);
   supply_.add_reader();
@@ -227,6 +240,7 @@ void Heap::end_reading() {
 void Heap::forget_marked_bytes(Colour next) {
   marked_ = next;
   marked_bytes_ = 0;
+  doomed_bytes_ = 0;
 }
 
 void Heap::start_sweep(Colour live, Sweep which) {

@@ -12,13 +12,22 @@ namespace dgcx::gcx {
 // When the memory of a freed block may be handed out again.
 enum class Reuse : uint8_t { kAtOnce, kAfterNextPause };
 
+// Whether a doomed block counts as one.
+enum class Doomed : bool { kHidden, kSeen };
+
 class Heap {
  public:
   bool open(size_t capacity);
   size_t capacity() const { return space_.capacity_regions() * kRegionSize; }
 
-  // No lock.
-  [[gnu::always_inline]] Block find(const void* address) const { return spans().find(address); }
+  // No lock. See SpanSupply::find().
+  template <typename Predicate>
+  [[gnu::always_inline]] Block find(const void* address, Predicate sees_doomed) const {
+    return supply_.find(address, sees_doomed);
+  }
+  Block find(const void* address, Doomed doomed = Doomed::kSeen) const {
+    return find(address, [&] { return doomed == Doomed::kSeen; });
+  }
   const SpanTable& spans() const { return supply_.spans(); }
 
   // Bytes handed to threads since the last collection, less those freed explicitly. No lock.
@@ -34,7 +43,7 @@ class Heap {
 
   // These ignore any address but the base of an allocated block.
   // free() returns the spare bytes that the heap then has.
-  size_t free(const void* base, Reuse reuse);
+  size_t free(const void* base, Reuse reuse, Doomed doomed);
   // Returns the attributes before the change.
   Attrs change_attrs(const void* base, Attrs set, Attrs clear);
   // Grows a large block in place, by between `least` and `most` bytes. Returns the new pages.
@@ -56,6 +65,10 @@ class Heap {
   // Needs the lock.
   Totals totals();
 
+  // In the child of a fork that may have caught a thread of the collector's at work. Such a thread
+  // only reads, sweeps and discards.
+  void recover_from_fork();
+
   // Around each slice of a concurrent mark.
   void begin_reading();
   void end_reading();
@@ -70,6 +83,12 @@ class Heap {
   size_t marked_bytes() const { return std::max<ptrdiff_t>(marked_bytes_, 0); }
   void add_marked_bytes(size_t bytes) { marked_bytes_ += static_cast<ptrdiff_t>(bytes); }
   void forget_marked_bytes(Colour next);
+  // Those of them that are not doomed.
+  size_t surviving_bytes() const { return less(marked_bytes(), doomed_bytes_); }
+  void add_doomed_bytes(size_t bytes) {
+    add_marked_bytes(bytes);
+    doomed_bytes_ += bytes;
+  }
 
   // Taken before lock(), and held while the heap's tables are being mapped.
   Lock& growth_lock() { return growth_lock_; }
@@ -89,6 +108,7 @@ class Heap {
   std::atomic<size_t> quarantined_bytes_{0};
   size_t freed_bytes_ = 0;
   ptrdiff_t marked_bytes_ = 0;
+  size_t doomed_bytes_ = 0;
   Colour marked_ = Colour::kEven;
   size_t reserved_pages_ = 0;
   Headroom headroom_;

@@ -1,6 +1,7 @@
 #include "gcx/heap/page_allocator.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace dgcx::gcx {
 
@@ -97,6 +98,14 @@ void PageAllocator::give_back(Pool pool, size_t first, size_t count) {
       scanned_regions_.clear(region / kRegionPages);
     }
   }
+}
+
+void PageAllocator::free_all() {
+  const size_t count = std::exchange(page_count_, 0);
+  scanned_regions_.clear_range(0, count / kRegionPages);
+  idle_.clear_range(0, count);
+  touched_pages_ = touched_.count(0, count);
+  grow_to(count / kRegionPages);
 }
 
 void PageAllocator::mark_idle() {

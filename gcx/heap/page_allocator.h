@@ -55,6 +55,8 @@ class PageAllocator {
   // can then be taken with take_at(), or given back.
   size_t withhold_untouched(Pool pool, size_t first, size_t wanted);
   void give_back(Pool pool, size_t first, size_t count);
+  // Keeps only the record of which pages have been touched.
+  void free_all();
 
   // The pages that are free and touched now count as idle, each until it is taken.
   void mark_idle();

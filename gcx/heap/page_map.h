@@ -2,8 +2,7 @@
 // of pages, a multiplication, and one load of the block's state.
 //
 // An entry is a single word, so a reader never sees half of one. A reader that races with the end
-// of a span holds no live pointer into it, and gets a meaningless answer but never a fault, since
-// the tables are never unmapped.
+// of a span may read another span's state, but never faults, since the tables are never unmapped.
 #pragma once
 
 #include <atomic>
@@ -71,7 +70,10 @@ class PageMap {
 
   // The slot at this offset into the heap. A large block's size is not in the map, and reads as 0.
   [[gnu::always_inline]] Slot slot_at(size_t offset) const {
-    const PageEntry page = entry(offset / kPageSize);
+    return slot_at(offset, entry(offset / kPageSize));
+  }
+
+  [[gnu::always_inline]] Slot slot_at(size_t offset, PageEntry page) const {
     const SpanLayout& layout = kLayouts[page.size_class()];
     const size_t into_span = page.pages_into_span() * kPageSize + offset % kPageSize;
     const size_t index = layout.index_of(into_span);

@@ -20,13 +20,13 @@ void SpanSupply::grow_to(size_t regions) {
 
 PageIndex SpanSupply::take_span(Pool pool, SizeClass size_class) {
   if (const PageIndex listed = bins_.pop(spans_, pool, size_class)) return listed;
-  const PageRun run = pages_.take(pool, kLayouts[size_class].pages, frontier_);
+  const PageRun run = pages_.take(pool, kLayouts[size_class].pages, frontier());
   if (run) spans_.create(run, size_class, pool);
   return run.first;
 }
 
 PageRun SpanSupply::take_large_span(Pool pool, size_t pages) {
-  const PageRun run = pages_.take(pool, pages, frontier_);
+  const PageRun run = pages_.take(pool, pages, frontier());
   if (run) spans_.create(run, kLargeClass, pool);
   return run;
 }
@@ -68,9 +68,23 @@ void SpanSupply::remove_reader() {
   }
 }
 
+void SpanSupply::rebuild() {
+  readers_ = 0;
+  first_awaiting_readers_ = kNoPage;  // The next sweep of all spans finds these empty.
+  bins_.clear();
+  spans_.rebuild();
+  pages_.free_all();
+  spans_.for_each_span(spans_.starts(), [&](PageIndex index) {
+    Span& span = spans_[index];
+    if (span.use == SpanUse::kListed) span.use = SpanUse::kIdle;
+    pages_.take_at(span.pool, index, span.bytes() / kPageSize);
+  });
+}
+
 void SpanSupply::start_sweep(Colour live, Sweep which) {
   DGCX_CHECK(is_swept() && readers_ == 0);
   live_ = live;
+  ++sweeps_;
   retires_half_full_ = which == Sweep::kNurseryWithRoomToSpare;
   if (which == Sweep::kAll) {
     bins_.clear();
@@ -93,13 +107,10 @@ void SpanSupply::sweep_owned(PageIndex span) {
 void SpanSupply::sweep_some() {
   constexpr int kSpansPerStep = 16;  // About a microsecond under the lock.
   const size_t end = pages_.page_count();
+  size_t index = frontier();
   for (int step = 0; step < kSpansPerStep; ++step) {
-    frontier_ = unswept_.next_set(frontier_, end);
-    if (frontier_ == end) {
-      frontier_ = kSwept;
-      return;
-    }
-    const PageIndex index = frontier_;
+    index = unswept_.next_set(index, end);
+    if (index == end) break;
     Span& span = spans_[index];
     sweep(index);
     span.use = SpanUse::kIdle;
@@ -111,11 +122,23 @@ void SpanSupply::sweep_some() {
       bins_.push(spans_, index);
     }
   }
+  frontier_.store(index >= end ? kSwept : index, std::memory_order_release);
+}
+
+bool SpanSupply::awaits_sweep(const void* address) const {
+  for (;;) {
+    const size_t sweep = sweeps_;
+    const PageIndex span = spans_.map().span_of(address);
+    if (!unswept_.peek(span) || State::peek(spans_.state_of(address)).colour() == live_) return false;
+    // Once the span is swept, its survivors may get another colour.
+    if (unswept_.peek(span) && sweeps_ == sweep) return true;
+  }
 }
 
 void SpanSupply::sweep(PageIndex span) {
   const std::span<uint8_t> states = spans_.states(span);
-  spans_[span].vacancies = states.size() - sweep_states(states, live_);
+  spans_[span].vacancies = states.size() - sweep_states(states, live_colour());
+  std::atomic_thread_fence(std::memory_order_release);  // As for the frontier.
   unswept_.clear(span);
 }
 

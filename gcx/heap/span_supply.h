@@ -6,7 +6,7 @@
 // behind the sweep's frontier, so memory that has just become free is used before the heap touches
 // more.
 //
-// Everything here needs the heap lock, and makes no system call.
+// Everything here but find() needs the heap lock, and nothing makes a system call.
 #pragma once
 
 #include "gcx/heap/bins.h"
@@ -34,6 +34,29 @@ class SpanSupply {
   // Of free pages that have not gone back to the system.
   size_t spare_bytes() const { return (pages_.touched_pages() - spans_.total_pages()) * kPageSize; }
 
+  // Rule "exact answers". The block that holds this address, if it has been handed out and has not
+  // been freed or found dead since. A doomed block counts if sees_doomed(). No lock.
+  template <typename Predicate>
+  [[gnu::always_inline]] Block find(const void* address, Predicate sees_doomed) const {
+    const PageMap& map = spans_.map();
+    if (!map.covers(address_of(address))) return {};
+    const size_t offset = address_of(address) - map.base();
+    const size_t page = offset / kPageSize;
+    if (page >= frontier() && awaits_sweep(address)) return {};
+    const PageEntry entry = map.entry(page);
+    const Slot slot = map.slot_at(offset, entry);
+    const State state = State::peek(slot.state);
+    if (!state.is_allocated() || map.entry(page) != entry) return {};
+    if (state.has(State::kDoomed) && !sees_doomed()) [[unlikely]]
+      return {};
+    const Span& span = spans_[page - entry.pages_into_span()];
+    if (span.reservation.holds(slot.state - map.states_at(entry.state_offset()))) [[unlikely]]
+      return {};
+    // The caller's only pointer may be this one, and an offset would not keep the block alive.
+    asm volatile("" : : "r"(address), "r"(slot.base));
+    return {slot.base, slot.size != 0 ? slot.size : span.bytes(), state.attrs()};
+  }
+
   // A listed span or a new one. If there is none, sweep more, or else grow.
   PageIndex take_span(Pool pool, SizeClass size_class);
   PageRun take_large_span(Pool pool, size_t pages);
@@ -47,6 +70,10 @@ class SpanSupply {
   // so no span's states go to another span while there is a reader.
   void add_reader() { ++readers_; }
   void remove_reader();
+  bool has_readers() const { return readers_ != 0; }
+
+  // Works out everything else again from which spans exist, and forgets any readers.
+  void rebuild();
 
   // World stopped. Every block that is not `live` is dead from here on.
   void start_sweep(Colour live, Sweep which);
@@ -54,24 +81,30 @@ class SpanSupply {
   void sweep_owned(PageIndex span);
 
   // The colour of the blocks that survived the last collection.
-  Colour live_colour() const { return live_; }
-  bool is_swept() const { return frontier_ == kSwept; }
+  Colour live_colour() const { return live_.load(std::memory_order_relaxed); }
+  bool is_swept() const { return frontier() == kSwept; }
   void sweep_some();
 
  private:
   static constexpr size_t kSwept = SIZE_MAX;
 
+  // Acquire: pairs with the sweep, or find() could pass the frontier and then see an unswept state.
+  size_t frontier() const { return frontier_.load(std::memory_order_acquire); }
+  // Whether the sweep will find no survivor at this address. No lock.
+  bool awaits_sweep(const void* address) const;
   void sweep(PageIndex span);
   void release(PageIndex index);
 
   SpanTable spans_;
   PageAllocator pages_;
   Bins bins_;
-  Bitmap unswept_;
-  size_t frontier_ = kSwept;  // No unswept span starts below this page.
-  Colour live_ = Colour::kEven;
+  // Apart from what every turn of the heap lock changes, since every query reads these.
+  alignas(kCacheLineSize) Bitmap unswept_;
+  std::atomic<size_t> frontier_{kSwept};  // No unswept span starts below this page.
+  std::atomic<Colour> live_{Colour::kEven};
+  std::atomic<size_t> sweeps_{0};
   bool retires_half_full_ = false;
-  unsigned readers_ = 0;
+  alignas(kCacheLineSize) unsigned readers_ = 0;
   PageIndex first_awaiting_readers_ = kNoPage;  // Large spans whose blocks have been freed.
 };
 

@@ -18,6 +18,8 @@ void SpanTable::create(const PageRun& run, SizeClass size_class, Pool pool) {
   span.size_class = size_class;
   span.pool = pool;
   span.use = SpanUse::kIdle;
+  span.reservation.end();
+  span.unused_pages = 0;
   span.vacancies = span.layout().blocks;
   starts_.set(run.first);
   if (span.is_large()) ++large_count_;
@@ -34,21 +36,44 @@ void SpanTable::lengthen(PageIndex span, size_t pages) {
   const size_t old_pages = spans_[span].pages.load(std::memory_order_relaxed);
   map_pages(span, old_pages, old_pages + pages, map_.entry(span).state_offset());
   spans_[span].pages.store(old_pages + pages, std::memory_order_relaxed);
+  spans_[span].unused_pages = 0;
   nursery_.note_growth(span, spans_[span].pool, pages * kPageSize);
 }
 
 void SpanTable::destroy(PageIndex span) {
-  const size_t state_offset = map_.entry(span).state_offset();
-  const size_t end = span + spans_[span].pages.load(std::memory_order_relaxed);
-  for (size_t page = span; page < end; ++page) map_.set_entry(page, {});
-  state_pool_.free(state_offset, spans_[span].layout().state_bytes, map_.states_at(0));
-  total_pages_ -= end - span;
-  if (spans_[span].is_large()) --large_count_;
   starts_.clear(span);
-  finalizable_.clear(span);
-  doomed_.clear(span);
-  retagged_.clear(span);
-  nursery_.remove(span, spans_[span].pool, spans_[span].bytes());
+  std::atomic_signal_fence(std::memory_order_seq_cst);  // Or rebuild() could keep half a span.
+  const size_t state_offset = map_.entry(span).state_offset();
+  const size_t pages = spans_[span].pages.load(std::memory_order_relaxed);
+  forget_pages(span, span + pages);
+  state_pool_.free(state_offset, spans_[span].layout().state_bytes, map_.states_at(0));
+  total_pages_ -= pages;
+  if (spans_[span].is_large()) --large_count_;
+}
+
+// Only the first of them can have started a span.
+void SpanTable::forget_pages(size_t first, size_t end) {
+  for (size_t page = first; page < end; ++page) map_.set_entry(page, {});
+  finalizable_.clear(first);
+  doomed_.clear(first);
+  retagged_.clear(first);
+  nursery_.remove(first, spans_[first].pool, spans_[first].bytes());
+}
+
+void SpanTable::rebuild() {
+  state_pool_.forget_free_arrays();
+  total_pages_ = large_count_ = 0;
+  for (size_t page = 0; page < page_count();) {
+    if (!starts_.test(page)) {
+      forget_pages(page, page + 1);
+      ++page;
+      continue;
+    }
+    const size_t pages = spans_[page].bytes() / kPageSize;
+    total_pages_ += pages;
+    if (spans_[page].is_large()) ++large_count_;
+    page += pages;
+  }
 }
 
 void SpanTable::map_pages(PageIndex span, size_t from, size_t to, size_t state_offset) {

@@ -9,6 +9,7 @@
 #include "gcx/heap/nursery.h"
 #include "gcx/heap/page_allocator.h"
 #include "gcx/heap/page_map.h"
+#include "gcx/heap/reservation.h"
 #include "gcx/heap/state_pool.h"
 
 namespace dgcx::gcx {
@@ -20,10 +21,12 @@ enum class SpanUse : uint8_t {
 };
 
 struct Span {
+  [[no_unique_address]] Reservation reservation;
   std::atomic<uint32_t> pages;  // Read without the lock for a large block, which can grow.
   PageIndex next;               // In its bin, its owner's list, or that waiting for readers.
   PageIndex previous;
   uint16_t vacancies;  // For its next owner. Too high if the last one reused freed slots.
+  uint16_t unused_pages;  // At the end of a large block. See clear_past().
   SizeClass size_class;
   Pool pool;
   SpanUse use;
@@ -58,7 +61,8 @@ class SpanTable {
     return spans_[(address_of(base) - map_.base()) / kPageSize].bytes();
   }
 
-  // The allocated block that holds this address, or none.
+  // For markers: the slot that holds this address, unless it is free. It may be reserved, or dead
+  // and not swept yet.
   [[gnu::always_inline]] Block find(const void* address) const {
     if (!map_.covers(address_of(address))) return {};
     const Slot slot = map_.slot_at(address_of(address) - map_.base());
@@ -117,6 +121,8 @@ class SpanTable {
   void lengthen(PageIndex span, size_t pages);
   // Every slot must be vacant. The caller frees the pages.
   void destroy(PageIndex span);
+  // Finishes a destroy() that a fork has cut short.
+  void rebuild();
 
   size_t total_pages() const { return total_pages_; }
   size_t large_count() const { return large_count_; }
@@ -133,6 +139,7 @@ class SpanTable {
   const Nursery& nursery() const { return nursery_; }
 
  private:
+  void forget_pages(size_t first, size_t end);
   void map_pages(PageIndex span, size_t from, size_t to, size_t state_offset);
 
   PageMap map_;

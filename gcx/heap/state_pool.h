@@ -31,6 +31,8 @@ class StatePool {
     head = offset;
   }
 
+  void forget_free_arrays() { free_lists_ = {}; }
+
  private:
   static constexpr size_t kEnd = 0;
 

@@ -39,11 +39,10 @@ inline uint64_t vacant_slots(const uint8_t* group, size_t count) {
                      [](uint64_t states) { return ~(((states & kLowBits) + kLowBits) | states); });
 }
 
-// A doomed block is marked, which tells it from a quarantined slot.
-inline uint64_t doomed_slots(const uint8_t* group, size_t count) {
-  static_assert(State::kDoomed << 5 == static_cast<uint8_t>(Colour::kEven) &&
-                Colour::kOdd > Colour::kEven);
-  return slots_where(group, count, [](uint64_t states) { return states & states << 5; });
+// Those that wait for their finalizers.
+inline uint64_t queued_slots(const uint8_t* group, size_t count) {
+  static_assert(State::kDoomed << 5 == 0x80 && kFinalize << 7 == 0x80);
+  return slots_where(group, count, [](uint64_t states) { return states << 5 & states << 7; });
 }
 
 using StateVector [[gnu::vector_size(kMinStateBytes), gnu::may_alias]] = uint8_t;

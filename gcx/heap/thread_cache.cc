@@ -38,7 +38,8 @@ size_t prepare_stretch(std::byte* start, size_t size, uint8_t* states, uint64_t 
   } else {
     prefetch_for_writing(start, std::min(count * size, kPrefetchedBytes));
   }
-  // Release: a search for finalizers must not take stale contents for a vtable pointer.
+  // Release: a search for finalizers must not take stale contents for a vtable pointer, nor a query
+  // miss the reservation.
   std::atomic_thread_fence(std::memory_order_release);
   std::memset(states, State::young(attrs).bits(), count);
   return count;
@@ -111,7 +112,10 @@ bool ThreadCache::start_run(const SpanTable& spans, PageIndex span, size_t from,
   uint64_t slots = 0;
   size_t group_end = 0;
   for (;; from = group_end) {
-    if (from >= layout.blocks) return false;
+    if (from >= layout.blocks) {
+      spans[span].reservation.end();
+      return false;
+    }
     const size_t group = round_down(from, kGroupSlots);
     group_end = std::min<size_t>(group + kGroupSlots, layout.blocks);
     slots = vacant_slots(states + group, group_end - group) >> (from - group);
@@ -125,17 +129,19 @@ bool ThreadCache::start_run(const SpanTable& spans, PageIndex span, size_t from,
   slots = slots >> (first - from) & low_bits(length);
 
   std::byte* start = spans.map().start_of(span) + first * layout.block_size;
+  Run& run = runs_[attrs][entry.size_class()];
+  spans[span].reservation.begin(first, run.reserved);
+  run.base = address_of(start);
+  run.granted = slots;
+  run.next_slot = first + length;
+  // Release: a query that sees these bits must see that the run has moved.
+  run.reserved.store(slots, std::memory_order_release);
+
   const size_t count =
       (slots & (slots + 1)) == 0
           ? prepare_stretch(start, layout.block_size, states + first, slots, attrs)
           : prepare_scattered(start, layout.block_size, states + first, slots, attrs);
   add_claimed(count * layout.block_size);
-
-  Run& run = runs_[attrs][entry.size_class()];
-  run.base = address_of(start);
-  run.granted = slots;
-  run.next_slot = first + length;
-  run.reserved.store(slots, std::memory_order_relaxed);
   return true;
 }
 
@@ -161,6 +167,7 @@ void ThreadCache::return_spans(Heap& heap) {
   for_each_run(*this, [&](Run& run, SizeClass /*size_class*/, Attrs /*attrs*/) {
     fill_reserved_states(heap.spans(), run, State(State::kVacant));
     run.reserved = 0;
+    heap.spans()[span_of(heap.spans(), run)].reservation.end();
     run.recent_spans = 0;
     heap.return_spans(std::exchange(run.first_span, kNoPage));
   });

@@ -15,12 +15,17 @@ struct alignas(8) Verdict {
   uint32_t extra_reference;  // 0 or Work::kExtraReference
 };
 
-constexpr auto verdicts_for(Colour live) {
-  std::array<Verdict, 256> verdicts{};
+using Verdicts = std::array<Verdict, 256>;
+
+constexpr Verdicts verdicts_for(Colour live, bool dooms) {
+  Verdicts verdicts{};
   for (size_t bits = 0; bits < verdicts.size(); ++bits) {
-    const State state(bits);
+    State state(bits);
     // Rule "free slots": a stale pointer to a vacant slot marks nothing.
     if (!state.is_allocated() || state.colour() == live) continue;
+    // A doomed block that the roots reach again has been rescued by a finalizer.
+    if (!state.has(kFinalize))
+      state = dooms ? state.with(State::kDoomed) : state.without(State::kDoomed);
     verdicts[bits] = {-1, is_worth_scanning(state.attrs()) ? uint8_t{1} : uint8_t{0},
                       state.with_colour(live).bits(),
                       state.has(kNoScan) ? uint32_t{Work::kExtraReference} : 0};
@@ -28,8 +33,12 @@ constexpr auto verdicts_for(Colour live) {
   return verdicts;
 }
 
-constexpr auto kEvenVerdicts = verdicts_for(Colour::kEven);
-constexpr auto kOddVerdicts = verdicts_for(Colour::kOdd);
+const Verdicts& verdicts_for(const MarkTarget& target) {
+  static constexpr Verdicts kTables[2][2] = {
+      {verdicts_for(Colour::kEven, false), verdicts_for(Colour::kEven, true)},
+      {verdicts_for(Colour::kOdd, false), verdicts_for(Colour::kOdd, true)}};
+  return kTables[target.live == Colour::kOdd ? 1 : 0][target.dooms ? 1 : 0];
+}
 
 }  // namespace
 
@@ -222,7 +231,7 @@ void Marker::locate(size_t count) {
 
 void Marker::mark(size_t count) {
   if (shared_.target().is_concurrent) return mark_racing(count);
-  const auto& verdicts = shared_.target().live == Colour::kEven ? kEvenVerdicts : kOddVerdicts;
+  const Verdicts& verdicts = verdicts_for(shared_.target());
   const uintptr_t discard = address_of(&discarded_state_);
   Work* top = stack_.data() + depth_;
   size_t marked_bytes = 0;
@@ -242,7 +251,7 @@ void Marker::mark(size_t count) {
 }
 
 DGCX_READS_ANY_MEMORY void Marker::mark_racing(size_t count) {
-  const auto& verdicts = shared_.target().live == Colour::kEven ? kEvenVerdicts : kOddVerdicts;
+  const Verdicts& verdicts = verdicts_for(shared_.target());
   size_t unmarked = 0;
   for (const Located found : std::span(located_.data(), count)) {
     located_[unmarked] = found;

@@ -87,6 +87,11 @@ void MarkingTeam::drop_work() {
 void MarkingTeam::forget_helpers() {
   shared_.forget_helpers();
   helper_count_ = 0;
+  // Any marker may have been lent, and left halfway through a slice.
+  spare_lock_.reset();
+  lent_count_ = 0;
+  spare_count_ = 0;
+  spare_[spare_count_++] = new (lead_) Marker(shared_);
 }
 
 }  // namespace dgcx::gcx

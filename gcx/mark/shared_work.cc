@@ -83,6 +83,8 @@ void SharedWork::set_dismissed(bool dismissed) {
 
 void SharedWork::forget_helpers() {
   lock_.reset();
+  pool_ = {};  // It may have been growing.
+  busy_helpers_ = 0;
   waiting_ = 0;
   sleepers_ = 0;
 }

@@ -23,6 +23,8 @@ struct MarkTarget {
   const void* (*extra_reference)(const Block&) = nullptr;
   // The program may run before marking is over. Work is then done in slices, and not by helpers.
   bool is_concurrent = false;
+  // Everything live is marked, and what is marked from here on is kept only for the finalizers.
+  bool dooms = false;
 };
 
 // A block that two markers reach at the same instant is counted twice.

@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "gcx/record/file_pattern.h"
+#include "thread/world.h"
 
 namespace dgcx::gcx {
 namespace {
@@ -62,6 +63,7 @@ void write_modules(RecordBuffer& out, FunctionRef<void(size_t, size_t)> note_tls
     (*static_cast<decltype(write)*>(context))(*object);
     return 0;
   };
+  thread::expect_no_lock();
   dl_iterate_phdr(visit, &write);
 }
 

@@ -1,5 +1,5 @@
 // The program and its libraries, so that a reader can turn addresses into names. These take the
-// loader's lock, so the world must be running and no lock of dgcx's but the collection lock held.
+// loader's lock, so no lock of dgcx's may be held.
 #pragma once
 
 #include "base/function_ref.h"

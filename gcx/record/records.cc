@@ -58,7 +58,7 @@ void Records::note_collection(const CycleReport& report, size_t reclaimed_bytes)
     g_heap.lock().lock();
     const CycleOutcome outcome{cause_,
                                report,
-                               g_heap.marked_bytes(),
+                               g_heap.surviving_bytes(),
                                reclaimed_bytes,
                                g_heap.totals().touched_bytes,
                                g_limits.memory(),
@@ -90,7 +90,7 @@ void Records::note_sample(const Sample& sample, const CallStack& stack) {
 
 void Records::end_program() {
   // A callback that calls exit() is in the middle of a collection.
-  if (!is_awake() || g_collection_lock.is_mine() || has_program_ended_.exchange(true)) return;
+  if (!is_awake() || t_in_observer || has_program_ended_.exchange(true)) return;
   const ErrnoGuard errno_guard;
   if (!thread::has_suspended_all()) service_.close_to_visitors();
   if (!exit_snapshot_pattern_.is_set() && !wants_samples()) return;
@@ -105,7 +105,7 @@ void Records::write_snapshot_at_exit() {
   if (!exit_snapshot_.claim(format::kSnapshot, exit_snapshot_pattern_, RecordFile::Readers::kOwner))
     return;
   if (const int error = write_snapshot(exit_snapshot_))
-    message("the snapshot at exit is not whole: %s", strerror(error));
+    message("the snapshot at exit is not whole: %s", strerrordesc_np(error));
 }
 
 void Records::finish(Host* host) {

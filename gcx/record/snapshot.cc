@@ -49,16 +49,16 @@ int write_graph(const Pause& /*pause*/, RecordFile& file, uintptr_t stack_top) {
     return [&graph, kind](uintptr_t begin, uintptr_t end) { graph.add_range(kind, begin, end); };
   };
   g_roots.visit([&](const void* root) { graph.add_root(root); }, ranges_of(Item::kRange));
-  g_host->scan_static_roots(ranges_of(Item::kRange), [] {});
-  g_host->scan_roots(stack_top, ranges_of(Item::kThreadRange), [] {});
+  g_host->scan_static_roots(ranges_of(Item::kRange));
+  g_host->scan_roots(stack_top, ranges_of(Item::kThreadRange));
   return graph.finish();
 }
 
+int refusal() { return t_in_observer ? EDEADLK : ESRCH; }
+
 // The stack from `stack_top` up is scanned.
 [[gnu::noinline]] int write_from(RecordFile& file, uintptr_t stack_top) {
-  if (g_collection_lock.is_mine()) return EDEADLK;
-  const CollectionLocked locked;
-  if (!g_host->may_collect()) return ESRCH;
+  if (!may_collect_now()) return refusal();
   RecordBuffer& out = file.buffer();
   file.begin_header(g_host->description()).add("has_types", g_block_types.is_open()).end_line();
   MappedVector<TlsModule> modules;
@@ -67,13 +67,17 @@ int write_graph(const Pause& /*pause*/, RecordFile& file, uintptr_t stack_top) {
     has_memory &= modules.push_back({number, size});
   });
   int error = has_memory ? file.flush() : ENOMEM;
-  if (error == 0) {
+  const auto write = [&] {
+    const CollectionLocked locked;
+    error = ESRCH;
+    if (!g_host->may_collect()) return;
     g_heap.finish_sweep();
     const Pause pause;
     g_types.write_all(out);
     g_host->for_each_thread([&](const ThreadPlace& place) { write_thread(out, place, modules); });
     error = write_graph(pause, file, stack_top);
-  }
+  };
+  if (error == 0) g_turns.during([](Turns::Work work) { g_host->hold_roots(work); }, write, [] {});
   modules.release();
   return error;
 }
@@ -102,7 +106,7 @@ int write_snapshot_to(int descriptor) {
 }
 
 int save_snapshot(const char* path) {
-  if (!may_collect_now()) return g_collection_lock.is_mine() ? EDEADLK : ESRCH;
+  if (!may_collect_now()) return refusal();
   const int descriptor = syscall(SYS_openat, AT_FDCWD, path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
   if (descriptor < 0) return errno;
   struct stat status {};

@@ -59,7 +59,7 @@ void SnapshotService::start() {
     listener_.run([&] { error = listen(); });
     listener_.post_last([](void* self) { static_cast<SnapshotService*>(self)->serve(); }, this);
   }
-  if (error != 0) message("cannot listen for `dgcx heap`: %s", strerror(error));
+  if (error != 0) message("cannot listen for `dgcx heap`: %s", strerrordesc_np(error));
 }
 
 int SnapshotService::listen() {
@@ -115,24 +115,33 @@ int SnapshotService::send_visitor(int file) {
     if (g_host->admit_visitor()) own.error = write_snapshot_to(own.file);
     return nullptr;
   };
-  const Locked locked(visit_lock_);
-  if (is_closed_) return ESRCH;
+  has_visitor_ = 1;
   pthread_t visitor{};
-  if (!thread::start_helper(visitor, "dgcx-visitor", body, &visit)) return EAGAIN;
-  pthread_join(visitor, nullptr);
+  if (is_closed_) {
+    visit.error = ESRCH;
+  } else if (thread::start_helper(visitor, "dgcx-visitor", body, &visit)) {
+    pthread_join(visitor, nullptr);
+  } else {
+    visit.error = EAGAIN;
+  }
+  has_visitor_ = 0;
+  futex_wake(has_visitor_);
   return visit.error;
 }
 
 void SnapshotService::close_to_visitors() {
   is_closed_ = true;
-  // A visitor may be waiting for this thread to stop.
-  while (!visit_lock_.try_lock_for(std::chrono::milliseconds(10))) thread::safepoint();
-  visit_lock_.unlock();
+  // A visitor may be waiting for this thread to stop, or for the end of a turn that exit() has cut
+  // short.
+  while (has_visitor_ != 0 && !t_has_turn) {
+    futex_wait_for(has_visitor_, 1, std::chrono::milliseconds(10));
+    thread::safepoint();
+  }
 }
 
 void SnapshotService::forget() {
   listener_.forget();
-  visit_lock_.reset();
+  has_visitor_ = 0;
 }
 
 }  // namespace dgcx::gcx

@@ -7,7 +7,7 @@
 
 #include <csignal>
 
-#include "base/lock.h"
+#include "base/futex.h"
 #include "thread/errand_thread.h"
 
 namespace dgcx::gcx {
@@ -34,7 +34,8 @@ class SnapshotService {
   thread::ErrandThread listener_;
   int socket_ = 0;
   sigset_t visitor_mask_{};
-  Lock visit_lock_;
+  // Sequentially consistent: each side sets one and then reads the other.
+  Futex has_visitor_{0};
   std::atomic<bool> is_closed_{false};
 };
 

@@ -7,11 +7,6 @@
 namespace dgcx::gcx {
 namespace {
 
-// The span's owner may be writing the states of a run.
-DGCX_READS_ANY_MEMORY State peek(const uint8_t* slot) {
-  return State(__atomic_load_n(slot, __ATOMIC_RELAXED));
-}
-
 // May also look at the states beside these. Most pages of a nursery have no marked block.
 DGCX_READS_ANY_MEMORY bool any_is_marked(const uint8_t* first, const uint8_t* last) {
   static_assert(static_cast<uint8_t>(Colour::kEven) == 0x80 && Colour::kOdd > Colour::kEven);
@@ -49,7 +44,7 @@ class Rescan {
     const uint8_t* last = map_.slot_at(range.end - 1 - map_.base()).state;
     if (first.size != 0 && !any_is_marked(slot, last)) return;
     for (uintptr_t base = address_of(first.base); base < range.end; base += size, ++slot) {
-      const State state = peek(slot);
+      const State state = State::peek(slot);
       if (state.colour() != live_) continue;
       if (!state.has(kNoScan)) {
         extend({std::max(base, range.begin), std::min(base + size, range.end)});

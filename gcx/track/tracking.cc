@@ -46,6 +46,7 @@ void Tracking::dismiss() {
 
 void Tracking::forget() {
   tracker().forget();
+  parts_ = written_ = {};  // They may have been growing.
   is_on_ = false;
 }
 
