@@ -1,5 +1,6 @@
 #pragma once
 
+#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -12,8 +13,16 @@
 
 namespace dgcx::arch {
 
+// Whether these bytes are mapped, perhaps without access. One system call, which grows no stack.
+inline bool is_mapped(uintptr_t begin, size_t size) {
+  const ErrnoGuard errno_guard;
+  const uintptr_t page = round_down(begin, os_page_size());
+  return begin != 0 && syscall(SYS_msync, page, begin + size - page, MS_ASYNC) == 0;
+}
+
 // Whether these bytes can be read without a fault. One system call for each page, and safe in a
-// handler. The kernel reads a new signal mask before it finds that it is not told what to do with it.
+// handler. The kernel reads a new signal mask before it finds that it is not told what to do with
+// it.
 inline bool is_readable(uintptr_t begin, size_t size) {
   constexpr int kNoSuchRequest = -1;
   const ErrnoGuard errno_guard;

@@ -20,7 +20,8 @@ class Bitmap {
   bool test(size_t bit) const { return (words_[bit / kWordBits] >> bit % kWordBits & 1) != 0; }
   // As test(), while another thread may be changing the bits.
   DGCX_READS_ANY_MEMORY bool peek(size_t bit) const {
-    return (__atomic_load_n(words_ + bit / kWordBits, __ATOMIC_ACQUIRE) >> bit % kWordBits & 1) != 0;
+    return (__atomic_load_n(words_ + bit / kWordBits, __ATOMIC_ACQUIRE) >> bit % kWordBits & 1) !=
+           0;
   }
   void set(size_t bit) { words_[bit / kWordBits] |= uint64_t{1} << bit % kWordBits; }
   void clear(size_t bit) { words_[bit / kWordBits] &= ~(uint64_t{1} << bit % kWordBits); }

@@ -9,12 +9,13 @@ libfrontend_la_CXXFLAGS = $(guest_cxxflags) -fno-tree-slp-vectorize
 libfrontend_la_SOURCES = \
   druntime/abi.h druntime/allocators.cc druntime/allocators.h druntime/anchor.h druntime/arrays.cc \
   druntime/arrays.h druntime/block_layout.h druntime/druntime_host.cc druntime/druntime_host.h \
-  druntime/finalization.cc druntime/finalization.h druntime/gc_object.cc druntime/gc_object.h \
-  druntime/gcopt.cc druntime/gcopt.h druntime/linked_symbols.cc druntime/methods.cc \
-  druntime/methods.h druntime/runtime.cc druntime/runtime.h druntime/runtime_thread.h \
-  druntime/thread_layout.cc druntime/thread_layout.h druntime/thread_list.cc \
-  druntime/thread_list.h druntime/type_names.cc druntime/type_names.h druntime/vtable.cc \
-  druntime/vtable.h druntime/watched_allocators.h
+  druntime/exceptions.cc druntime/exceptions.h druntime/exit.h druntime/finalization.cc \
+  druntime/finalization.h druntime/gc_object.cc druntime/gc_object.h druntime/gcopt.cc \
+  druntime/gcopt.h druntime/libraries.cc druntime/libraries.h druntime/linked_symbols.cc \
+  druntime/methods.cc druntime/methods.h druntime/runtime.cc druntime/runtime.h \
+  druntime/runtime_thread.h druntime/thread_layout.cc druntime/thread_layout.h \
+  druntime/thread_list.cc druntime/thread_list.h druntime/type_names.cc druntime/type_names.h \
+  druntime/vtable.cc druntime/vtable.h druntime/watched_allocators.h
 
 # The ways in: through the runtime's registry or the C API, and each ABI under its own names.
 noinst_LTLIBRARIES += libstartup.la libphobos.la libtango.la
@@ -46,7 +47,7 @@ include_HEADERS = include/dgcx.h
 lib_LTLIBRARIES = libdgcx.la
 libdgcx_la_SOURCES =
 libdgcx_la_LIBADD = libpreload.la libwrappers.la $(libdgcx_a_LIBADD)
-libdgcx_la_LDFLAGS = -version-info 0:0:0 -Wl,-z,now,-z,defs $(UNWIND_LIBS) \
+libdgcx_la_LDFLAGS = -version-info 0:0:0 -Wl,-z,now,-z,defs $(PACKING_FLAGS) $(UNWIND_LIBS) \
   -Wl,--version-script=druntime/libdgcx.map
 EXTRA_libdgcx_la_DEPENDENCIES = druntime/libdgcx.map
 

@@ -117,7 +117,7 @@ bool adopt(const SymbolAddresses& symbols) {
 
 void adopt_options(Slice<const String>* rt_options) {
   if (!override_compiled_choice(rt_options, g_name))
-    refuse("it chooses a collector in an rt_options that is read-only");
+    refuse("its rt_options choose a collector, and could not be changed");
 }
 
 void release_runtime() {

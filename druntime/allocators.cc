@@ -33,9 +33,8 @@ size_t request_for(size_t size, uint32_t attrs, size_t alignment) {
   return size;
 }
 
-}  // namespace
-
-Block allocate_block(size_t size, uint32_t attrs, Contents contents, size_t alignment) {
+// A block with the used length 0 if it is an array. Empty for size 0. Throws without memory.
+Block allocate_block(size_t size, uint32_t attrs, Contents contents, size_t alignment = 0) {
   if (size == 0) return {};
   const Block block = gcx::allocate(request_for(size, attrs, alignment), attrs, contents);
   if (!block) {
@@ -46,7 +45,20 @@ Block allocate_block(size_t size, uint32_t attrs, Contents contents, size_t alig
   return block;
 }
 
-void* allocate_with_metadata(size_t size, uint32_t attrs, const TypeInfo* type, Contents contents) {
+[[gnu::noinline]] void* allocate_plain(size_t size, uint32_t attrs, Contents contents) {
+  return allocate_block(size, attrs, contents).base;
+}
+
+[[gnu::noinline]] BlkInfo allocate_described(size_t size, uint32_t attrs, const TypeInfo* type) {
+  size_t alignment = g_runtime.alignment_of(type, attrs);
+  // Some runtimes name no type for a single struct. Go by its size, as far as vectors need.
+  if (type == nullptr && (attrs & (kStructFinal | kAppendable)) == kStructFinal)
+    alignment = size_t{1} << std::countr_zero((size - kWordSize) | kCacheLineSize);
+  return allocate_block(size, attrs, Contents::kAny, alignment);
+}
+
+[[gnu::noinline]] void* allocate_padded(size_t size, uint32_t attrs, const TypeInfo* type,
+                                        Contents contents) {
   if (size == 0) return nullptr;
   if ((attrs & kFinalize) != 0 && is_struct_type(type)) attrs |= kStructFinal;
   const size_t metadata = metadata_size(size, attrs);
@@ -64,6 +76,12 @@ void* allocate_with_metadata(size_t size, uint32_t attrs, const TypeInfo* type, 
   return data;
 }
 
+}  // namespace
+
+void* allocate_with_metadata(size_t size, uint32_t attrs, const TypeInfo* type, Contents contents) {
+  return gcx::on_clean_stack<allocate_padded>(size, attrs, type, contents);
+}
+
 gcx::Reuse reuse_of(const Block& block) {
   const bool may_be_cached = !g_runtime.collector_owns_metadata() &&
                              ((block.attrs & kAppendable) != 0 || g_has_former_arrays);
@@ -75,19 +93,15 @@ void note_former_array() { g_has_former_arrays = true; }
 namespace gc {
 
 BlkInfo qalloc_slowly(size_t size, uint32_t attrs, const TypeInfo* type) {
-  size_t alignment = g_runtime.alignment_of(type, attrs);
-  // Some runtimes name no type for a single struct. Go by its size, as far as vectors need.
-  if (type == nullptr && (attrs & (kStructFinal | kAppendable)) == kStructFinal)
-    alignment = size_t{1} << std::countr_zero((size - kWordSize) | kCacheLineSize);
-  return allocate_block(size, attrs, Contents::kAny, alignment);
+  return gcx::on_clean_stack<allocate_described>(size, attrs, type);
 }
 
 void* malloc_slowly(size_t size, uint32_t attrs) {
-  return allocate_block(size, attrs, Contents::kAny).base;
+  return gcx::on_clean_stack<allocate_plain>(size, attrs, Contents::kAny);
 }
 
 void* calloc(size_t size, uint32_t bits, const TypeInfo* /*type*/) {
-  return allocate_block(size, bits & gcx::kAllAttrs, Contents::kZeroed).base;
+  return gcx::on_clean_stack<allocate_plain>(size, bits & gcx::kAllAttrs, Contents::kZeroed);
 }
 
 void* calloc_with_metadata(size_t size, uint32_t bits, const TypeInfo* type) {

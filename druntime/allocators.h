@@ -8,9 +8,6 @@
 
 namespace dgcx::druntime {
 
-// A block with the used length 0 if it is an array. Empty for size 0. Throws without memory.
-Block allocate_block(size_t size, uint32_t attrs, gcx::Contents contents, size_t alignment = 0);
-
 // From 2.111: pads the request, stores the metadata, and returns where the data starts.
 void* allocate_with_metadata(size_t size, uint32_t attrs, const TypeInfo* type,
                              gcx::Contents contents);

@@ -2,18 +2,23 @@
 
 #include <cstdio>
 
+#include "druntime/exit.h"
 #include "druntime/finalization.h"
 #include "druntime/gc_object.h"
 #include "druntime/gcopt.h"
-#include "druntime/runtime.h"
+#include "druntime/runtime_thread.h"
 #include "druntime/thread_list.h"
+#include "gcx/blocks.h"
 #include "gcx/pause.h"
 
 namespace dgcx::druntime {
 namespace {
 
-// Only the answer 0 evicts a block from a thread's array cache.
+// Only the answer 0 evicts a block from a thread's array cache. An ending thread may just have
+// freed its cache, and what malloc() has written there must be left alone.
 int is_marked(void* context, void* block) {
+  constexpr int kNotInTheHeap = 2;
+  if (!gcx::g_heap.spans().map().covers(address_of(block))) return kNotInTheHeap;
   return (*static_cast<const gcx::LivenessTest*>(context))(block) ? 1 : 0;
 }
 
@@ -23,14 +28,14 @@ bool can_walk_threads() {
          *g_runtime.data<void*>(Symbol::kFirstThread) != nullptr;
 }
 
+bool is_known_to_runtime() { return !gc_object_has_ended() && g_runtime.this_thread() != nullptr; }
+
 class DruntimeHost final : public gcx::Host {
  public:
   gcx::Tuning tuning() override { return gcopt_tuning(); }
 
   // thread_scanAll() dereferences the calling thread's Thread.
-  bool may_collect() override {
-    return !gc_object_has_ended() && g_runtime.this_thread() != nullptr;
-  }
+  bool may_collect() override { return is_known_to_runtime() && !g_exit.forbids_collecting(); }
 
   void stop_world() override { stop_runtime_threads(); }
   void resume_world() override { resume_runtime_threads(); }
@@ -59,12 +64,22 @@ class DruntimeHost final : public gcx::Host {
     g_runtime.function<void(Delegate)>(Symbol::kProcessGcMarks)(make_delegate(&is_live, is_marked));
   }
 
-  void finalize(const gcx::Block& block) override { druntime::finalize(block); }
+  void finalize(const gcx::Block& block) override {
+    if (!RuntimeThread::is_in_use(block)) return druntime::finalize(block);
+    gcx::change_attrs(block.base, kFinalize, 0);  // For a later collection.
+  }
+
   ExtraReference extra_reference() override { return druntime::extra_reference; }
+
+  bool admit_mutator() override {
+    if (uses_own_stopper()) thread::unmask_stop_signal();
+    g_exit.watch();
+    return true;
+  }
 
   void on_mutator_exit() override {
     const gcx::CollectionLocked locked;
-    if (may_collect()) unlist_this_thread();
+    if (is_known_to_runtime()) unlist_this_thread();
   }
 
   void before_fork() override {

@@ -6,6 +6,7 @@
 #include "base/options.h"
 #include "druntime/druntime_host.h"
 #include "druntime/gcopt.h"
+#include "druntime/libraries.h"
 #include "druntime/runtime.h"
 #include "druntime/vtable.h"
 #include "gcx/pause.h"
@@ -35,6 +36,7 @@ constinit std::atomic<bool> g_ended{false};
 
 void* create_gc_object() {
   if (gcx::g_host != nullptr) gcx::forget_host_data();  // Of a runtime that has been unloaded.
+  forget_libraries();
   if (!gcx::start(druntime_host())) {
     message("cannot map memory for a heap; raise `ulimit -v`, or set %s=gc=stock",
             kOptionsVariable);

@@ -1,8 +1,10 @@
 #include "druntime/methods.h"
 
 #include "druntime/allocators.h"
+#include "druntime/exit.h"
 #include "druntime/finalization.h"
 #include "druntime/gc_object.h"
+#include "druntime/libraries.h"
 #include "gcx/collection.h"
 #include "gcx/fork.h"
 #include "gcx/record/records.h"
@@ -78,10 +80,15 @@ void remove_root(void* root) { gcx::g_roots.remove_root(root); }
 Delegate root_iterator() { return make_delegate(nullptr, visit_roots); }
 
 void add_range(void* begin, size_t size, const TypeInfo* /*type*/) {
+  note_added_range(begin);
   if (!gcx::g_roots.add_range(begin, size)) throw_out_of_memory();
 }
 
-void remove_range(void* begin) { gcx::g_roots.remove_range(begin); }
+void remove_range(void* begin) {
+  note_removed_range(begin);
+  gcx::g_roots.remove_range(begin);
+}
+
 Delegate range_iterator() { return make_delegate(nullptr, visit_ranges); }
 
 void run_finalizers(Bytes segment) {
@@ -89,7 +96,9 @@ void run_finalizers(Bytes segment) {
   if (segment.length == SIZE_MAX) gcx::g_records.end_program();  // From cleanup:finalize.
   gcx::g_finalizers.run_selected(
       *gcx::g_host, [&](const Block& block) { return has_finalizer_in(block, segment); },
-      [](const Block& block) { gcx::free_finalized(block.base, reuse_of(block)); });
+      [](const Block& block) {
+        if (!g_exit.is_dismantling()) gcx::free_finalized(block.base, reuse_of(block));
+      });
 }
 
 bool in_finalizer() { return gcx::t_in_finalizer; }

@@ -12,12 +12,31 @@ namespace dgcx::druntime {
 struct StackContext {
   void* bottom;
   void* top;
+  const void* latest_exception;  // Out of date while a thread is on this stack.
+  StackContext* within;
+  StackContext* next;
 };
 
 // A view of one of the runtime's Thread objects. Needs a verified layout, and the list's lock.
 class RuntimeThread {
  public:
   static RuntimeThread current() { return RuntimeThread(g_runtime.this_thread()); }
+
+  // Needs no lock. Whether this block is the Thread object of a thread that has yet to finish with
+  // it. The runtime takes an ending thread off its list first, and so lets the object look dead.
+  static bool is_in_use(const Block& block) {
+    if (g_runtime.thread_layout == nullptr || block.size <= layout().instance_size ||
+        (block.attrs & (kStructFinal | kNoScan)) != 0)
+      return false;
+    const auto* vtable = *reinterpret_cast<const ClassInfo* const* const*>(block.base);
+    const void* type = vtable == nullptr ? nullptr : *vtable;
+    while (type != nullptr && type != g_runtime.symbols[Symbol::kThreadClass])
+      type = static_cast<const ClassInfo*>(type)->base;
+    const RuntimeThread thread(block.base);
+    return type != nullptr && thread.field<int>(ThreadLayout::kKindOfBody) != 0 &&
+           thread.handle() != pthread_t{} &&
+           (thread.is_running() || thread.field<void* volatile>(layout().storage) != nullptr);
+  }
 
   // visit() may unlist the thread that it is given.
   template <typename Visit>

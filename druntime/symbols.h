@@ -43,6 +43,9 @@
   /* For dgcx's stopper. */ \
   X(kThreadClass, "_D4core6thread10threadbase10ThreadBase7__ClassZ") \
   X(kFirstThread, "_D4core6thread10threadbase10ThreadBase7sm_tbegCQBtQBrQBnQBe") \
+  X(kFirstContext, "_D4core6thread10threadbase10ThreadBase7sm_cbegPSQBuQBs7context12StackContext") \
+  X(kSwapExceptions, "_d_eh_swapContext") \
+  X(kSwapDwarfExceptions, "_d_eh_swapContextDwarf") \
   X(kListLock, "_D4core6thread10threadbase10ThreadBase5slockFNbNdNiZCQBz4sync5mutex5Mutex") \
   X(kAboutToStartCount, "_D4core6thread10threadbase10ThreadBase13nAboutToStartm") \
   X(kSuspendDepth, "_D4core6thread10threadbase12suspendDepthk") \

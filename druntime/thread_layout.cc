@@ -5,10 +5,10 @@
 namespace dgcx::druntime {
 namespace {
 
-constexpr ThreadLayout kPlain{176, 136, 144, 168};
+constexpr ThreadLayout kPlain{176, 136, 144, 152, 168};
 // LDC 1.30 added fields for AddressSanitizer.
-constexpr ThreadLayout kWithSanitizer{192, 144, 152, 184};
-constexpr ThreadLayout kSince2111{200, 144, 152, 192};
+constexpr ThreadLayout kWithSanitizer{192, 144, 152, 160, 184};
+constexpr ThreadLayout kSince2111{200, 144, 152, 168, 192};
 
 struct Verified {
   Compiler compiler;
@@ -30,7 +30,7 @@ constexpr Verified kVerified[] = {
 
 const ThreadLayout* find_thread_layout(const Identity& identity, const SymbolAddresses& symbols) {
   using enum Symbol;
-  for (const Symbol needed : {kThreadClass, kFirstThread, kListLock, kSuspendDepth,
+  for (const Symbol needed : {kThreadClass, kFirstThread, kFirstContext, kListLock, kSuspendDepth,
                               kAboutToStartCount, kMonitorEnter, kMonitorExit, kDetachInstance}) {
     if (symbols[needed] == nullptr) return nullptr;
   }

@@ -3,6 +3,8 @@
 #include <sched.h>
 #include <unistd.h>
 
+#include "druntime/exceptions.h"
+#include "druntime/libraries.h"
 #include "druntime/runtime_thread.h"
 #include "thread/snapshot.h"
 #include "thread/stopper.h"
@@ -60,15 +62,13 @@ void stop_with_own_stopper() {
   // switch has just stored, so dgcx puts back what was there.
   for_each_stopped([](RuntimeThread listed, const thread::Snapshot& snapshot) {
     if (listed.is_switching_fibers()) return;
-    thread::presence_of(listed.handle()).host_word =
-        std::exchange(listed.context().top, pointer_to(snapshot.stack_top));
+    snapshot.host_word = std::exchange(listed.context().top, pointer_to(snapshot.stack_top));
   });
 }
 
 void resume_with_own_stopper() {
-  for_each_stopped([](RuntimeThread listed, const thread::Snapshot& /*snapshot*/) {
-    if (!listed.is_switching_fibers())
-      listed.context().top = thread::presence_of(listed.handle()).host_word;
+  for_each_stopped([](RuntimeThread listed, const thread::Snapshot& snapshot) {
+    if (!listed.is_switching_fibers()) listed.context().top = snapshot.host_word;
   });
   resume_listed();
 }
@@ -95,11 +95,24 @@ void on_thread_range(void* context, uintptr_t begin, uintptr_t end) {
   // The runtime starts the calling thread's range inside this very call. That part is gone by the
   // time it is marked, and holds nothing of the program's.
   const uintptr_t here = address_of(__builtin_frame_address(0));
-  if (here <= begin && begin <= scan.stack_top && scan.stack_top <= end) {
-    if (uses_own_stopper()) return;
-    begin = scan.stack_top;
-  }
-  scan.visit(begin, end);
+  const bool is_own = here <= begin && begin <= scan.stack_top && scan.stack_top <= end;
+  scan.visit(is_own ? scan.stack_top : begin, end);
+}
+
+void scan_through_runtime(uintptr_t stack_top, gcx::RangeVisitor visit) {
+  const ThreadScan scan{stack_top, visit};
+  g_runtime.function<void(Delegate)>(Symbol::kThreadScanAll)(make_delegate(&scan, on_thread_range));
+}
+
+// With its list of threads hidden, the runtime reports the stacks and nothing else.
+void scan_stacks(uintptr_t stack_top, gcx::RangeVisitor visit) {
+  StackContext& own = RuntimeThread::current().context();
+  void*& first_thread = *g_runtime.data<void*>(Symbol::kFirstThread);
+  void* const threads = std::exchange(first_thread, nullptr);
+  void* const top = std::exchange(own.top, pointer_to(stack_top));
+  scan_through_runtime(stack_top, visit);
+  own.top = top;
+  first_thread = threads;
 }
 
 // A recursive mutex knows its holder by the kernel's thread number, which fork() changes.
@@ -128,12 +141,19 @@ void resume_runtime_threads() {
 }
 
 void scan_runtime_threads(uintptr_t stack_top, gcx::RangeVisitor visit) {
-  const ThreadScan scan{stack_top, visit};
-  g_runtime.function<void(Delegate)>(Symbol::kThreadScanAll)(make_delegate(&scan, on_thread_range));
-  if (!uses_own_stopper()) return;
+  if (!uses_own_stopper()) return scan_through_runtime(stack_top, visit);
   const thread::Snapshot own = thread::snapshot_from(stack_top);
-  visit(own.stack_top, address_of(RuntimeThread::current().context().bottom));
+  scan_stacks(own.stack_top, visit);
   visit(own.side_begin, own.side_end);
+  if (!knows_thread_locals()) scan_through_runtime(stack_top, visit);
+  list_handles([&](pthread_t thread) {
+    for_each_thread_local_block(thread, visit);
+    scan_exceptions(latest_exception_of(thread), visit);
+  });
+  for (const auto* context = *g_runtime.data<const StackContext*>(Symbol::kFirstContext);
+       context != nullptr; context = context->next) {
+    if (context->latest_exception != nullptr) scan_exceptions(context->latest_exception, visit);
+  }
   // These hold the registers even of a thread that is between two fibers.
   for_each_stopped([&](RuntimeThread /*listed*/, const thread::Snapshot& snapshot) {
     visit(snapshot.side_begin, snapshot.side_end);

@@ -4,6 +4,7 @@
 // A block that holds pointers arrives zeroed. So do the first and last words of a finalizable one.
 #pragma once
 
+#include "base/stack.h"
 #include "gcx/mutator.h"
 
 namespace dgcx::gcx {
@@ -14,6 +15,14 @@ namespace dgcx::gcx {
   if (mutator == nullptr) [[unlikely]]
     return nullptr;
   return mutator->cache.take(size_class, attrs);
+}
+
+// Calls a front end's slow path, which must not be inlined. Its frames would lie over those that
+// returned the last large block, and a collection would then keep that beside its successor.
+template <auto kSlowPath, typename... Arguments>
+[[gnu::noinline]] auto on_clean_stack(size_t size, Arguments... arguments) {
+  if (size > kMaxClassSize) scrub_dead_frames<kKiB>();
+  return kSlowPath(size, arguments...);
 }
 
 enum class Contents : uint8_t { kAny, kZeroed };

@@ -42,8 +42,8 @@ void free_finalized(const void* base, Reuse reuse);
 // Whether a block is worth keeping for a request of this size, and is or can be made large enough.
 bool resize_in_place(const Block& block, size_t size);
 
-// For a scanned block of which only `size` bytes are now in use: old pointers in the rest would keep
-// garbage alive. Spares its last `metadata` bytes.
+// For a scanned block of which only `size` bytes are now in use: old pointers in the rest would
+// keep garbage alive. Spares its last `metadata` bytes.
 void clear_past(const Block& block, size_t size, size_t metadata = 0);
 
 // Grows a large block in place by `least` to `most` bytes, and returns its new size, or 0.

@@ -4,6 +4,7 @@
 
 #include "arch/registers.h"
 #include "base/errno_guard.h"
+#include "base/stack.h"
 #include "gcx/concurrent_mark.h"
 #include "gcx/driver.h"
 #include "gcx/fork.h"
@@ -71,7 +72,7 @@ bool get_ready(Cause cause) {
 
 // Needs the collection lock. There is a result only from a cycle that took this one full pause.
 CycleResult run_pause(Cause cause, uintptr_t stack_top) {
-  g_cycle.set_finalizes(cause != Cause::kProfile && Finalizers::can_run());
+  g_cycle.set_finalizes(cause != Cause::kProfile);
   if (ends_concurrent_cycle(cause)) {
     try_to_finish_concurrent_cycle(stack_top);
     return {};
@@ -132,21 +133,14 @@ void assist(Work work) {
   g_records.with_log([&](CollectionLog& log) { log.note_assist(time); });
 }
 
-// Marking and finalizing leave pointers below the caller's frame. The program's next frames would
-// lie over them without writing every slot, and so keep garbage alive. A collection itself takes
-// more stack than this.
-[[gnu::noinline]] __attribute__((no_sanitize("address"))) void scrub_dead_frames() {
-  std::array<std::byte, 2 * kKiB * kFrameScale> frames;
-  explicit_bzero(frames.data(), frames.size());
-}
-
 }  // namespace
 
 [[gnu::noinline]] bool fullcollectshell(Cause cause) {
   arch::Registers registers;
   arch::capture(registers);
   const bool has_kept = fullcollect(cause, arch::stack_pointer());
-  scrub_dead_frames();
+  // Marking and finalizing leave pointers there. A collection itself takes about this much stack.
+  scrub_dead_frames<3 * kKiB>();
   explicit_bzero(&registers, sizeof registers);  // Also rules out a tail call.
   return has_kept;
 }

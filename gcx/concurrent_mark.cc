@@ -151,7 +151,7 @@ void ConcurrentMark::recruit(unsigned threads) {
 void ConcurrentMark::dismiss() {
   dismissed_ = true;
   wake_threads();
-  while (thread_count_ != 0) pthread_join(threads_[--thread_count_], nullptr);
+  while (thread_count_ != 0) thread::join_helper(threads_[--thread_count_]);
   dismissed_ = false;
 }
 

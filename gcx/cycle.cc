@@ -158,11 +158,11 @@ void Cycle::abandon(const Pause& /*pause*/) {
 
 // Returns the size of the dead finalizable blocks and of what only they keep.
 size_t Cycle::keep_for_finalizers() {
-  target_.dooms = finalizes_;
+  target_.dooms = finalizes_ && Finalizers::can_run();
   g_markers.begin(target_, in_parallel_);
   Marker& marker = g_markers.lead();
   size_t queued = 0;
-  if (finalizes_) {
+  if (target_.dooms) {
     queued = g_finalizers.queue_dead_blocks(spans_to_sweep(), target_.live, marker);
   } else {
     SpanTable& spans = g_heap.supply().spans();

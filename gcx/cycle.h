@@ -14,7 +14,8 @@ struct CycleResult {
 // stack, so a concurrent cycle can take them in several pauses.
 class Cycle {
  public:
-  // Whether the next finish() queues dead finalizable blocks, or keeps them for a later one.
+  // Whether the next finish() may queue dead finalizable blocks. If not, or if this thread could
+  // not run their finalizers, it keeps them for a later cycle.
   void set_finalizes(bool finalizes) { finalizes_ = finalizes; }
 
   // Chooses the colour. The last sweep must be finished.
@@ -42,7 +43,7 @@ class Cycle {
 
   CycleKind kind_ = CycleKind::kFull;
   MarkTarget target_;
-  bool finalizes_ = false;
+  bool finalizes_ = true;
   bool in_parallel_ = false;
   size_t root_bytes_ = 0;
   size_t rescanned_bytes_ = 0;     // In the latest pause.

@@ -48,7 +48,7 @@ void open_cycle(CycleKind kind) {
 void close_cycle(CycleReport report, size_t reclaimed, Duration last_pause) {
   report.start = g_cycle_start;
   report.end = now();
-  report.was_tracked = g_tracking.is_on();
+  report.was_tracked = g_tracking.is_on() && g_tracking.refusal() == nullptr;
   if (report.kind != CycleKind::kMinor) g_last_full_scanned_bytes = report.measured.scanned_bytes;
   const Plan next = g_pacer.update(
       [&](const SizingSettings& settings, Schedule& schedule) { schedule.note(settings, report); });
@@ -121,13 +121,15 @@ bool mark_from_roots(const Pause& pause, uintptr_t stack_top, size_t budget) {
 }
 
 void fall_back_to_stopping(const char* reason) {
+  static constinit const char* told = nullptr;
   g_pacer.update([&](SizingSettings& /*settings*/, Schedule& schedule) {
     if (schedule.mode() == Mode::kStopTheWorld) return;
-    if (schedule.mode() != Mode::kAuto && (options().names_mode || tuning().wants_short_pauses)) {
+    if (schedule.mode() != Mode::kAuto && (options().names_mode || tuning().wants_short_pauses) &&
+        std::exchange(told, reason) != reason) {
       message("running in mode stw, not %s: writes cannot be tracked, since %s",
               name_of(schedule.mode()), reason);
     }
-    schedule.set_mode(Mode::kStopTheWorld);
+    if (!g_tracking.refusal_may_pass()) schedule.set_mode(Mode::kStopTheWorld);
   });
 }
 
@@ -155,13 +157,14 @@ void start_threads_after_pause() {
 }
 
 Plan prepare_plan() {
-  Plan plan = g_pacer.plan();
-  if (g_tracking.refusal() != nullptr) {
-    fall_back_to_stopping(g_tracking.refusal());
+  if (const char* refusal = g_tracking.refusal()) {
+    fall_back_to_stopping(refusal);
     if (!g_concurrent.is_under_way()) g_tracking.stop();
-    return g_pacer.plan();
   }
-  return g_tracking.is_on() ? plan : Plan{.allowance = plan.allowance, .runway = {}};
+  const Plan plan = g_pacer.plan();
+  return g_tracking.is_on() && g_tracking.refusal() == nullptr
+             ? plan
+             : Plan{.allowance = plan.allowance, .runway = {}};
 }
 
 CycleResult collect_in_one_pause(CycleKind kind, uintptr_t stack_top) {

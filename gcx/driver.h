@@ -6,8 +6,8 @@
 
 namespace dgcx::gcx {
 
-// Starting a thread calls malloc, so these come before and after a pause, with no lock held. They do
-// nothing without the turn.
+// Starting a thread calls malloc, so these come before and after a pause, with no lock held. They
+// do nothing without the turn.
 void start_tracking_if_planned();
 void start_markers_for(CycleKind kind);
 void start_threads_after_pause();

@@ -27,7 +27,7 @@ void Finalizers::as_finalizer(Body body) {
         finish();
       },
       [this] {
-        if (t_in_finalizer) abandon();
+        if (t_in_finalizer && t_has_turn) abandon();
         t_in_finalizer = false;
       });
 }

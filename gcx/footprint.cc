@@ -25,7 +25,7 @@ size_t limit_for_blocks(size_t limit) {
 
 void review_footprint_before_cycle() {
   g_discarder.restore_huge_pages_if_regrown();
-  const size_t limit = limit_for_blocks(g_limits.memory());
+  const size_t limit = std::min(limit_for_blocks(g_limits.memory()), g_limits.heap());
   g_pacer.update(
       [&](SizingSettings& settings, Schedule& /*schedule*/) { settings.soft_limit = limit; });
 }

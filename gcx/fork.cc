@@ -59,7 +59,8 @@ bool have_others_allocated() {
 
 void after_fork_in_child() {
   // Those threads were using blocks, and their registers are gone, so there is no telling which.
-  // A finalizer could undo what the parent still relies on, or meet a lock that nobody will release.
+  // A finalizer could undo what the parent still relies on, or meet a lock that nobody will
+  // release.
   if (g_host->after_fork(true) || have_others_allocated()) g_finalizers.cancel_all();
   let_go_after_fork();
   forget_other_threads();
@@ -68,6 +69,7 @@ void after_fork_in_child() {
 }  // namespace
 
 bool watch_for_forks() {
+  thread::expect_no_lock();
   return g_fork_detector.open() &&
          pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child) == 0;
 }

@@ -32,9 +32,7 @@ size_t heap_capacity() {
                                  : std::max(4 * arch::memory_size(), 16 * kGiB);
 }
 
-}  // namespace
-
-bool start(Host& host) {
+bool set_up_for(Host& host) {
   // A runtime cannot recover from running out of memory while it starts.
   if (!g_roots.open() || !reserve_own_mutator()) return false;
   if (g_host == nullptr) {
@@ -46,9 +44,17 @@ bool start(Host& host) {
   }
   g_host = &host;
   g_turns.allow_for_lost_turns(!host.exceptions_run_cleanups());
-  pin_code();
   g_records.start(host);
   return true;
+}
+
+}  // namespace
+
+bool start(Host& host) {
+  bool has_started = false;
+  g_turns.during([&] { has_started = set_up_for(host); });
+  if (has_started) pin_code();
+  return has_started;
 }
 
 void forget_host_data() {

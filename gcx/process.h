@@ -39,8 +39,8 @@ inline constinit Host* g_host = nullptr;
 // Held for a pause, and for the accounts before and after it.
 inline constinit ReentrantLock g_collection_lock;
 
-// Sets the collector up to serve `host`. False if there is no room for a heap. A later call changes
-// the host and keeps the heap; no other thread may be using the collector then.
+// Sets the collector up to serve `host`. False if there is no room for a heap. Threads may race to
+// do that. A later call may change the host and keep the heap, if no other thread is using that.
 bool start(Host& host);
 
 // The host's code and data have been unloaded: drops its finalizers and roots.

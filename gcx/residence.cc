@@ -2,7 +2,7 @@
 
 #include <dlfcn.h>
 
-#include <utility>
+#include <atomic>
 
 #include "gcx/concurrent_mark.h"
 #include "gcx/process.h"
@@ -11,8 +11,8 @@
 namespace dgcx::gcx {
 namespace {
 
-void* g_pin = nullptr;
-bool g_unpinned = false;
+constinit std::atomic<void*> g_pin{nullptr};
+constinit std::atomic<bool> g_unpinned{false};
 
 // After the exit summary, which has a later priority.
 [[gnu::destructor(101)]] void on_unload() {
@@ -27,6 +27,7 @@ bool g_unpinned = false;
 
 // Null in the main program, which cannot be opened by name and needs no pin.
 void* open_self(int flags) {
+  thread::expect_no_lock();
   Dl_info self{};
   if (dladdr(&g_pin, &self) == 0) return nullptr;
   void* handle = dlopen(self.dli_fname, RTLD_LAZY | RTLD_NOLOAD | flags);
@@ -45,7 +46,7 @@ void pin_code_for_good() { open_self(RTLD_NODELETE); }
 
 void unpin_code() {
   g_unpinned = g_pin != nullptr;
-  if (g_unpinned) dlclose(std::exchange(g_pin, nullptr));
+  if (g_unpinned) dlclose(g_pin.exchange(nullptr));
 }
 
 }  // namespace dgcx::gcx

@@ -93,7 +93,7 @@ void Scavenger::forget() {
 }
 
 void Scavenger::join() {
-  if (std::exchange(is_joinable_, false)) pthread_join(thread_, nullptr);
+  if (std::exchange(is_joinable_, false)) thread::join_helper(thread_);
 }
 
 }  // namespace dgcx::gcx

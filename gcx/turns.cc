@@ -38,7 +38,9 @@ bool Turns::wait() {
   for (int naps = 0; count_ == seen && lost_at_.load(kAnyOrder) != progress_.load(kAnyOrder);) {
     if (futex_wait_for(count_, seen, kNap)) continue;
     thread::safepoint();  // The turn's thread may be waiting for this one to stop.
-    naps = std::exchange(progress, progress_.load(kAnyOrder)) == progress_.load(kAnyOrder) ? naps + 1 : 0;
+    naps = std::exchange(progress, progress_.load(kAnyOrder)) == progress_.load(kAnyOrder)
+               ? naps + 1
+               : 0;
     if (may_be_lost_ && naps == kPatienceInNaps) lost_at_.store(progress, kAnyOrder);
   }
   --waiters_;

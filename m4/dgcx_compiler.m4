@@ -1,4 +1,4 @@
-# DGCX_COMPILER: checks for C++20, and sets WARNING_FLAGS and UNLOADABLE_FLAGS.
+# DGCX_COMPILER: checks for C++20, and sets WARNING_FLAGS, UNLOADABLE_FLAGS and PACKING_FLAGS.
 AC_DEFUN([DGCX_COMPILER], [
   AC_MSG_CHECKING([whether $CXX supports C++20])
   dgcx_saved_flags=$CXXFLAGS
@@ -17,6 +17,13 @@ AC_DEFUN([DGCX_COMPILER], [
   AC_COMPILE_IFELSE([AC_LANG_PROGRAM()], [UNLOADABLE_FLAGS=-fno-gnu-unique])
   AC_SUBST([UNLOADABLE_FLAGS])
   CXXFLAGS=$dgcx_saved_flags
+
+  # Static TLS is scarce for a library that dlopen() loads, so none is spent on padding.
+  dgcx_saved_flags=$LDFLAGS
+  LDFLAGS="$LDFLAGS -Wl,--sort-section=alignment"
+  AC_LINK_IFELSE([AC_LANG_PROGRAM()], [PACKING_FLAGS=-Wl,--sort-section=alignment])
+  AC_SUBST([PACKING_FLAGS])
+  LDFLAGS=$dgcx_saved_flags
 
   AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
   WARNING_FLAGS="-Wall -Wextra"

@@ -7,7 +7,8 @@ AC_DEFUN([DGCX_GLIBC], [
                        asm(".symver versioned_wait, pthread_cond_wait@GLIBC_2.3.2");]],
                      [[return versioned_wait(0, 0);]])],
     [dgcx_condition_version=GLIBC_2.3.2
-     VERSIONED_WAITS="global: pthread_cond_wait; pthread_cond_timedwait;"])
+     VERSIONED_WAITS="global: pthread_cond_wait; pthread_cond_timedwait; pthread_cond_init;"
+     VERSIONED_WAITS="$VERSIONED_WAITS pthread_cond_destroy; pthread_cond_signal; pthread_cond_broadcast;"])
   AC_MSG_RESULT([${dgcx_condition_version:-the only one}])
   AC_SUBST([VERSIONED_WAITS])
   AC_DEFINE_UNQUOTED([DGCX_CONDITION_VERSION], ["$dgcx_condition_version"],

@@ -3,7 +3,4 @@ AC_DEFUN([DGCX_PLATFORM], [
   AS_CASE([$host_os], [linux*], [], [AC_MSG_ERROR([dgcx runs only on Linux, not on $host_os])])
   AC_CHECK_SIZEOF([void *])
   AS_IF([test "$ac_cv_sizeof_void_p" != 8], [AC_MSG_ERROR([dgcx needs a 64-bit target])])
-  dnl Before glibc 2.34 these were libraries of their own.
-  AC_SEARCH_LIBS([pthread_create], [pthread])
-  AC_SEARCH_LIBS([dlopen], [dl])
 ])

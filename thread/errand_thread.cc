@@ -23,7 +23,7 @@ void ErrandThread::run(FunctionRef<void()> errand) {
 }
 
 void ErrandThread::join() {
-  if (std::exchange(started_, false)) pthread_join(handle_, nullptr);
+  if (std::exchange(started_, false)) join_helper(handle_);
 }
 
 void ErrandThread::ask(State state, Errand* errand, void* argument) {

@@ -16,6 +16,8 @@ class ErrandThread {
   // As start_helper().
   bool start(const char* name);
 
+  bool is_serving() const { return started_ && state_ != kAskedLast; }
+
   // Returns once the thread has run it.
   void run(FunctionRef<void()> errand);
   // These wait only for the errands before. After the second the thread ends.

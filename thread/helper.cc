@@ -1,7 +1,6 @@
 #include "thread/helper.h"
 
-#include <csignal>
-
+#include "arch/signals.h"
 #include "base/errno_guard.h"
 #include "base/math.h"
 #include "thread/world.h"
@@ -26,16 +25,17 @@ bool start_helper(pthread_t& thread, const char* name, void* (*body)(void*), voi
   if (has_suspended_all()) return false;
   expect_no_lock();
   const ErrnoGuard errno_guard;
-  sigset_t all;
-  sigset_t previous;
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &previous);
+  const arch::SignalsBlocked blocked;
   // The program's static TLS comes out of the stack, and may not fit in a small one.
   const bool started = start_with_stack(kSmallStack, thread, body, argument) ||
                        start_with_stack(0, thread, body, argument);
-  pthread_sigmask(SIG_SETMASK, &previous, nullptr);
   if (started) pthread_setname_np(thread, name);
   return started;
+}
+
+void join_helper(pthread_t thread) {
+  expect_no_lock();
+  pthread_join(thread, nullptr);
 }
 
 }  // namespace dgcx::thread

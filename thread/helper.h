@@ -9,4 +9,7 @@ namespace dgcx::thread {
 // caller has suspended the other threads.
 bool start_helper(pthread_t& thread, const char* name, void* (*body)(void*), void* argument);
 
+// Waits for one to end. Calls free, so no lock may be held either.
+void join_helper(pthread_t thread);
+
 }  // namespace dgcx::thread

@@ -4,14 +4,16 @@
 #include "thread/loaded_objects.h"
 
 #include <link.h>
-#include <sys/mman.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
+#include <array>
 #include <span>
 
-#include "base/mapping.h"
+#include "arch/readable.h"
 #include "config.h"
+
+// From glibc 2.35.
+extern "C" [[gnu::weak, gnu::visibility("default")]] int find_object(
+    uintptr_t address, void* result) asm("_dl_find_object");
 
 namespace dgcx::thread {
 namespace {
@@ -34,23 +36,48 @@ void for_each_segment(SegmentVisitor visit) {
   dl_iterate_phdr(visit_object, &visit);
 }
 
-bool is_mapped(uintptr_t begin, size_t size) {
-  const uintptr_t page = round_down(begin, os_page_size());
-  return begin != 0 && syscall(SYS_msync, page, begin + size - page, MS_ASYNC) == 0;
+// The thread may have been stopped while it was updating its vector, or may not have updated it
+// since a library was unloaded. So nothing in it is trusted to be mapped.
+DGCX_READS_ANY_MEMORY VectorEntry entry_of(pthread_t thread, size_t module, size_t size) {
+  const uintptr_t thread_pointer =
+      thread + (address_of(__builtin_thread_pointer()) - pthread_self());
+  const auto* vector = *pointer_to<const VectorEntry*>(thread_pointer + DGCX_DTV_OFFSET);
+  if (!arch::is_mapped(address_of(vector) - sizeof *vector, (module + 2) * sizeof *vector) ||
+      module > vector[-1].block || !arch::is_mapped(vector[module].block, size))
+    return {};
+  return {vector[module].block, vector[module].allocation};
 }
 
 }  // namespace
 
-// The thread may have been stopped while it was updating its vector, or may not have updated it
-// since a library was unloaded. So nothing in it is trusted to be mapped.
-DGCX_READS_ANY_MEMORY uintptr_t thread_local_block(pthread_t thread, size_t module, size_t size) {
-  const uintptr_t thread_pointer =
-      thread + (address_of(__builtin_thread_pointer()) - pthread_self());
-  const auto* vector = *pointer_to<const VectorEntry*>(thread_pointer + DGCX_DTV_OFFSET);
-  if (!is_mapped(address_of(vector) - sizeof *vector, (module + 2) * sizeof *vector) ||
-      module > vector[-1].block)
-    return 0;
-  return is_mapped(vector[module].block, size) ? vector[module].block : 0;
+uintptr_t thread_local_block(pthread_t thread, size_t module, size_t size) {
+  return entry_of(thread, module, size).block;
+}
+
+std::optional<ptrdiff_t> static_block_offset(size_t module, size_t size) {
+  const VectorEntry entry = entry_of(pthread_self(), module, size);
+  if (entry.block == 0 || entry.allocation != 0) return {};
+  return entry.block - pthread_self();
+}
+
+LoadedObject object_at(uintptr_t address) {
+  std::array<uint64_t, 16> unused;
+  if (find_object != nullptr && find_object(address, unused.data()) != 0) return {};
+  expect_no_lock();
+  LoadedObject found{.segment = address};
+  const auto search = [](dl_phdr_info* object, size_t /*size*/, void* context) {
+    auto& result = *static_cast<LoadedObject*>(context);
+    LoadedObject each{object->dlpi_name, 0, object->dlpi_tls_modid};
+    for (const ElfW(Phdr) & segment : std::span(object->dlpi_phdr, object->dlpi_phnum)) {
+      const uintptr_t start = round_down(object->dlpi_addr + segment.p_vaddr, kWordSize);
+      if (segment.p_type == PT_LOAD && result.segment - start < segment.p_memsz)
+        each.segment = start;
+      if (segment.p_type == PT_TLS) each.tls_size = segment.p_memsz;
+    }
+    if (each.segment != 0) result = each;
+    return each.segment != 0 ? 1 : 0;
+  };
+  return dl_iterate_phdr(search, &found) != 0 ? found : LoadedObject{};
 }
 
 void with_loader_locked(FunctionRef<void()> body) {

@@ -1,9 +1,22 @@
 // The static data and thread-local storage of the program and its libraries.
 #pragma once
 
+#include <optional>
+
 #include "thread/world.h"
 
 namespace dgcx::thread {
+
+struct LoadedObject {
+  const char* path = "";  // Empty for the program itself.
+  uintptr_t segment = 0;  // The start of the one that was asked about, or 0 if there is none.
+  size_t tls_module = 0;
+  size_t tls_size = 0;
+};
+
+// The object that holds this address. Takes the loader's lock, unless libc can tell without it that
+// there is none.
+LoadedObject object_at(uintptr_t address);
 
 // Runs body() with the loader's lock held, which must come before any of dgcx's. A world that is
 // stopped in there has no thread halfway through dlopen() or dlclose(), and nothing is unmapped.
@@ -15,6 +28,9 @@ void scan_thread_locals(RangeVisitor visit);
 
 // Where a suspended thread, or this one, has the `size` bytes of a module's TLS. 0 if it has none.
 uintptr_t thread_local_block(pthread_t thread, size_t module, size_t size);
+
+// How far from its handle every thread has them, if this thread knows them to be in static TLS.
+std::optional<ptrdiff_t> static_block_offset(size_t module, size_t size);
 
 // Whether libc keeps TLS where scan_thread_locals() looks for it.
 bool can_find_thread_locals();

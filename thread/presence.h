@@ -1,15 +1,17 @@
 // Whether a thread is running, as the stopper and the thread itself agree through one word.
 //
-//                  enter a region                 stopper
-//      kRunning  ----------------->  kParked  <------------>  kHeld
-//       |   ^    <-----------------                             |
-//       |   |          leave                                    | leave
-//       |   +------------------- resume ----------+             |
-//       v stopper                                 |             v
-//      kSignalled  ---- handler or safepoint ---> kStopped <----+
+//                 enter a region           stopper            stopper, if sure
+//      kRunning  --------------->  kParked  ---->  kClaimed  ---------------->  kHeld
+//         |      <---------------                     |                           |
+//         |           leave                           | leave, or                 | leave
+//         | stopper                                   | stopper in doubt          |
+//         v                                           |                           v
+//      kSignalled  <----------------------------------+                        kStopped
+//         +------------------------- handler or safepoint ------------------------^
 //
-// Because the stopper must win kRunning -> kSignalled before it sends a signal, and the thread must
-// win kRunning -> kParked before it blocks, no stop signal ever interrupts a blocking region.
+// Resuming turns kHeld into kParked, and kStopped into kRunning. The stopper must win kRunning ->
+// kSignalled before it sends a signal, and the thread must win kRunning -> kParked before it
+// blocks, so a stop signal interrupts a blocking region only when that is in doubt.
 //
 // The word is in static TLS, at the same offset from every thread's handle. So the stopper finds it
 // for any thread, even one that has never called dgcx, and a region needs no registration.
@@ -31,20 +33,40 @@ struct Snapshot {
   // them.
   uintptr_t side_begin = 0;
   uintptr_t side_end = 0;
+  // For the host, during a pause.
+  mutable void* host_word = nullptr;
+  // For a region: later frames overwrite this if the thread has jumped out.
+  uintptr_t witness = ~address_of(this);
+
+  DGCX_READS_ANY_MEMORY bool is_intact() const { return witness == ~address_of(this); }
+};
+
+// Why a thread in a region cannot touch the heap, for as long as it stays there.
+enum class Region : uint8_t {
+  kSealed,    // It is in dgcx's own code, with every signal blocked.
+  kLibcWait,  // It is in one of libc's waits.
+  kPromised,  // The program says so.
 };
 
 struct Presence {
-  enum State : uint32_t { kRunning, kParked, kHeld, kSignalled, kStopped, kEnded };
+  enum State : uint32_t { kRunning, kParked, kClaimed, kHeld, kSignalled, kStopped, kEnded };
 
-  // Sequentially consistent throughout. A change publishes `snapshot` and the stack under it.
+  // Sequentially consistent throughout. A change publishes `snapshot`, the stack under it, and
+  // `region`.
   Futex state{kRunning};
-  std::atomic<bool> signal_pending{false};
-  const Snapshot* snapshot = nullptr;
-  // For the host, during a pause.
-  void* host_word = nullptr;
-  // The end of the alternate signal stack, as a handler of the program's last saw it.
+  // For the stopper: the thread's CPU time when it was last found asleep in its wait.
+  uint32_t asleep_at = 0;
+  // Relaxed: the stopper may read these as the thread leaves, and then loses the race for `state`.
+  std::atomic<const Snapshot*> snapshot{nullptr};
+  std::atomic<Region> region{};
+  // The alternate signal stack, as a handler of the program's last saw it.
+  uint32_t alternate_stack_size = 0;
   uintptr_t alternate_stack_end = 0;
-  uintptr_t alternate_stack_size = 0;
+
+  void describe(const Snapshot* where, Region why) {
+    snapshot.store(where, std::memory_order_relaxed);
+    region.store(why, std::memory_order_relaxed);
+  }
 };
 
 inline DGCX_THREAD_LOCAL Presence t_presence;

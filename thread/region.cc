@@ -1,5 +1,6 @@
 #include "thread/region.h"
 
+#include <algorithm>
 #include <csignal>
 
 #include "arch/registers.h"
@@ -16,37 +17,52 @@ bool may_be_on_alternate_stack(uintptr_t here) {
   return t_presence.alternate_stack_end - here <= t_presence.alternate_stack_size;
 }
 
-void enter_region(const Snapshot& snapshot) {
+void enter_region(const Snapshot& snapshot, Region region) {
   for (;;) {
-    t_presence.snapshot = &snapshot;
+    leave_region();  // A handler that dgcx never saw may have jumped out of one, or be running.
+    t_presence.describe(&snapshot, region);
     uint32_t state = Presence::kRunning;
     if (t_presence.state.compare_exchange_strong(state, Presence::kParked)) return;
-    safepoint();
   }
+}
+
+bool is_in_promised_region(uintptr_t here) {
+  const uint32_t state = t_presence.state;
+  const Snapshot* snapshot = t_presence.snapshot;
+  return state != Presence::kRunning && state != Presence::kSignalled &&
+         t_presence.region == Region::kPromised && address_of(snapshot) > here &&
+         snapshot->is_intact();
 }
 
 }  // namespace
 
-[[gnu::noinline]] void run_blocking(FunctionRef<void()> body) {
+[[gnu::noinline]] void run_blocking(Region region, FunctionRef<void()> body) {
   arch::Registers registers;
   arch::capture(registers);
   const Snapshot snapshot{arch::stack_pointer()};
-  const uint32_t state = t_presence.state;
-  const bool nested = state == Presence::kParked || state == Presence::kHeld;
-  if (nested || !regions_are_enabled() || may_be_on_alternate_stack(snapshot.stack_top))
+  if (!regions_are_enabled() || is_in_promised_region(snapshot.stack_top) ||
+      may_be_on_alternate_stack(snapshot.stack_top))
     return body();
   // This may be a handler that has interrupted the entry to another region.
   const Snapshot* interrupted = t_presence.snapshot;
+  const Region interrupted_region = t_presence.region;
   with_cleanup(
       [&] {
-        enter_region(snapshot);
+        enter_region(snapshot, region);
         body();
       },
       [&] {
         leave_region();
-        t_presence.snapshot = interrupted;
+        t_presence.describe(interrupted, interrupted_region);
       });
   asm volatile("" : : "m"(registers));
+}
+
+void wait_in_region(const Futex& word, uint32_t expected, Duration timeout) {
+  const auto wait = [&] { futex_wait_for(word, expected, timeout); };
+  if (!regions_are_enabled() || may_be_on_alternate_stack(arch::stack_pointer())) return wait();
+  const arch::SignalsBlocked blocked;
+  run_blocking(Region::kSealed, wait);
 }
 
 void before_program_handler() {
@@ -55,7 +71,7 @@ void before_program_handler() {
   stack_t alternate{};
   sigaltstack(nullptr, &alternate);
   t_presence.alternate_stack_end = address_of(alternate.ss_sp) + alternate.ss_size;
-  t_presence.alternate_stack_size = alternate.ss_size;
+  t_presence.alternate_stack_size = std::min<size_t>(alternate.ss_size, UINT32_MAX);
 }
 
 void enable_regions_if_possible() {

@@ -7,7 +7,7 @@
 
 namespace dgcx::thread {
 
-// Regions are safe only while every signal handler goes through a trampoline that leaves them.
+// Regions need the libc wrappers, whose trampolines leave them before a signal handler runs.
 // Relaxed: a thread that sees it late just takes a signal.
 inline constinit std::atomic<bool> g_regions_enabled{false};
 
@@ -15,7 +15,10 @@ inline bool regions_are_enabled() { return g_regions_enabled.load(std::memory_or
 
 // Calls body() inside a region, or plainly where there can be none. Keeps errno, and lets thread
 // cancellation and exceptions unwind through.
-void run_blocking(FunctionRef<void()> body);
+void run_blocking(Region region, FunctionRef<void()> body);
+
+// As futex_wait_for(), in a sealed region if there can be one.
+void wait_in_region(const Futex& word, uint32_t expected, Duration timeout);
 
 // For a trampoline, before the program's handler. The interrupted call goes on outside its region.
 void before_program_handler();

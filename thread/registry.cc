@@ -5,6 +5,7 @@
 
 #include "base/mapping.h"
 #include "base/message.h"
+#include "thread/world.h"
 
 namespace dgcx::thread {
 namespace {
@@ -58,7 +59,7 @@ Record* enroll() {
     if (g_first != nullptr) g_first->previous = record;
     g_first = t_current = record;
   }
-  // Outside the lock, since it may call malloc.
+  expect_no_lock();  // This may call malloc.
   if (pthread_setspecific(g_exit_key, t_current) != 0) retire(*t_current);
   return t_current;
 }

@@ -22,6 +22,7 @@ struct alignas(kCacheLineSize) Record {
 
   // Owned by world.cc. The stack's end is 0 unless the thread is attached.
   uintptr_t stack_end = 0;
+  uintptr_t stack_limit = 0;  // It never grows below this.
   Record* next_attached = nullptr;
   void (*on_exit_attached)(Record&) = nullptr;
 

@@ -2,29 +2,42 @@
 
 #include <csignal>
 #include <cstddef>
+#include <optional>
 
+#include "arch/readable.h"
 #include "arch/registers.h"
-#include "base/message.h"
 
 namespace dgcx::thread {
 namespace {
 
-bool holds(const stack_t& stack, uintptr_t address) {
-  return address - address_of(stack.ss_sp) < stack.ss_size;
-}
+struct Stacks {
+  uintptr_t own_top;
+  uintptr_t alternate_end;
+};
 
 // The signal that moved the thread to its alternate stack left a context near the top of that
 // stack. A context is known by its description of the alternate stack itself.
-DGCX_READS_ANY_MEMORY Snapshot snapshot_on(const stack_t& alternate, uintptr_t here) {
+//
+// There is none if the program has given those addresses up without telling the kernel, and an
+// ordinary stack has taken their place.
+DGCX_READS_ANY_MEMORY std::optional<Stacks> stacks_if_on(const stack_t& alternate, uintptr_t here) {
   const uintptr_t end = address_of(alternate.ss_sp) + alternate.ss_size;
-  for (uintptr_t at = round_down(end - sizeof(stack_t), kWordSize); at > here; at -= kWordSize) {
+  if (here - address_of(alternate.ss_sp) >= alternate.ss_size ||
+      !arch::is_readable(here, end - here))
+    return {};
+  for (uintptr_t at = round_down(end - sizeof(mcontext_t), kWordSize); at > here; at -= kWordSize) {
     const auto& described = *pointer_to<const stack_t>(at);
     if (described.ss_sp != alternate.ss_sp || described.ss_size != alternate.ss_size) continue;
-    const uintptr_t left_at =
-        arch::stack_pointer_in(*pointer_to<const ucontext_t>(at - offsetof(ucontext_t, uc_stack)));
-    return {left_at - arch::kRedZoneSize, here, end};
+    const auto& context = *pointer_to<const ucontext_t>(at - offsetof(ucontext_t, uc_stack));
+    const uintptr_t left_at = arch::stack_pointer_in(context);
+    // The kernel's context has no link, and came from another stack. Copies of the description,
+    // such as the caller's own, lie among anything.
+    if (&described != &alternate && context.uc_link == nullptr &&
+        left_at - address_of(alternate.ss_sp) >= alternate.ss_size &&
+        arch::is_readable(left_at, kWordSize))
+      return Stacks{left_at - arch::kRedZoneSize, end};
   }
-  fatal("a thread is on its alternate signal stack, but no signal took it there");
+  return {};
 }
 
 }  // namespace
@@ -32,11 +45,13 @@ DGCX_READS_ANY_MEMORY Snapshot snapshot_on(const stack_t& alternate, uintptr_t h
 Snapshot snapshot_from(uintptr_t here) {
   stack_t alternate{};
   sigaltstack(nullptr, &alternate);
-  return holds(alternate, here) ? snapshot_on(alternate, here) : Snapshot{here};
+  const std::optional<Stacks> both = stacks_if_on(alternate, here);
+  return both ? Snapshot{both->own_top, here, both->alternate_end} : Snapshot{here};
 }
 
 Snapshot snapshot_in_handler(uintptr_t here, const ucontext_t& interrupted) {
-  if (holds(interrupted.uc_stack, here)) return snapshot_on(interrupted.uc_stack, here);
+  if (const std::optional<Stacks> both = stacks_if_on(interrupted.uc_stack, here))
+    return {both->own_top, here, both->alternate_end};
   const uintptr_t top = arch::stack_pointer_in(interrupted);
   return {top, here, top};
 }

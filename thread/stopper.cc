@@ -1,13 +1,14 @@
 #include "thread/stopper.h"
 
-#include <cstring>
+#include <cerrno>
+#include <optional>
 #include <utility>
 
 #include "arch/registers.h"
 #include "base/errno_guard.h"
-#include "base/message.h"
-#include "base/options.h"
+#include "thread/alibi.h"
 #include "thread/snapshot.h"
+#include "thread/stop_signals.h"
 #include "thread/straggler.h"
 
 namespace dgcx::thread {
@@ -17,7 +18,6 @@ using enum Presence::State;
 
 constinit Futex g_awaited{0};  // Threads that have been signalled and have not stopped yet.
 constinit Futex g_resumes{0};
-int g_signal = 0;
 
 bool change(Presence& presence, uint32_t from, uint32_t to) {
   return presence.state.compare_exchange_strong(from, to);
@@ -35,7 +35,7 @@ void wait_while_stopped() {
 // Every signal is blocked, so nothing else on this thread changes its presence.
 void stop_here(const Snapshot& snapshot) {
   // The thread may have been about to enter a region.
-  const Snapshot* interrupted = std::exchange(t_presence.snapshot, &snapshot);
+  const Snapshot* interrupted = t_presence.snapshot.exchange(&snapshot);
   t_presence.state = kStopped;
   acknowledge();
   wait_while_stopped();
@@ -43,52 +43,32 @@ void stop_here(const Snapshot& snapshot) {
 }
 
 void on_stop_signal(int /*signal*/, siginfo_t* /*info*/, void* context) {
-  // Cleared first: the stopper changes the state and then reads this, so one of us sees the other.
-  t_presence.signal_pending = false;
   if (t_presence.state != kSignalled) return;  // It has stopped at a safepoint already.
   stop_here(snapshot_in_handler(arch::stack_pointer(), *static_cast<const ucontext_t*>(context)));
 }
 
-// Installs the handler if it is not there: programs reset signals that they know nothing of. Unless
-// the user named a signal, moves on from one that the program has taken for itself.
-void prepare_signal() {
-  constexpr int kPreferredOffset = 9;  // Clear of druntime's, libgc's and the usual first choices.
-  const int named = options().stop_signal;
-  if (g_signal == 0) g_signal = named != 0 ? named : SIGRTMIN + kPreferredOffset;
-  for (;; ++g_signal) {
-    struct sigaction present {};
-    sigaction(g_signal, nullptr, &present);
-    if (present.sa_sigaction == on_stop_signal) return;
-    if (named != 0 || present.sa_handler == SIG_DFL || present.sa_handler == SIG_IGN ||
-        g_signal == SIGRTMAX)
-      break;
-  }
-  struct sigaction action {};
-  action.sa_sigaction = on_stop_signal;
-  action.sa_flags = SA_SIGINFO | SA_RESTART;
-  // Not sigfillset(), which leaves out the signal that glibc cancels threads with.
-  std::memset(&action.sa_mask, 0xff, sizeof action.sa_mask);
-  if (sigaction(g_signal, &action, nullptr) != 0)
-    fatal("cannot handle signal %d, which stops threads", g_signal);
-}
+constinit StopSignals g_signals(on_stop_signal);
 
-// Returns whether the thread is running, and must be signalled.
-bool claim(Presence& presence) {
-  // A list may name a thread twice.
-  for (uint32_t state = presence.state; state == kRunning || state == kParked;
-       state = presence.state) {
-    if (change(presence, kParked, kHeld)) return false;
-    ++g_awaited;  // Before the thread can answer.
-    if (change(presence, kRunning, kSignalled)) return true;
-    --g_awaited;
-  }
+// After this the stopper waits for the thread's answer, or gives that itself.
+bool claim_as(Presence& presence, uint32_t from, uint32_t to) {
+  ++g_awaited;  // Before the thread can answer.
+  if (change(presence, from, to)) return true;
+  --g_awaited;
   return false;
 }
 
-void send_signal(pthread_t thread) {
-  // One is enough, and a thread that has it masked would collect them without limit.
-  std::atomic<bool>& pending = presence_of(thread).signal_pending;
-  if (!pending.exchange(true) && pthread_kill(thread, g_signal) != 0) pending = false;
+[[gnu::noinline]] void stop_if_asked() {
+  if (t_presence.state != kSignalled) return;
+  const ErrnoGuard errno_guard;
+  arch::Registers registers;
+  arch::capture(registers);
+  {
+    // The stop signal, if it is on its way, arrives at the end of this, and not in the caller's
+    // next system call.
+    const arch::SignalsBlocked blocked;
+    if (t_presence.state == kSignalled) stop_here(snapshot_from(arch::stack_pointer()));
+  }
+  asm volatile("" : : "m"(registers));
 }
 
 void for_each_other(ThreadList threads, FunctionRef<void(pthread_t)> visit) {
@@ -98,35 +78,89 @@ void for_each_other(ThreadList threads, FunctionRef<void(pthread_t)> visit) {
   });
 }
 
-void wait_for_answers(ThreadList threads) {
-  if (spin_until([] { return g_awaited == 0; })) return;
-  Patience patience;
-  for (uint32_t awaited = 0; (awaited = g_awaited) != 0;) {
-    if (patience.wait(g_awaited, awaited)) continue;
-    for_each_other(threads, [&](pthread_t thread) {
-      if (presence_of(thread).state != kSignalled) return;
-      if (has_ended(thread)) {
-        if (change(presence_of(thread), kSignalled, kEnded)) acknowledge();
-        return;
+// One stopping of the world.
+class Stop {
+ public:
+  explicit Stop(ThreadList threads) : threads_(threads) {}
+
+  void run() {
+    for_each_other(threads_, [&](pthread_t thread) { claim(thread); });
+    // A thread that was running may have installed a handler just before it stopped.
+    do {
+      check_alibis();
+    } while (wait_for_answers() && has_claimed_);
+  }
+
+ private:
+  void claim(pthread_t thread) {
+    Presence& presence = presence_of(thread);
+    // A list may name a thread twice.
+    for (uint32_t state = presence.state; state == kRunning || state == kParked;
+         state = presence.state) {
+      if (!claim_as(presence, state, state == kParked ? kClaimed : kSignalled)) continue;
+      state == kParked ? void(has_claimed_ = true) : send_signal(thread);
+    }
+  }
+
+  // Holds each claimed thread, or signals it.
+  void check_alibis() {
+    if (!has_claimed_) return;
+    std::optional<bool> are_regions_safe;
+    for_each_other(threads_, [&](pthread_t thread) {
+      Presence& presence = presence_of(thread);
+      const uint32_t state = presence.state;
+      if (state != kClaimed && state != kHeld) return;
+      const bool is_sealed = presence.region == Region::kSealed;
+      if (!is_sealed && !are_regions_safe) are_regions_safe = !has_unseen_handler();
+      const bool is_safe = is_sealed || *are_regions_safe;
+      if (state == kHeld) {
+        if (!is_safe && claim_as(presence, kHeld, kSignalled)) send_signal(thread);
+      } else if (is_safe && is_still_in_its_region(thread)) {
+        if (change(presence, kClaimed, kHeld)) --g_awaited;
+      } else if (change(presence, kClaimed, kSignalled)) {
+        send_signal(thread);
       }
-      send_signal(thread);  // The system's queue may have been full.
-      if (patience.has_just_run_out()) name_straggler(thread, g_signal);
     });
   }
-}
+
+  void send_signal(pthread_t thread) {
+    has_signalled_ = true;
+    if (signal_ == 0 || (signal_ != StopSignals::kSpare && g_signals.is_using_spare()))
+      signal_ = g_signals.prepare();
+    if (pthread_kill(thread, signal_) == EAGAIN && g_signals.change_to_spare())
+      pthread_kill(thread, StopSignals::kSpare);
+  }
+
+  // Returns whether any thread had been signalled since the last call.
+  bool wait_for_answers() {
+    spin_until([] { return g_awaited == 0; });
+    Patience patience;
+    for (uint32_t awaited = 0; (awaited = g_awaited) != 0;) {
+      if (patience.wait(g_awaited, awaited)) continue;
+      for_each_other(threads_, [&](pthread_t thread) {
+        if (presence_of(thread).state != kSignalled) return;
+        if (has_ended(thread)) {
+          if (change(presence_of(thread), kSignalled, kEnded)) acknowledge();
+          return;
+        }
+        // It may have the signal masked, or have taken it for one of its own.
+        g_signals.change_to_spare();
+        send_signal(thread);
+        if (patience.has_just_run_out()) name_straggler(thread, signal_);
+      });
+    }
+    return std::exchange(has_signalled_, false);
+  }
+
+  ThreadList threads_;
+  int signal_ = 0;
+  bool has_claimed_ = false;
+  bool has_signalled_ = false;
+};
 
 }  // namespace
 
-void stop_threads(ThreadList threads) {
-  bool prepared = false;
-  for_each_other(threads, [&](pthread_t thread) {
-    if (!claim(presence_of(thread))) return;
-    if (!prepared) prepare_signal();
-    prepared = true;
-    send_signal(thread);
-  });
-  wait_for_answers(threads);
-}
+void stop_threads(ThreadList threads) { Stop(threads).run(); }
 
 void resume_threads(ThreadList threads) {
   bool any_waiting = false;
@@ -144,44 +178,50 @@ void resume_threads(ThreadList threads) {
 const Snapshot* snapshot_of(pthread_t thread) {
   const Presence& presence = presence_of(thread);
   const uint32_t state = presence.state;
-  return state == kHeld || state == kStopped ? presence.snapshot : nullptr;
+  return state == kHeld || state == kStopped ? presence.snapshot.load() : nullptr;
 }
 
-[[gnu::noinline]] void safepoint() {
+void safepoint() {
   if (t_presence.state != kSignalled) return;
-  const ErrnoGuard errno_guard;
-  arch::Registers registers;
-  arch::capture(registers);
-  sigset_t all;
-  sigset_t previous;
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &previous);
-  if (t_presence.state == kSignalled) stop_here(snapshot_from(arch::stack_pointer()));
-  // The stop signal, if it was on its way, arrives now, and not in the caller's next system call.
-  pthread_sigmask(SIG_SETMASK, &previous, nullptr);
-  asm volatile("" : : "m"(registers));
+  // Or one real-time signal would stay queued for each pause.
+  if ((arch::change_signal_mask(SIG_BLOCK, 0) & StopSignals::candidates()) != 0)
+    g_signals.change_to_spare();
+  stop_if_asked();
 }
 
 void leave_region() {
   for (;;) {
     const uint32_t state = t_presence.state;
-    if (state == kRunning || state == kSignalled) return;
-    if (state == kParked && change(t_presence, kParked, kRunning)) return;
+    if (state == kRunning || (state == kParked && change(t_presence, kParked, kRunning))) return;
+    // Nobody has vouched for the region's snapshot, so this takes a new one.
+    if (state == kSignalled || change(t_presence, kClaimed, kSignalled)) return stop_if_asked();
     // A handler may interrupt this wait, but its trampoline then comes here and waits too.
     if (state == kStopped || change(t_presence, kHeld, kStopped)) return wait_while_stopped();
   }
+}
+
+arch::SignalMask without_stop_signal(arch::SignalMask signals) {
+  if ((signals & (StopSignals::candidates() | arch::mask_of(StopSignals::kSpare))) == 0)
+    return signals;
+  g_signals.change_to_spare();
+  stop_if_asked();  // A real-time signal may be on its way already.
+  return signals & ~withheld_signal();
+}
+
+arch::SignalMask withheld_signal() {
+  return g_signals.is_using_spare() ? arch::mask_of(StopSignals::kSpare) : 0;
+}
+
+void unmask_stop_signal() {
+  const arch::SignalMask blocked = arch::change_signal_mask(SIG_BLOCK, 0);
+  if (const arch::SignalMask unwanted = blocked & ~without_stop_signal(blocked))
+    arch::change_signal_mask(SIG_UNBLOCK, unwanted);
 }
 
 bool is_stop_handler(const void* handler) {
   return handler == reinterpret_cast<const void*>(on_stop_signal);
 }
 
-void remove_stop_handler() {
-  struct sigaction present {};
-  if (g_signal != 0 && sigaction(g_signal, nullptr, &present) == 0 &&
-      present.sa_sigaction == on_stop_signal) {
-    signal(g_signal, SIG_IGN);  // One may still be pending.
-  }
-}
+void remove_stop_handler() { g_signals.remove_handlers(); }
 
 }  // namespace dgcx::thread

@@ -1,11 +1,13 @@
 // Stops and resumes the threads of a list that the caller owns and keeps fixed meanwhile.
 //
-// A thread in a blocking region is claimed where it is. The others are all signalled, and then
-// waited for once. One futex wake resumes them. One thread at a time may use this.
+// A thread in a blocking region is held where it is, if it has an alibi. The others are all
+// signalled, and then waited for once. One futex wake resumes them. One thread at a time may use
+// this.
 #pragma once
 
 #include <csignal>
 
+#include "arch/signals.h"
 #include "base/function_ref.h"
 #include "thread/presence.h"
 
@@ -27,6 +29,15 @@ void safepoint();
 // Returns once this thread is not in a blocking region, waiting out a pause that has claimed it.
 // Safe in a handler.
 void leave_region();
+
+// For a thread that is about to block these signals, or to wait for them. Returns those that it
+// may, and still be stopped. Safe in a handler.
+arch::SignalMask without_stop_signal(arch::SignalMask signals);
+// The one that it leaves out, or none.
+arch::SignalMask withheld_signal();
+
+// For a thread that may have inherited a mask, or been given one by libc.
+void unmask_stop_signal();
 
 bool is_stop_handler(const void* handler);
 

@@ -39,7 +39,7 @@ const char* likely_cause(std::string_view status, int signal) {
   uint64_t blocked = 0;
   std::from_chars(hex.data(), hex.data() + hex.size(), blocked, 16);
   if ((blocked >> (signal - 1) & 1) != 0)
-    return "it has the signal masked. Unmask it, or choose another with DGCX_OPTS=signal=N";
+    return "it has the signal masked, by a call that dgcx does not see";
   if (field(status, "State").starts_with('D'))
     return "it is stuck in the kernel, on a disk or in vfork()";
   return "it is not being scheduled, or something else is consuming the signal";

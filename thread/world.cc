@@ -2,8 +2,10 @@
 
 #include <unistd.h>
 
+#include <bit>
 #include <cerrno>
 
+#include "arch/readable.h"
 #include "base/message.h"
 #include "base/reentrant_lock.h"
 #include "thread/snapshot.h"
@@ -22,7 +24,9 @@ void list_attached(FunctionRef<void(pthread_t)> visit) {
   for_each_attached([&](const Record& record) { visit(record.handle); });
 }
 
-uintptr_t own_stack_end() {
+// Returns the end of the calling thread's stack, or 0.
+uintptr_t find_own_stack(uintptr_t& limit) {
+  expect_no_lock();
   pthread_attr_t attributes;
   if (const int error = pthread_getattr_np(pthread_self(), &attributes)) {
     // For the first thread that call reads /proc, which may not be there.
@@ -32,7 +36,24 @@ uintptr_t own_stack_end() {
   size_t size = 0;
   pthread_attr_getstack(&attributes, &lowest, &size);
   pthread_attr_destroy(&attributes);
-  return address_of(lowest) + size;
+  limit = address_of(lowest);
+  return limit + size;
+}
+
+// Where to scan the thread's own stack from. If it is running on another, such as a coroutine's,
+// nobody knows where it left its own, so that is all of it.
+uintptr_t own_stack_top_of(const Record& record, uintptr_t top) {
+  const auto is_own = [&](uintptr_t address) {
+    // The first thread's stack is mapped only as far as it has grown.
+    return address >= record.stack_limit && address < record.stack_end &&
+           arch::is_mapped(address, record.stack_end - address);
+  };
+  if (is_own(top)) return top;
+  top = record.stack_end;
+  for (size_t step = std::bit_floor(record.stack_end); step >= kWordSize; step /= 2) {
+    if (step <= top && is_own(top - step)) top -= step;
+  }
+  return top;
 }
 
 // An attached thread that waits here may be one that the holder is waiting for.
@@ -55,10 +76,13 @@ void remove(Record& record) {
 bool attach() {
   if (is_attached()) return true;
   Record* self = enroll();
-  const uintptr_t stack_end = own_stack_end();
+  uintptr_t stack_limit = 0;
+  const uintptr_t stack_end = find_own_stack(stack_limit);
   if (self == nullptr || stack_end == 0) return false;
+  unmask_stop_signal();
   const Locked locked(g_world_lock);
   self->stack_end = stack_end;
+  self->stack_limit = stack_limit;
   self->on_exit_attached = remove;
   self->next_attached = g_first_attached;
   g_first_attached = self;
@@ -90,7 +114,7 @@ void scan_stacks(uintptr_t own_stack_top, RangeVisitor visit) {
     const Snapshot* snapshot = &record == current() ? &own : snapshot_of(record.handle);
     if (snapshot == nullptr) return;  // It has ended.
     if (snapshot->side_begin != 0) visit(snapshot->side_begin, snapshot->side_end);
-    visit(snapshot->stack_top, record.stack_end);
+    visit(own_stack_top_of(record, snapshot->stack_top), record.stack_end);
   });
 }
 

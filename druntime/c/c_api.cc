@@ -36,7 +36,7 @@ int status(bool succeeded) { return succeeded ? 0 : -1; }
     if (void* block = gcx::try_allocate(gcx::kClassOf[size], attrs)) [[likely]]
       return block;
   }
-  return allocate_slowly(size, attrs);
+  return gcx::on_clean_stack<allocate_slowly>(size, attrs);
 }
 
 void collect(gcx::Cause cause) {
@@ -135,7 +135,7 @@ int dgcx_resume_all() {
 
 void* dgcx_call_blocking(void* (*function)(void*), void* argument) {
   void* result = nullptr;
-  thread::run_blocking([&] { result = function(argument); });
+  thread::run_blocking(thread::Region::kPromised, [&] { result = function(argument); });
   return result;
 }
 

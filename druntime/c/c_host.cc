@@ -21,15 +21,10 @@ constinit CHost g_c_host;
 constinit std::atomic<bool> g_started{false};
 
 [[gnu::noinline]] bool start_once() {
-  static constinit Lock lock;
-  const Locked locked(lock);
   start_up();
-  if (gcx::g_host == nullptr && has_seen_runtime()) {
-    start_adopted_collector();
-  } else if (gcx::g_host == nullptr && !gcx::start_standalone(g_c_host)) {
-    return false;
-  }
-  return g_started = gcx::g_host != nullptr;
+  if (has_seen_runtime() && gcx::g_host == nullptr) start_adopted_collector();
+  if (has_seen_runtime() && gcx::g_host != &g_c_host) return g_started = gcx::g_host != nullptr;
+  return g_started = gcx::start_standalone(g_c_host);
 }
 
 }  // namespace

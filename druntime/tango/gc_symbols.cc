@@ -39,12 +39,16 @@ void* out_of_memory() {
   return nullptr;
 }
 
-[[gnu::noinline]] void* allocate_or_throw(size_t size, uint32_t attrs, gcx::Contents contents) {
+[[gnu::noinline]] void* allocate_slowly(size_t size, uint32_t attrs, gcx::Contents contents) {
   if (size == 0) return nullptr;
   start();
   recover_from_finalizer_throw();
   void* base = gcx::allocate_untyped(size, attrs & kStoredAttrs, contents).base;
   return base != nullptr ? base : out_of_memory();
+}
+
+void* allocate_or_throw(size_t size, uint32_t attrs, gcx::Contents contents) {
+  return gcx::on_clean_stack<allocate_slowly>(size, attrs, contents);
 }
 
 int saturated(size_t bytes) { return static_cast<int>(std::min<size_t>(bytes, INT32_MAX)); }
@@ -211,7 +215,8 @@ DGCX_EXPORT void gc_usage(size_t* used, size_t* free, size_t* last) {
 
 DGCX_EXPORT void* gc_weakpointerCreate(void* object) {
   if (object == nullptr) return nullptr;
-  gcx::WeakReference* reference = gcx::g_weak_references.create(object, gcx::g_heap.find(object).base);
+  gcx::WeakReference* reference =
+      gcx::g_weak_references.create(object, gcx::g_heap.find(object).base);
   if (reference == nullptr) return out_of_memory();
   if (has_dispose_events()) {
     rt_attachDisposeEvent(object, has_own_block(object) ? make_delegate(nullptr, clear_all_for)

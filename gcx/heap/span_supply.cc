@@ -129,7 +129,8 @@ bool SpanSupply::awaits_sweep(const void* address) const {
   for (;;) {
     const size_t sweep = sweeps_;
     const PageIndex span = spans_.map().span_of(address);
-    if (!unswept_.peek(span) || State::peek(spans_.state_of(address)).colour() == live_) return false;
+    if (!unswept_.peek(span) || State::peek(spans_.state_of(address)).colour() == live_)
+      return false;
     // Once the span is swept, its survivors may get another colour.
     if (unswept_.peek(span) && sweeps_ == sweep) return true;
   }

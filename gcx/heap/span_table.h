@@ -25,7 +25,7 @@ struct Span {
   std::atomic<uint32_t> pages;  // Read without the lock for a large block, which can grow.
   PageIndex next;               // In its bin, its owner's list, or that waiting for readers.
   PageIndex previous;
-  uint16_t vacancies;  // For its next owner. Too high if the last one reused freed slots.
+  uint16_t vacancies;     // For its next owner. Too high if the last one reused freed slots.
   uint16_t unused_pages;  // At the end of a large block. See clear_past().
   SizeClass size_class;
   Pool pool;

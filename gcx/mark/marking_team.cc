@@ -35,7 +35,7 @@ void MarkingTeam::recruit(unsigned helpers) {
 
 void MarkingTeam::dismiss() {
   shared_.set_dismissed(true);
-  while (helper_count_ != 0) pthread_join(helpers_[--helper_count_], nullptr);
+  while (helper_count_ != 0) thread::join_helper(helpers_[--helper_count_]);
   shared_.set_dismissed(false);
 }
 

@@ -34,6 +34,7 @@ uint64_t module_generation() {
     *static_cast<uint64_t*>(result) = object->dlpi_adds;
     return 1;
   };
+  thread::expect_no_lock();
   dl_iterate_phdr(read, &loads);
   return loads;
 }

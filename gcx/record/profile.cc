@@ -4,6 +4,8 @@
 
 #include <utility>
 
+#include "thread/world.h"
+
 namespace dgcx::gcx {
 
 void CallStack::capture() {
@@ -13,6 +15,7 @@ void CallStack::capture() {
     return self.count_ == self.frames_.size() ? _URC_END_OF_STACK : _URC_NO_REASON;
   };
   count_ = 0;
+  thread::expect_no_lock();
   _Unwind_Backtrace(note_frame, this);
 }
 

@@ -17,6 +17,7 @@
 #include "base/text.h"
 #include "config.h"
 #include "gcx/record/formats.h"
+#include "thread/world.h"
 
 namespace dgcx::gcx {
 namespace {
@@ -49,6 +50,7 @@ void join_run() {
     return;
   }
   snprintf(g_run.data(), g_run.size(), "%" PRIx64 "-%x", unix_nanoseconds(), getpid());
+  thread::expect_no_lock();
   setenv(format::kRunVariable, g_run.data(), 1);
 }
 

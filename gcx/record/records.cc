@@ -48,6 +48,7 @@ void Records::open_files() {
 void Records::wake() {
   if (thread::has_suspended_all() || is_awake_.exchange(true)) return;
   const ErrnoGuard errno_guard;
+  thread::expect_no_lock();
   // Registered this late, it runs before the runtime's destructors take the roots away.
   if (!std::exchange(has_exit_handler_, true)) atexit([] { g_records.end_program(); });
   if (options().snapshots) service_.start();
@@ -105,7 +106,7 @@ void Records::write_snapshot_at_exit() {
   if (!exit_snapshot_.claim(format::kSnapshot, exit_snapshot_pattern_, RecordFile::Readers::kOwner))
     return;
   if (const int error = write_snapshot(exit_snapshot_))
-    message("the snapshot at exit is not whole: %s", strerrordesc_np(error));
+    message("the snapshot at exit is not whole: %s", describe_error(error));
 }
 
 void Records::finish(Host* host) {

@@ -25,7 +25,8 @@ sigset_t mask_for_visitors() {
   sigset_t mask;
   pthread_sigmask(SIG_SETMASK, nullptr, &mask);
   for (int number = 1; number < SIGRTMIN; ++number) {
-    if (number != SIGUSR1 && number != SIGUSR2) sigaddset(&mask, number);
+    if (number != SIGUSR1 && number != SIGUSR2 && number != arch::kUnusedSignal)
+      sigaddset(&mask, number);
   }
   return mask;
 }
@@ -59,7 +60,7 @@ void SnapshotService::start() {
     listener_.run([&] { error = listen(); });
     listener_.post_last([](void* self) { static_cast<SnapshotService*>(self)->serve(); }, this);
   }
-  if (error != 0) message("cannot listen for `dgcx heap`: %s", strerrordesc_np(error));
+  if (error != 0) message("cannot listen for `dgcx heap`: %s", describe_error(error));
 }
 
 int SnapshotService::listen() {
@@ -120,7 +121,7 @@ int SnapshotService::send_visitor(int file) {
   if (is_closed_) {
     visit.error = ESRCH;
   } else if (thread::start_helper(visitor, "dgcx-visitor", body, &visit)) {
-    pthread_join(visitor, nullptr);
+    thread::join_helper(visitor);
   } else {
     visit.error = EAGAIN;
   }

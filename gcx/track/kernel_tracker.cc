@@ -1,8 +1,11 @@
 #include "gcx/track/kernel_tracker.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 
 #include "arch/machine.h"
+#include "arch/unseen_writers.h"
 #include "base/mapping.h"
 #include "gcx/heap/size_class.h"
 
@@ -49,6 +52,14 @@ bool KernelTracker::take_written(Range heap, std::span<const Range> parts,
         parts, [&](Range part) { return protection_.take_written(part.begin, part.end, visit); });
   });
   return known;
+}
+
+const char* KernelTracker::blind_spot() {
+  arch::UnseenWriters writers;
+  const auto survey = [&, caller = gettid()] { writers = arch::UnseenWriters::survey(caller); };
+  // The program's own table of descriptors may be full.
+  keeper_.is_serving() ? keeper_.run(survey) : survey();
+  return writers.reason();
 }
 
 void KernelTracker::relax() {

@@ -12,6 +12,7 @@ class KernelTracker final : public WriteTracker {
   const char* start() override;
   void stop(Range heap) override;
   bool take_written(Range heap, std::span<const Range> parts, thread::RangeVisitor visit) override;
+  const char* blind_spot() override;
   void relax() override;
   void forget() override;
   void join() override { keeper_.join(); }

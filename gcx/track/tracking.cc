@@ -21,9 +21,17 @@ void Tracking::use(WriteTracker* tracker) {
   DGCX_CHECK(!is_on_);
   tracker_ = tracker;
   refusal_ = nullptr;
+  refusal_may_pass_ = false;
+}
+
+bool Tracking::has_blind_spot() {
+  refusal_ = tracker().blind_spot();
+  refusal_may_pass_ = refusal_ != nullptr;
+  return refusal_may_pass_;
 }
 
 bool Tracking::start() {
+  if (!is_on_ && refusal_may_pass_ && has_blind_spot()) return false;
   if (!is_on_ && refusal_ == nullptr) {
     refusal_ = tracker().start();
     is_on_ = refusal_ == nullptr;
@@ -114,6 +122,8 @@ bool Tracking::take_written(bool parts_are_chosen) {
     refusal_ = known ? kNoMemory : "a scan for writes failed";
     return false;
   }
+  // Only a page that was reported has just been armed.
+  if (!written_.empty() && refusal_ == nullptr && has_blind_spot()) return false;
   if (g_checks.checksum) shadow_.check_changes_are_in(written());
   return true;
 }

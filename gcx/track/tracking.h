@@ -2,10 +2,11 @@
 //
 // Rule "dirty by default". Only the regions of the scanned pool are watched, and a page counts as
 // written unless it was armed and the tracker says that it is clean. Pages are armed before they
-// are read, so a write that races with the read shows the next time.
+// are read, so a write that races with the read shows the next time. A device's write never shows,
+// so between those two steps it is made sure that none can be under way.
 //
-// Needs the collection lock, except that a concurrent mark harvests from inside the gate, one
-// thread at a time.
+// Needs the collection lock, except that start() needs the turn, and that a concurrent mark
+// harvests from inside the gate, one thread at a time.
 #pragma once
 
 #include <span>
@@ -24,7 +25,7 @@ class Tracking {
   // While it is off. Null is the kernel.
   void use(WriteTracker* tracker);
 
-  // Not with the world stopped. After a refusal it stays off.
+  // With no lock held. After a refusal it stays off, for as long as the cause may last.
   bool start();
   void stop();
   // See WriteTracker.
@@ -38,6 +39,8 @@ class Tracking {
   bool is_on() const { return is_on_.load(std::memory_order_relaxed); }
   // Null if there has been none.
   const char* refusal() const { return refusal_.load(std::memory_order_relaxed); }
+  // Whether that is for something which the program may stop doing.
+  bool refusal_may_pass() const { return refusal_may_pass_; }
 
   // Each replaces written(). False means that nothing is known, and counts as a refusal.
   bool harvest_regions(size_t first, size_t end);
@@ -57,12 +60,14 @@ class Tracking {
   Range range_of(size_t first_page, size_t end_page) const;
   bool choose_regions(size_t first, size_t end, bool with_nursery);
   bool take_written(bool parts_are_chosen);
+  bool has_blind_spot();
 
   Heap& heap_;
   KernelTracker kernel_;
   WriteTracker* tracker_ = nullptr;
   std::atomic<bool> is_on_{false};
   std::atomic<const char*> refusal_{nullptr};
+  std::atomic<bool> refusal_may_pass_{false};
   MappedVector<Range> parts_;
   MappedVector<Range> written_;
   Shadow shadow_;

@@ -29,6 +29,9 @@ class WriteTracker {
   virtual bool take_written(Range heap, std::span<const Range> parts,
                             thread::RangeVisitor visit) = 0;
 
+  // Null, or why a page that is armed now might be written without that showing.
+  virtual const char* blind_spot() { return nullptr; }
+
   // A hint that no answer will be needed for a while, so every page may as well count as written.
   virtual void relax() {}
 

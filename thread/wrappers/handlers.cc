@@ -1,14 +1,17 @@
 // Runs the program's signal handlers through trampolines that first leave any blocking region, so
 // that none runs while its thread counts as stopped. The program sees only its own handlers.
-//
-// Until start_wrappers() is called, as in a process that is not D, these pass straight through.
+
+#include <dlfcn.h>
 
 #include <array>
 #include <csignal>
 
+#include "thread/alibi.h"
+#include "thread/loaded_objects.h"
 #include "thread/region.h"
 #include "thread/stopper.h"
 #include "thread/wrappers/next_definition.h"
+#include "thread/wrappers/waits.h"
 
 namespace dgcx::thread {
 namespace {
@@ -22,7 +25,6 @@ using SetHandler = PlainHandler(int, PlainHandler);
 // still calls a function of the kind that the kernel's flags promise.
 constinit std::array<std::atomic<PlainHandler>, NSIG> g_plain{};
 constinit std::array<std::atomic<InfoHandler>, NSIG> g_with_info{};
-constinit std::atomic<bool> g_started{false};
 
 // Handlers that are declared with one parameter sometimes read all three.
 void plain_trampoline(int signal, siginfo_t* info, void* context) {
@@ -41,20 +43,24 @@ PlainHandler as_plain(Function* function) {
   return reinterpret_cast<PlainHandler>(reinterpret_cast<void*>(function));
 }
 
+bool is_programs_function(PlainHandler handler) {
+  return handler != SIG_DFL && handler != SIG_IGN && handler != SIG_HOLD && handler != SIG_ERR &&
+         handler != as_plain(plain_trampoline) && handler != as_plain(info_trampoline) &&
+         !is_stop_handler(reinterpret_cast<void*>(handler));
+}
+
 // Swaps a handler for a trampoline on its way to the kernel, and back on its way out.
 class Substitution {
  public:
   explicit Substitution(int signal)
-      : signal_(signal), active_(g_started && signal > 0 && signal < NSIG) {
+      : signal_(signal), active_(g_wrappers_started && signal > 0 && signal < NSIG) {
     if (!active_) return;
     previous_plain_ = g_plain[signal];
     previous_with_info_ = g_with_info[signal];
   }
 
   PlainHandler inward(PlainHandler handler, bool with_info) const {
-    const bool is_function =
-        handler != SIG_DFL && handler != SIG_IGN && handler != SIG_HOLD && handler != SIG_ERR;
-    if (!active_ || !is_function || is_own(handler)) return handler;
+    if (!active_ || !is_programs_function(handler)) return handler;
     if (!with_info) {
       g_plain[signal_] = handler;
       return as_plain(plain_trampoline);
@@ -69,11 +75,6 @@ class Substitution {
   }
 
  private:
-  static bool is_own(PlainHandler handler) {
-    return handler == as_plain(plain_trampoline) || handler == as_plain(info_trampoline) ||
-           is_stop_handler(reinterpret_cast<void*>(handler));
-  }
-
   int signal_;
   bool active_;
   PlainHandler previous_plain_ = nullptr;
@@ -103,15 +104,13 @@ PlainHandler set_handler(NextDefinition& next, int signal, PlainHandler handler)
 }
 
 bool is_here(const void* address) {
-  Dl_info found{};
-  Dl_info own{};
-  return dladdr(address, &found) != 0 && dladdr(&g_started, &own) != 0 &&
-         found.dli_fbase == own.dli_fbase;
+  return object_at(address_of(address)).segment ==
+         object_at(address_of(reinterpret_cast<void*>(info_trampoline))).segment;
 }
 
 }  // namespace
 
-DGCX_EXPORT SetAction wrap_sigaction asm("sigaction");
+DGCX_WRAPPER SetAction wrap_sigaction asm("sigaction");
 int wrap_sigaction(int signal, const struct sigaction* wanted, struct sigaction* previous) {
   return set_action(signal, wanted, previous);
 }
@@ -122,7 +121,7 @@ int wrap_sigaction(int signal, const struct sigaction* wanted, struct sigaction*
 
 #define DGCX_WRAP(name)                                        \
   static constinit NextDefinition next_##name(#name);          \
-  DGCX_EXPORT SetHandler wrap_##name asm(#name);               \
+  DGCX_WRAPPER SetHandler wrap_##name asm(#name);              \
   PlainHandler wrap_##name(int number, PlainHandler handler) { \
     return set_handler(next_##name, number, handler);          \
   }
@@ -134,17 +133,27 @@ DGCX_HANDLER_SETTERS(DGCX_WRAP)
   DGCX_HANDLER_SETTERS(DGCX_RESOLVE)
 }
 
+// It cannot be put behind a trampoline now: it may be passing signals on to the one it replaced.
+bool has_unseen_handler() {
+  bool any = false;
+  for_each_bit(arch::all_signals(), [&](size_t bit) {
+    any = any || is_programs_function(arch::installed_handler(static_cast<int>(bit) + 1));
+  });
+  return any;
+}
+
 bool start_wrappers() {
   // Loaded by dlopen(), this code comes after libc, and the program's calls pass it by.
   if (!is_here(dlsym(RTLD_DEFAULT, "sigaction")) || !is_here(dlsym(RTLD_DEFAULT, "signal")))
     return false;
-  if (g_started.exchange(true)) return true;
+  if (g_wrappers_started.exchange(true)) return true;
   for (int signal = 1; signal < NSIG; ++signal) {
     struct sigaction action {};
     if (set_action(signal, nullptr, &action) != 0) continue;
     if (action.sa_handler != SIG_DFL && action.sa_handler != SIG_IGN)
       set_action(signal, &action, nullptr);
   }
+  choose_waits();
   return true;
 }
 

@@ -1,0 +1,65 @@
+#include "arch/unseen_writers.h"
+
+#include <fcntl.h>
+#include <linux/magic.h>
+#include <sys/statfs.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+
+#include "base/errno_guard.h"
+#include "base/lines.h"
+#include "base/text.h"
+
+namespace dgcx::arch {
+namespace {
+
+std::array<char, 48> numbered(std::string_view folder, size_t number) {
+  std::array<char, 48> path{};
+  std::to_chars(std::ranges::copy(folder, path.begin()).out, path.end(), number);
+  return path;
+}
+
+bool is_ring(int descriptor, long flags) {
+  // Whatever was opened by name has O_LARGEFILE too. So no file server is asked, which could wait.
+  if ((flags & ~O_NONBLOCK) != O_RDWR) return false;
+  struct statfs system {};
+  if (fstatfs(descriptor, &system) != 0 || system.f_type != ANON_INODE_FS_MAGIC) return false;
+  std::array<char, 32> name{};
+  const auto link = numbered("/proc/thread-self/fd/", descriptor);
+  return readlink(link.data(), name.data(), name.size() - 1) > 0 &&
+         std::string_view(name.data()) == "anon_inode:[io_uring]";
+}
+
+}  // namespace
+
+UnseenWriters UnseenWriters::survey(pid_t thread) {
+  UnseenWriters found;
+  for_each_line(numbered("/proc/self/task/", thread).data(), "status", [&](std::string_view line) {
+    const std::string_view name = take_until(line, ":");
+    line = trim(line);
+    const size_t number = parse_count(take_until(line, " ")).value_or(0);
+    if (name == "VmPin") found.has_pinned_pages_ = number != 0;
+    if (name == "FDSize") found.descriptor_slots_ = number;
+  });
+  return found;
+}
+
+const char* UnseenWriters::reason() const {
+  if (descriptor_slots_ == 0) return "/proc is not mounted";
+  if (has_pinned_pages_) return "the program has pinned memory for a device to write to";
+  const ErrnoGuard errno_guard;
+  for (int descriptor = 0; static_cast<size_t>(descriptor) < descriptor_slots_; ++descriptor) {
+    const long flags = syscall(SYS_fcntl, descriptor, F_GETFL);
+    if (flags < 0) continue;
+    if ((flags & O_DIRECT) != 0 && (flags & O_ACCMODE) != O_WRONLY)
+      return "the program has a file open for reading with O_DIRECT";
+    if (is_ring(descriptor, flags)) return "the program has an io_uring";
+  }
+  return nullptr;
+}
+
+}  // namespace dgcx::arch

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "gcx/host.h"
+
+namespace dgcx::druntime {
+
+// An exception that is on its way up is held only by the runtime's record of it. A thread has one
+// record in its thread-local data, and any more come from malloc(), where nothing scans them.
+//
+// World stopped. Reports the roots in a chain of records. `latest` may be null, or out of date.
+void scan_exceptions(const void* latest, gcx::RangeVisitor visit);
+
+}  // namespace dgcx::druntime
