@@ -10,8 +10,9 @@ check_PROGRAMS =
 TESTS = $(check_PROGRAMS)
 
 gcx_tests = \
-  tests/gcx/allocation_test.cc tests/gcx/checks_test.cc tests/gcx/collection_test.cc \
-  tests/gcx/collector_fixture.h tests/gcx/concurrent_test.cc tests/gcx/finalizers_test.cc \
+  tests/gcx/allocation_test.cc tests/gcx/answers_test.cc tests/gcx/checks_test.cc \
+  tests/gcx/collection_test.cc tests/gcx/collector_fixture.h tests/gcx/concurrent_test.cc \
+  tests/gcx/finalizers_test.cc tests/gcx/fork_test.cc \
   tests/gcx/marking_test.cc tests/gcx/minor_test.cc tests/gcx/page_allocator_test.cc \
   tests/gcx/record_test.cc tests/gcx/scavenger_test.cc tests/gcx/schedule_test.cc \
   tests/gcx/size_class_test.cc tests/gcx/sizing_test.cc tests/gcx/tracked_fixture.h
@@ -20,8 +21,8 @@ units/gcx_tests.cc: $(gcx_tests) tests/Makefile.inc
 EXTRA_DIST += $(gcx_tests)
 
 c_api_tests = \
-  tests/c_api/api_test.cc tests/c_api/bait.h tests/c_api/roots_test.cc tests/c_api/threads_test.cc \
-  tests/c_api/traces_test.cc tests/c_api/waits_test.cc
+  tests/c_api/api_test.cc tests/c_api/bait.h tests/c_api/masks_test.cc tests/c_api/roots_test.cc \
+  tests/c_api/threads_test.cc tests/c_api/traces_test.cc tests/c_api/waits_test.cc
 units/c_api_tests.cc: $(c_api_tests) tests/Makefile.inc
 	$(write_unit)
 EXTRA_DIST += $(c_api_tests)
@@ -83,7 +84,7 @@ integration_tests = \
   tests/integration/test_doctor.py tests/integration/test_heap.py \
   tests/integration/test_log.py tests/integration/test_profile.py \
   tests/integration/test_real_programs.py tests/integration/test_threads.py \
-  tests/integration/test_manual.py
+  tests/integration/test_manual.py tests/integration/test_hazards.py
 
 EXTRA_DIST += tests/integration tests/bench
 

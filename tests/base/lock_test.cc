@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include <csignal>
 #include <thread>
 #include <vector>
 
@@ -33,6 +34,31 @@ TEST(Lock, TimesOutAndKeepsErrno) {
   errno = EDOM;
   EXPECT_FALSE(lock.try_lock_for(std::chrono::milliseconds(1)));
   EXPECT_EQ(errno, EDOM);
+}
+
+TEST(Lock, SignalsDoNotPutTheTimeoutOff) {
+  Lock lock;
+  const Locked locked(lock);
+  signal(SIGUSR1, [](int /*signal*/) {});
+  const std::jthread pest([victim = pthread_self()](const std::stop_token& stop) {
+    while (!stop.stop_requested()) {
+      pthread_kill(victim, SIGUSR1);
+      usleep(100);
+    }
+  });
+  EXPECT_FALSE(lock.try_lock_for(std::chrono::milliseconds(500)));
+}
+
+TEST(Lock, AThreadCountsThoseThatItHolds) {
+  Lock first;
+  Lock second;
+  first.lock();
+  ASSERT_TRUE(second.try_lock());
+  EXPECT_FALSE(first.try_lock());
+  EXPECT_EQ(t_locks_held, 2);
+  first.unlock();
+  second.unlock();
+  EXPECT_EQ(t_locks_held, 0);
 }
 
 TEST(Unwind, CleansUpOnReturnAndOnThrow) {

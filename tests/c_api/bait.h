@@ -1,9 +1,13 @@
 #pragma once
 
+#include <dlfcn.h>
 #include <gtest/gtest.h>
 #include <pthread.h>
+#include <sys/syscall.h>
 
 #include <atomic>
+#include <cstring>
+#include <fstream>
 #include <functional>
 #include <thread>
 #include <vector>
@@ -64,6 +68,19 @@ class Bait {
   dgcx_weak* weak_ = nullptr;
   uintptr_t inverted_ = 0;
 };
+
+// A sanitizer stands between dgcx and libc, and an emulator hides what a thread is doing.
+inline bool are_waits_regions() {
+  Dl_info next{};
+  dladdr(dlsym(RTLD_NEXT, "poll"), &next);
+  long call = -1;
+  std::ifstream("/proc/thread-self/syscall") >> call;
+  return std::strstr(next.dli_fname, "libc.so") != nullptr && call == SYS_read;
+}
+
+#define NEED_REGIONS()      \
+  if (!are_waits_regions()) \
+  GTEST_SKIP() << "blocking regions are off under an emulator or sanitizer"
 
 template <typename T>
 void await(const std::atomic<T>& flag, T value) {

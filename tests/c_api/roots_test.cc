@@ -61,6 +61,7 @@ TEST(Roots, EachRegisterOfASignalledThread) {
 
 TEST(Roots, EachRegisterOfAThreadInABlockingRegion) {
   if (calling_holders().empty()) GTEST_SKIP();
+  NEED_REGIONS();
   sem_init(&g_release, 0, 0);
   for (const CallingHolder& holder : calling_holders()) {
     const Bait bait;
@@ -117,6 +118,20 @@ TEST(Roots, TheInterruptedStackOfAHandlerThatCollects) {
   const Bait below;
   raise_on_alternate_stack([](int /*signal*/) { dgcx_collect(); }, below);
   EXPECT_TRUE(below.is_alive());
+}
+
+TEST(Roots, AnAlternateStackMayHaveBeenGivenUp) {
+  const Bait bait;
+  std::thread([&] {
+    const volatile uintptr_t held = ~bait.inverted();
+    // It was an array in a frame that has returned, and now lies across this frame and the next.
+    const uintptr_t here = reinterpret_cast<uintptr_t>(&held);
+    const stack_t stale{reinterpret_cast<void*>(here - (64 << 10)), 0, (64 << 10) + 128};
+    ASSERT_EQ(sigaltstack(&stale, nullptr), 0);
+    dgcx_collect();
+    std::thread(dgcx_collect).join();
+  }).join();
+  EXPECT_TRUE(bait.is_alive());
 }
 
 volatile uintptr_t g_static = 0;

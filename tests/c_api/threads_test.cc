@@ -27,7 +27,7 @@ bool is_intact(const Node* head, size_t length) {
 void mask_all_signals() {
   sigset_t all;
   sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, nullptr);
+  syscall(SYS_rt_sigprocmask, SIG_SETMASK, &all, nullptr, sizeof(uint64_t));  // Past the wrappers.
 }
 
 TEST(Threads, SuspensionNestsAndAllowsCollecting) {

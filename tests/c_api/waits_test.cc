@@ -11,6 +11,7 @@
 
 #include "tests/c_api/bait.h"
 #include "thread/presence.h"
+#include "thread/wrappers/next_definition.h"
 
 namespace dgcx {
 namespace {
@@ -26,6 +27,7 @@ class Waits : public testing::Test {
   void SetUp() override {
     ASSERT_EQ(dgcx_attach(), 0);
     ASSERT_EQ(socketpair(AF_UNIX, SOCK_STREAM, 0, pair), 0);
+    NEED_REGIONS();
   }
 
   void TearDown() override {
@@ -138,6 +140,99 @@ TEST_F(Waits, SiglongjmpLeavesTheRegion) {
   waiter.join();
 }
 
+// Rule "alibi". A library that binds its own symbols first reaches libc's function like this.
+void install_unseen(sighandler_t handler) {
+  reinterpret_cast<decltype(&signal)>(dlsym(RTLD_NEXT, "signal"))(SIGUSR2, handler);
+}
+
+void await_sleep(pthread_t thread, const std::atomic<pid_t>& id) {
+  await_region(thread);
+  for (std::string doing = "running"; doing == "running";)
+    std::ifstream("/proc/self/task/" + std::to_string(id) + "/syscall") >> doing;
+}
+
+std::atomic<int> g_stage = 0;
+std::atomic<size_t> g_spins = 0;
+
+void spin_until_stage(int stage) {
+  while (g_stage != stage) ++g_spins;
+}
+
+void expect_suspension_to_hold(const std::function<void()>& meanwhile) {
+  dgcx_suspend_all();
+  const size_t before = g_spins;
+  meanwhile();
+  usleep(20'000);
+  const size_t after = g_spins;
+  dgcx_resume_all();
+  EXPECT_EQ(after, before);
+}
+
+TEST_F(Waits, AnUnseenHandlerCannotStartDuringAPause) {
+  g_stage = 0;
+  std::atomic<pid_t> id = 0;
+  std::thread waiter([&] {
+    dgcx_attach();
+    id = gettid();
+    while (g_stage != 1) poll(nullptr, 0, 1000);
+  });
+  await_sleep(waiter.native_handle(), id);
+  dgcx_collect();
+  install_unseen([](int /*signal*/) { spin_until_stage(1); });
+  expect_suspension_to_hold([&] { pthread_kill(waiter.native_handle(), SIGUSR2); });
+  g_stage = 1;
+  waiter.join();
+  install_unseen(SIG_DFL);
+}
+
+TEST_F(Waits, AnUnseenHandlerIsStoppedThoughItIsInstalledNoLonger) {
+  g_stage = 0;
+  install_unseen([](int /*signal*/) {
+    install_unseen(SIG_DFL);
+    g_stage = 1;
+    spin_until_stage(2);
+  });
+  std::thread waiter([&] {
+    dgcx_attach();
+    while (g_stage == 0) poll(nullptr, 0, 1000);
+  });
+  await_region(waiter.native_handle());
+  pthread_kill(waiter.native_handle(), SIGUSR2);
+  await(g_stage, 1);
+  expect_suspension_to_hold([] {});
+  g_stage = 2;
+  waiter.join();
+}
+
+[[gnu::noinline]] void read_below(size_t depth, int descriptor) {
+  auto* buffer = static_cast<char*>(alloca(depth));  // Leaves the frames of the wait as they were.
+  g_stage = 1;
+  EXPECT_EQ(read(descriptor, buffer, 1), 1);
+}
+
+TEST_F(Waits, AThreadThatJumpedOutUnseenIsStoppedAtAnyDepth) {
+  for (size_t depth = 16; depth < 2000; depth += 160) {
+    g_stage = 0;
+    install_unseen([](int /*signal*/) { siglongjmp(g_escape, 1); });
+    std::atomic<pid_t> id = 0;
+    std::thread waiter([&] {
+      dgcx_attach();
+      id = gettid();
+      if (sigsetjmp(g_escape, 1) == 0) poll(nullptr, 0, -1);
+      read_below(depth, pair[0]);
+      spin_until_stage(2);
+    });
+    await_sleep(waiter.native_handle(), id);
+    pthread_kill(waiter.native_handle(), SIGUSR2);
+    await(g_stage, 1);
+    install_unseen(SIG_DFL);
+    await_sleep(waiter.native_handle(), id);
+    expect_suspension_to_hold([&] { EXPECT_EQ(write(pair[1], "x", 1), 1); });
+    g_stage = 2;
+    waiter.join();
+  }
+}
+
 TEST_F(Waits, CancellationWaitsOutAPauseAndUnwinds) {
   static std::atomic<bool> unwound = false;
   const auto body = [](void* /*argument*/) -> void* {
@@ -174,6 +269,13 @@ TEST_F(Waits, AnExplicitRegionCoversAnyCall) {
   });
   while (!done) dgcx_collect();
   waiter.join();
+}
+
+TEST(Wrappers, ACallThatLibcLacksIsNotImplemented) {
+  thread::NextDefinition missing("epoll_pwait3");
+  EXPECT_EQ(missing.get<int()>()(), -1);
+  EXPECT_EQ(errno, ENOSYS);
+  EXPECT_FALSE(missing.is_in_libc());
 }
 
 }  // namespace

@@ -32,9 +32,9 @@ class Verifying : public Checking {
     g_checks.verify = true;
   }
 
-  void scan_roots(uintptr_t stack_top, RangeVisitor visit, FunctionRef<void()> settle) override {
-    ExactHost::scan_roots(stack_top, visit, settle);
-    settle();
+  void scan_roots(uintptr_t stack_top, RangeVisitor visit) override {
+    ExactHost::scan_roots(stack_top, visit);
+    g_markers.lead().settle_roots();
     if (damage_) damage_();
   }
 

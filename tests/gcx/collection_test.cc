@@ -1,3 +1,6 @@
+#include <sys/mman.h>
+
+#include <cstring>
 #include <set>
 
 #include "gcx/statistics.h"
@@ -54,18 +57,44 @@ TEST_F(Collection, ScansEveryWordOfAHugeArray) {
 
 TEST_F(Collection, RootsAndRangesAreSets) {
   void* by_root = words(16);
-  void* holder[3] = {words(16), words(16), words(16)};
+  void* holder[4] = {words(16), words(16), words(16), words(16)};
   ASSERT_TRUE(g_roots.add_root(by_root) && g_roots.add_root(by_root));
-  // Unaligned ends are rounded inwards, and the first size stands.
-  const std::byte* begin = reinterpret_cast<std::byte*>(holder) + 1;
-  ASSERT_TRUE(g_roots.add_range(begin, 2 * kWordSize) && g_roots.add_range(begin, 3 * kWordSize));
+  // The largest size stands, and a part of a word counts.
+  for (const size_t size : {kWordSize, 2 * kWordSize + 1, kWordSize})
+    ASSERT_TRUE(g_roots.add_range(holder, size));
   collect();
-  EXPECT_EQ((std::array{exists(by_root), exists(holder[0]), exists(holder[1]), exists(holder[2])}),
-            (std::array{true, false, true, false}));
+  EXPECT_TRUE(exists(by_root) && std::all_of(holder, holder + 3, exists));
+  EXPECT_FALSE(exists(holder[3]));
   g_roots.remove_root(by_root);
-  g_roots.remove_range(begin);
+  g_roots.remove_range(holder);
   collect();
-  EXPECT_FALSE(exists(by_root) || exists(holder[1]));
+  EXPECT_FALSE(exists(by_root) || std::any_of(holder, holder + 3, exists));
+}
+
+TEST_F(Collection, ARangeIsReadFromItsOwnStart) {
+  for (size_t skew = 1; skew < kWordSize; ++skew) {
+    void* const blocks[3] = {words(16), words(16), words(16)};
+    alignas(kWordSize) std::byte record[sizeof blocks + kWordSize] = {};
+    std::memcpy(record + skew, blocks, sizeof blocks);
+    ASSERT_TRUE(g_roots.add_range(record + skew, kWordSize + 1));
+    collect();
+    EXPECT_EQ((std::array{exists(blocks[0]), exists(blocks[1]), exists(blocks[2])}),
+              (std::array{true, true, false}));
+    g_roots.remove_range(record + skew);
+  }
+}
+
+TEST_F(Collection, ARangeMayEndWithItsMapping) {
+  const size_t page = os_page_size();
+  auto* memory = static_cast<std::byte*>(map_memory(2 * page));
+  ASSERT_EQ(mprotect(memory + page, page, PROT_NONE), 0);
+  void* block = words(16);
+  std::memcpy(memory + page - 11, &block, sizeof block);
+  ASSERT_TRUE(g_roots.add_range(memory + page - 11, 11));
+  collect();
+  EXPECT_TRUE(exists(block));
+  g_roots.remove_range(memory + page - 11);
+  unmap_memory(memory, 2 * page);
 }
 
 TEST_F(Collection, NoScanCanChangeOnALiveBlock) {
@@ -127,7 +156,7 @@ TEST_F(Collection, AtShutdownFinalizesButReclaimsNothing) {
   fullcollectshell(Cause::kShutdown);
   g_heap.finish_sweep();
   EXPECT_EQ(finalized, std::vector<const void*>{on_stack});
-  EXPECT_TRUE(exists(plain));
+  EXPECT_TRUE(exists(plain) && is_kept(on_stack));
 }
 
 }  // namespace

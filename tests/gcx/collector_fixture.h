@@ -20,8 +20,7 @@ class ExactHost : public Host {
   void resume_world() override {}
   bool scans(const thread::Record& /*thread*/) override { return scans_threads; }
 
-  void scan_roots(uintptr_t /*stack_top*/, RangeVisitor visit,
-                  FunctionRef<void()> /*settle*/) override {
+  void scan_roots(uintptr_t /*stack_top*/, RangeVisitor visit) override {
     visit(address_of(stack.data()), address_of(stack.data() + stack.size()));
   }
 
@@ -73,6 +72,9 @@ class CollectorTest : public testing::Test, protected ExactHost {
     return reinterpret_cast<void**>(allocate(size, attrs).base);
   }
   static bool exists(const void* block) { return static_cast<bool>(find_at(block)); }
+
+  // Whether its memory is still kept, whatever a query says.
+  static bool is_kept(const void* block) { return static_cast<bool>(find_owned(block)); }
 
   template <typename T>
   T* rooted(T* block) {

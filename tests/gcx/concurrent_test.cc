@@ -248,14 +248,16 @@ TEST_F(Concurrent, AssistsAloneFinishACycleWithinItsRunway) {
   EXPECT_LT(allocated, 4 * kMiB);
 }
 
-TEST_F(Concurrent, FinalizersRunInBoundedBatches) {
+TEST_F(Concurrent, TheAllocationThatEndsACycleRunsAllOfItsFinalizers) {
   for (int i = 0; i < 10'000; ++i) words(16, kFinalize);
   begin_cycle();
-  finish_cycle();
+  step_until_ready();
   words(kMiB, kNoScan);
-  EXPECT_EQ(finalized.size(), 4096U);
-  collect();
-  EXPECT_GT(finalized.size(), 9000U);
+  EXPECT_EQ(finalized.size(), 0U) << "collections are disabled";
+  g_pacer.enable();
+  words(kMiB, kNoScan);
+  g_pacer.disable();
+  EXPECT_EQ(finalized.size(), 10'000U);
 }
 
 using ConcurrentThreads = Concurrent;

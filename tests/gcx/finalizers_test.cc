@@ -1,5 +1,7 @@
 #include <set>
+#include <thread>
 
+#include "gcx/statistics.h"
 #include "tests/gcx/collector_fixture.h"
 
 namespace dgcx::gcx {
@@ -22,7 +24,7 @@ TEST_F(Finalization, ReferentsLastUntilTheNextCollection) {
   EXPECT_EQ(std::set(finalized.begin(), finalized.end()), (std::set<const void*>{first, second}));
   collect();
   EXPECT_EQ(finalized.size(), 2U);
-  EXPECT_FALSE(exists(first) || exists(second) || exists(data));
+  EXPECT_FALSE(is_kept(first) || is_kept(second) || is_kept(data));
 }
 
 TEST_F(Finalization, APointerFreeBlockKeepsOnlyItsExtraReference) {
@@ -60,7 +62,7 @@ TEST_F(Finalization, CanBeAskedForLater) {
   EXPECT_EQ(std::set(finalized.begin(), finalized.end()), (std::set<const void*>{small, large}));
 }
 
-// Rule "one finalizer at a time".
+// Rule "one turn at a time".
 TEST_F(Finalization, GoesOnAfterAThrow) {
   for (int i = 0; i < 1000; ++i) words(32, kFinalize);
   on_finalize = [&](const Block& /*block*/) {
@@ -74,21 +76,103 @@ TEST_F(Finalization, GoesOnAfterAThrow) {
   EXPECT_EQ(std::set(finalized.begin(), finalized.end()).size(), 1000U);
 }
 
-TEST_F(Finalization, AQueuedBlockThatIsFreedDoesNotDoomItsSuccessor) {
-  for (int i = 0; i < 500; ++i) words(16, kFinalize);
-  void* last = words(8 * kMiB, kFinalize);
+TEST_F(Finalization, AfterAThrowTheRestAreOrdinaryBlocksAgain) {
+  std::vector<void**> blocks(500);
+  for (void**& block : blocks) block = words(32, kFinalize);
+  for (void** block : blocks) block[0] = words(16);
   on_finalize = [](const Block& /*block*/) { throw 1; };
   EXPECT_THROW(collect(), int);
   on_finalize = nullptr;
-  ASSERT_EQ(find_at(last).attrs, kFinalize) << "it should still be queued";
-  g_heap.finish_sweep();
-  free(last, Reuse::kAtOnce);
-  t_in_finalizer = true;  // Holds the queue back.
-  void* successor = rooted(words(8 * kMiB, kFinalize));
-  t_in_finalizer = false;
-  ASSERT_EQ(successor, last);
+  std::erase(blocks, finalized.at(0));
+  for (void** block : blocks) {
+    ASSERT_EQ(find_at(block).attrs, kFinalize);
+    ASSERT_TRUE(exists(block[0]));
+  }
+  words(kMiB);
+  EXPECT_EQ(finalized.size(), 1U) << "only a collection may run them";
+  rooted(blocks.front());
+  rooted(blocks.back());
   collect();
-  EXPECT_EQ(finalized.size(), 500U);
+  EXPECT_EQ(finalized.size(), 498U);
+}
+
+// Rule "exact answers".
+TEST_F(Finalization, WhatIsKeptOnlyForThemIsHiddenAndNotCountedAsUsed) {
+  const size_t used = usage().used;
+  void** owner = words(32, kFinalize);
+  void* owned = owner[0] = words(100'000);
+  collect();
+  ASSERT_TRUE(is_kept(owner) && is_kept(owned));
+  EXPECT_FALSE(exists(owner) || exists(owned));
+  EXPECT_EQ(extend(owned, 1, 1), 0U);
+  free(owned, Reuse::kAtOnce);
+  EXPECT_TRUE(is_kept(owned));
+  EXPECT_EQ(usage().used, used);
+}
+
+// Holds a finalizer up until the other threads have had every chance to get past it.
+class SlowFinalization : public Finalization {
+ protected:
+  void expect_to_wait(const std::function<void()>& call) {
+    std::atomic<bool> has_ended = false;
+    std::thread other;
+    words(32, kFinalize);
+    on_finalize = [&](const Block& /*block*/) {
+      other = std::thread([&] {
+        call();
+        EXPECT_TRUE(has_ended);
+      });
+      std::this_thread::sleep_for(std::chrono::milliseconds(100));
+      has_ended = true;
+    };
+    collect();
+    other.join();
+  }
+};
+
+TEST_F(SlowFinalization, QueriesWait) {
+  expect_to_wait([] { query(nullptr); });
+  expect_to_wait([] { usage(); });
+}
+
+TEST_F(SlowFinalization, DisablingWaits) {
+  expect_to_wait(disable_collections);
+  enable_collections();
+}
+
+TEST_F(SlowFinalization, AllocationGoesOnOnlyUntilACollectionIsDue) {
+  g_pacer.enable();
+  expect_to_wait([] {
+    for (int i = 0; i < 32; ++i) words(kMiB, kNoScan);
+  });
+  g_pacer.disable();
+}
+
+TEST_F(SlowFinalization, ButItDoesGoOn) {
+  words(32, kFinalize);
+  on_finalize = [](const Block& /*block*/) {
+    std::thread([] { EXPECT_NE(words(100'000), nullptr); }).join();
+  };
+  collect();
+  EXPECT_EQ(finalized.size(), 1U);
+}
+
+TEST_F(Finalization, AnObserverMayThrow) {
+  static CollectionEvent::Phase throws_at;
+  const auto notify = [](const CollectionEvent& event, const Observers::Observer& /*self*/) {
+    if (event.phase == throws_at) throw 1;
+  };
+  const Observers::Observer observer{notify, nullptr, nullptr};
+  for (const auto phase : {CollectionEvent::Phase::kBegin, CollectionEvent::Phase::kEnd}) {
+    finalized.clear();
+    words(32, kFinalize);
+    throws_at = phase;
+    ASSERT_TRUE(g_observers.add(observer));
+    EXPECT_THROW(collect(), int);
+    g_observers.remove(observer);
+    std::thread(collect).join();
+    EXPECT_EQ(finalized.size(), 1U);
+  }
 }
 
 TEST_F(Finalization, EveryDeadBlockAmongLiveOnesKeepsItsOwnReferent) {
@@ -126,6 +210,9 @@ TEST_F(Finalization, AFinalizerThatMakesMoreWorkCannotLoopForEver) {
   };
   collect();
   EXPECT_EQ(finalized.size(), 1U);
+  on_finalize = nullptr;
+  collect();
+  EXPECT_EQ(finalized.size(), 2U);
 }
 
 TEST_F(Finalization, SelectedBlocksGoWhetherReachableOrNot) {
@@ -143,7 +230,7 @@ TEST_F(Finalization, SelectedBlocksGoWhetherReachableOrNot) {
 TEST_F(Finalization, AnExplicitCollectionReturnsWhatADeadOwnerHeld) {
   void* payload = words(32, kFinalize)[0] = words(16 * kMiB, kNoScan);
   collect();
-  EXPECT_FALSE(exists(payload));
+  EXPECT_FALSE(is_kept(payload));
 }
 
 }  // namespace

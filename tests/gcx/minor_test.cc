@@ -140,6 +140,23 @@ TEST_F(Minor, AFailedScanMakesItFullAndEndsTracking) {
   EXPECT_STREQ(g_tracking.refusal(), "a scan for writes failed");
 }
 
+// Rule "dirty by default".
+TEST_F(Minor, TrackingRestsWhileADeviceMayBeWriting) {
+  void** holder = old(64);
+  holder[1] = holder;  // Pinning a page counts as a write.
+  tracker_.blindness = "of a test";
+  EXPECT_FALSE(minor());
+  tracker_.overlooked = holder;
+  holder[0] = words(32);
+  EXPECT_FALSE(minor());
+  EXPECT_TRUE(exists(holder[0]));
+  EXPECT_FALSE(g_tracking.is_on());
+  tracker_.blindness = nullptr;
+  tracker_.overlooked = nullptr;
+  collect();
+  EXPECT_TRUE(minor());
+}
+
 TEST_F(Minor, ARefusalMakesItFull) {
   tracker_.refusal = "of a test";
   restart_with(&tracker_);

@@ -33,7 +33,10 @@ class FakeTracker final : public WriteTracker {
     return !fails;
   }
 
+  const char* blind_spot() override { return blindness; }
+
   const char* refusal = nullptr;
+  const char* blindness = nullptr;
   bool fails = false;
   const void* overlooked = nullptr;
 
@@ -106,8 +109,13 @@ class TrackedTest : public CollectorTest {
   }
 
   static void try_to_finish() {
-    const CollectionLocked locked;
-    try_to_finish_concurrent_cycle(0);
+    g_turns.during([] {
+      {
+        const CollectionLocked locked;
+        try_to_finish_concurrent_cycle(0);
+      }
+      g_finalizers.run_queued(*g_host);
+    });
   }
 
   static void step_until_ready() {

@@ -12,7 +12,21 @@ WRAPPED = """
     clock_nanosleep poll __poll_chk ppoll __ppoll_chk select pselect epoll_wait epoll_pwait
     epoll_pwait2 accept accept4 connect recv __recv_chk recvfrom __recvfrom_chk recvmsg recvmmsg
     send sendto sendmsg sendmmsg sigaction signal bsd_signal ssignal sysv_signal __sysv_signal
-    sigset
+    sigset sigsuspend sigwait sigwaitinfo sigtimedwait signalfd sigprocmask pthread_sigmask
+    pthread_cond_init pthread_cond_destroy pthread_cond_signal pthread_cond_broadcast
+"""
+# What the library may import besides the functions in the design page's table of foreign locks.
+LOCK_FREE = """
+    _Unwind_GetIP _Unwind_Resume __gcc_personality_v0 __errno_location __environ environ __progname
+    program_invocation_short_name __libc_single_threaded __libc_stack_end __libc_current_sigrtmax
+    __libc_current_sigrtmin __sched_cpucount __stack_chk_fail __stack_chk_guard __getauxval
+    _exit abort clock_gettime explicit_bzero fchmod fcntl flock fstat fstatfs ftruncate get_nprocs
+    getcwd getenv geteuid getpagesize getpid getrlimit gettid madvise mmap mprotect mremap munmap
+    prctl readlink sched_getaffinity secure_getenv sigaddset sigaltstack sigemptyset sigfillset stat
+    syscall sysinfo uname waitpid bcmp memchr memcmp memcpy memmove memset strchr strcmp strlen
+    strncmp strstr strerrordesc_np snprintf vsnprintf sscanf strtof pthread_attr_getstack
+    pthread_attr_init pthread_attr_setstacksize pthread_getcpuclockid pthread_key_create
+    pthread_key_delete pthread_kill pthread_once pthread_self pthread_setname_np
 """
 
 
@@ -35,6 +49,18 @@ def the_library_exports_no_internals():
     wrappers = defined_symbols("-D", LIBRARY) - api - hooks
     assert api | hooks <= defined_symbols("-D", LIBRARY)
     assert wrappers == set(WRAPPED.split()), wrappers ^ set(WRAPPED.split())
+
+
+@test()
+def every_foreign_lock_is_listed():
+    table = (SOURCE / "docs/design.md").read_text().split("## Foreign locks")[1].split("\n## ")[0]
+    known = {*re.findall(r"`(\w+)`", table), *LOCK_FREE.split()}
+    aliases = {"__cxa_atexit": "atexit", "__register_atfork": "pthread_atfork"}
+    imports = {
+        aliases.get(name) or re.sub(r"^__(?:isoc\d+_(\w+)|(\w+)_chk)$", r"\1\2", name)
+        for name in re.findall(r" U (\w+)", run(["nm", "-D", LIBRARY]).stdout)
+    }
+    assert "dl_iterate_phdr" in imports and imports <= known, imports - known
 
 
 @test()

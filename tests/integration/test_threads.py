@@ -71,7 +71,7 @@ def start_deaf_program():
 def a_deaf_thread_is_named_and_waited_for():
     with start_deaf_program() as program:
         line = program.stderr.readline()
-        assert f"(deaf) to stop on signal {signal.SIGRTMIN + 5}: it has the signal masked" in line
+        assert f"(deaf) to stop on signal {signal.SIGSTKFLT:d}: it has the signal masked" in line
         assert program.communicate("x")[1] == "" and program.returncode == 0
 
 

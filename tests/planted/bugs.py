@@ -20,8 +20,8 @@ BUGS = [
     Bug(
         "a range that is a word short",
         "gcx/roots.cc",
-        "entry.key + entry.value.size);",
-        "entry.key + entry.value.size - 8);",
+        "end = entry.key + entry.value.size;",
+        "end = entry.key + entry.value.size - 8;",
     ),
     Bug(
         "a wrong class boundary",
@@ -50,8 +50,8 @@ BUGS = [
     Bug(
         "a dead object's referents are freed before its finalizer",
         "gcx/finalizer_queue.cc",
-        "mark_referents(first, doomed, marker);",
-        "mark_referents(first, doomed & (doomed - 1), marker);",
+        "mark_referents(first, queued, marker);",
+        "mark_referents(first, queued & (queued - 1), marker);",
     ),
     Bug(
         "work that overflowed is forgotten",

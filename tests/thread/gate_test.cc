@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "thread/helper.h"
+#include "thread/loaded_objects.h"
 #include "thread/stopper.h"
 #include "thread/world.h"
 
@@ -75,6 +76,15 @@ TEST(Registry, AThreadLeavesWhenItExits) {
   const Locked locked(registry_lock());
   for (const Record* record = first_record(); record != nullptr; record = record->next)
     EXPECT_NE(record, enrolled);
+}
+
+// Rule "foreign locks".
+TEST(ForeignLocks, AreRefusedUnderOneOfDgcxs) {
+  const Locked locked(registry_lock());
+  pthread_t helper{};
+  EXPECT_DEATH(start_helper(helper, "test", nullptr, nullptr), "t_locks_held");
+  EXPECT_DEATH(join_helper(helper), "t_locks_held");
+  EXPECT_DEATH(with_loader_locked([] {}), "t_locks_held");
 }
 
 TEST(Helper, RunsWithSignalsBlocked) {

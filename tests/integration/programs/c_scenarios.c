@@ -12,6 +12,7 @@ void** slot(void) { return &slots[19999]; }
 #include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 static atomic_int stage;
@@ -27,7 +28,7 @@ static void* deaf(void* unused) {
   sigfillset(&all);
   dgcx_attach();
   pthread_setname_np(pthread_self(), "deaf");
-  pthread_sigmask(SIG_BLOCK, &all, NULL);
+  syscall(SYS_rt_sigprocmask, SIG_BLOCK, &all, NULL, 8);  // Past the wrappers.
   stage = 1;
   char byte = 0;
   stage = read(STDIN_FILENO, &byte, 1) == 1 ? 2 : 3;

@@ -106,6 +106,14 @@ void callbacks()
     GC.collect();
     assert(calls == 1);
 
+    foreach (phase; [Event.Phase.begin, Event.Phase.end])
+    {
+        auto failing = onCollection((event) { assert(event.phase != phase, "on purpose"); });
+        assert(collectException!Error(GC.collect()).msg == "on purpose");
+        failing.cancel();
+        elsewhere({ GC.collect(); });
+    }
+
     // This one is dropped, and stays registered through the exit.
     static shared int ends;
     elsewhere({ onCollection((event) { atomicOp!"+="(ends, event.phase == Event.Phase.end); }); });

@@ -126,6 +126,13 @@ static void check_blocks(void) {
   assert(gc_realloc(moved, 0, 0, kMap) == NULL && gc_addrOf(moved) == NULL &&
          gc_reserve(1 << 20) >= 1 << 20);
 
+  for (size_t size = 1024; size <= 1 << 20; size *= 32) {
+    char* shrunk = memset(gc_malloc(size, 0, kMap), 1, size);
+    assert(gc_realloc(shrunk, size / 2 + 8, 0, kMap) == shrunk && shrunk[size / 2 + 7] == 1);
+    assert(memchr(shrunk + size / 2 + 8, 1, size / 2 - 8) == NULL);
+    gc_free(shrunk);
+  }
+
   size_t used = 0;
   size_t unused = 0;
   size_t last = 0;
@@ -242,6 +249,7 @@ static void catch_a_throwing_delete(void) {
 // The thread that catches a destructor's exception does not call the collector again.
 static void check_other_threads_finalize_after_a_throw(void) {
   for (int i = 0; i < 10; ++i) new_object();
+  gc_malloc(32, kFinalize, kMap);  // Another thread's collection keeps this thread's latest block.
   finalized = 0;
   throw_at = 4;
   if (setjmp(handler) == 0) gc_collect();

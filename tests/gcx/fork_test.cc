@@ -1,0 +1,84 @@
+#include <sys/wait.h>
+
+#include <cstring>
+#include <semaphore>
+#include <thread>
+
+#include "tests/gcx/tracked_fixture.h"
+
+namespace dgcx::gcx {
+namespace {
+
+class Forking : public TrackedTest {
+ protected:
+  static void expect_in_child(pid_t (*start)(), const std::function<bool()>& holds) {
+    const pid_t child = start();
+    if (child == 0) _exit(holds() ? 0 : 1);
+    int status = -1;
+    waitpid(child, &status, 0);
+    EXPECT_EQ(status, 0);
+  }
+
+  void SetUp() override {
+    TrackedTest::SetUp();
+    end_threads();
+    g_checks.checksum = false;
+  }
+};
+
+TEST_F(Forking, TheChildOfOneThreadFinalizesWhatItInherits) {
+  words(32, kFinalize);
+  expect_in_child(fork, [&] {
+    collect();
+    return finalized.size() == 1;
+  });
+}
+
+TEST_F(Forking, TheChildOfSeveralFinalizesOnlyItsOwn) {
+  std::binary_semaphore ready(0);
+  std::binary_semaphore done(0);
+  const std::jthread other([&] {
+    for (int i = 0; i < 100; ++i) words(32, kFinalize);
+    ready.release();
+    done.acquire();
+  });
+  ready.acquire();
+  words(32, kFinalize);
+  expect_in_child(fork, [&] {
+    void* own = words(32, kFinalize);
+    collect();
+    return finalized == std::vector<const void*>{own};
+  });
+  done.release();
+}
+
+// The test stands in for a thread of the collector's, and the verifier checks the heap's tables.
+TEST_F(Forking, AnUnannouncedChildRecoversFromWorkHalfDone) {
+  const std::vector<void**> links = chain(8);
+  rooted(links.front());
+  for (int i = 0; i < 3000; ++i) i % 5 == 0 ? void(rooted(words(800))) : void(words(800));
+  fullcollectshell(Cause::kOutOfMemory);
+  g_discarder.mark_idle();
+  PageAllocator& pages = g_heap.supply().pages();
+  const PageRun discarding = pages.take_idle(Pool::kScanned, 0, 1);
+  begin_cycle();
+  Marker* marker = g_markers.borrow();
+  g_heap.begin_reading();
+  const auto fork_holding_locks = [] {
+    std::thread([] { g_heap.growth_lock().lock(), g_heap.lock().lock(); }).join();
+    const pid_t child = _Fork();
+    if (child != 0) g_heap.growth_lock().reset(), g_heap.lock().reset();
+    return child;
+  };
+  expect_in_child(fork_holding_locks, [&] {
+    for (int i = 0; i < 3000; ++i) std::memset(words(800 + i * 40), 0xff, 800);
+    collect();
+    return std::ranges::all_of(links, exists) && std::ranges::all_of(stack, exists);
+  });
+  g_heap.end_reading();
+  g_markers.give_back(marker);
+  if (discarding) pages.give_back(Pool::kScanned, discarding.first, discarding.count);
+}
+
+}  // namespace
+}  // namespace dgcx::gcx
