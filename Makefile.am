@@ -12,8 +12,8 @@ guest_cxxflags = $(AM_CXXFLAGS) $(guest_flags) $(UNLOADABLE_FLAGS) \
   -fno-exceptions -fno-rtti -fno-threadsafe-statics
 
 noinst_LTLIBRARIES =
-EXTRA_DIST = .clang-format .clang-tidy .gitignore LICENSE README.md docs examples ruff.toml \
-  scripts tests/.clang-tidy
+EXTRA_DIST = .clang-format .clang-tidy .gitignore CHANGELOG.md LICENSE README.md docs examples \
+  ruff.toml scripts tests/.clang-tidy
 
 # What `dgcx flags` names besides the archives.
 link_parts =

@@ -117,7 +117,7 @@ auto blocking(Work)(scope Work work) @system nothrow @nogc
     }
 }
 
-/// Stops here if a collection is waiting for this thread. For code that has signals masked.
+/// Stops here if a collection is waiting for this thread. For code that masks signals past libc.
 void safepoint() @trusted nothrow @nogc
 {
     dgcx_safepoint();
@@ -130,7 +130,7 @@ struct Event
     enum Phase
     {
         begin, /// Before its first pause.
-        end, /// After its last.
+        end, /// After its last, and its destructors.
     }
 
     Phase phase; ///

@@ -28,8 +28,8 @@ void* dgcx_alloc(size_t size);
 /* A block that is never scanned, and not zeroed. */
 void* dgcx_alloc_data(size_t size);
 
-/* As dgcx_alloc(). Once the block is unreachable, finalizer(block) runs once, on some attached
- * thread, with no other finalizer running. It may allocate, and whatever the block points to is
+/* As dgcx_alloc(). Once the block is unreachable, finalizer(block) runs once, in the call that
+ * collected, with no other finalizer running. It may allocate, and whatever the block points to is
  * still there. Not under D. */
 typedef void (*dgcx_finalizer)(void* block);
 void* dgcx_alloc_finalized(size_t size, dgcx_finalizer finalizer);
@@ -37,7 +37,7 @@ void* dgcx_alloc_finalized(size_t size, dgcx_finalizer finalizer);
 /* Frees a block now, without its finalizer. Optional. Ignored inside a finalizer, and for any
  * address but the start of a block. */
 void dgcx_free(void* block);
-/* The start of the block that holds this address, or NULL. */
+/* The start of the live block that holds this address, or NULL. Waits for pending finalizers. */
 void* dgcx_base(const void* address);
 
 /* Collection. */
@@ -47,7 +47,7 @@ void dgcx_collect(void);
 /* A minor one, which reclaims only blocks that are newer than the last collection. It is full if
  * writes have not been tracked since then, or if a concurrent collection is under way. */
 void dgcx_collect_minor(void);
-/* Holds off automatic collections. Calls nest. */
+/* Holds off automatic collections, and waits for one that is under way. Calls nest. */
 void dgcx_disable(void);
 void dgcx_enable(void);
 /* Gives free memory back to the system. */
@@ -82,12 +82,13 @@ int dgcx_resume_all(void);
 /* Returns function(argument), called in a blocking region: collections go ahead without signalling
  * this thread. The function must not call dgcx, or read or write pointers to blocks. */
 void* dgcx_call_blocking(void* (*function)(void*), void* argument);
-/* Stops here if a collection is waiting for this thread. For code that has signals masked. */
+/* Stops here if a collection is waiting for this thread. For code that has masked signals by a raw
+ * system call, or in a program without the libc wrappers. */
 void dgcx_safepoint(void);
 
-/* Callbacks run before the first pause of each collection and after its last, on the thread that
- * runs that pause. They may allocate and read
- * the statistics, but must return, and must not wait for a thread that may be allocating. */
+/* Callbacks run before the first pause of each collection and after its finalizers, on the thread
+ * that collects. They may allocate, read the statistics and throw, but must not leave by longjmp(),
+ * or wait for a thread that may be allocating. */
 
 typedef enum { DGCX_COLLECTION_BEGIN, DGCX_COLLECTION_END } dgcx_phase;
 
