@@ -9,6 +9,7 @@
 
 #include "base/mapping.h"
 #include "base/math.h"
+#include "tests/integration/probe/probe.h"
 
 namespace dgcx::arch {
 namespace {
@@ -21,6 +22,7 @@ TEST(WriteProtection, NeedsAKernelThatKeepsDirtyBits) {
 }
 
 TEST(WriteProtection, ReportsEachWrittenPageOnce) {
+  if (const char* reason = probe::why_no_tracking()) GTEST_SKIP() << reason;
   constexpr size_t kPages = 3000;  // Every other one makes more ranges than one scan returns.
   const size_t page = os_page_size();
   auto* memory = static_cast<char*>(map_memory(kPages * page));
@@ -52,7 +54,7 @@ TEST(WriteProtection, ReportsEachWrittenPageOnce) {
     protection.close();
   }).join();
   unmap_memory(memory, kPages * page);
-  if (refusal != nullptr) GTEST_SKIP() << refusal;
+  ASSERT_STREQ(refusal, nullptr);
 
   EXPECT_FALSE(sees_programs_descriptors || scans_unwatched);
   std::vector<size_t> odd;

@@ -26,7 +26,7 @@ from harness import (  # noqa: E402
     on_dgcx,
     run,
 )
-from modes import MODES, refusal  # noqa: E402
+from modes import MODES, assert_cycles_ran, can_track  # noqa: E402
 
 # Line numbers hold for one release only.
 RELEASES = {LDC: "ldc-1.30.0", NEWEST_LDC: "ldc-1.42.0", GDC: "gdc-12.2.0"}
@@ -37,6 +37,8 @@ UNSTRESSED = list(read_omissions(HERE / "unstressed.ini", list(RELEASES.values()
 # About how many collections a module gets under stress, if it allocates that often.
 STRESS_COLLECTIONS = 2000
 COUNTING_INTERVAL = 4999
+# A module that allocates so seldom that stress forces fewer may never reach a concurrent cycle.
+ENOUGH_FOR_EVERY_CYCLE = 50
 
 # In these GDC calls lambdas that it never emits, so they link only if it inlines the calls.
 GDC_MUST_INLINE = {
@@ -140,12 +142,19 @@ def run_tests(launch: Callable[..., Any], program: Path, module: Module, **optio
     return str(done.stderr)
 
 
-def collections_on_dgcx(program: Path, module: Module, settings: str = "") -> int:
+def summary_on_dgcx(program: Path, module: Module, settings: str) -> str:
     try:
-        summary = run_tests(on_dgcx, program, module, settings=settings)
+        return run_tests(on_dgcx, program, module, settings=settings)
     except (AssertionError, subprocess.TimeoutExpired) as failure:
         raise AssertionError(f"on dgcx with DGCX_OPTS='{settings}': {failure}") from None
+
+
+def collections_in(summary: str) -> int:
     return int(re.findall(r"collections: (\d+)", summary)[-1])
+
+
+def collections_on_dgcx(program: Path, module: Module, settings: str = "") -> int:
+    return collections_in(summary_on_dgcx(program, module, settings))
 
 
 def gist(failure: Exception) -> str:
@@ -193,6 +202,10 @@ def check_module(compiler: Compiler, module: Module, tally: Counter[str]) -> Non
     settings = f"stress={interval},verify=1,poison=1"
     verified = collections_on_dgcx(program, module, settings)
     tally.update({"under stress": 1, "at stress=1": int(interval == 1), "collections": verified})
-    for mode in [] if refusal() else MODES:
-        tally["collections"] += collections_on_dgcx(program, module, f"{settings},mode={mode}")
-        tally[mode] += 1
+    for mode in MODES if can_track() else []:
+        summary = summary_on_dgcx(program, module, f"{settings},mode={mode}")
+        assert f"mode: {mode}; write tracking: on" in summary, summary
+        tally.update({mode: 1, "collections": collections_in(summary)})
+        if verified - unforced >= ENOUGH_FOR_EVERY_CYCLE:
+            assert_cycles_ran(mode, summary)
+            tally["with cycles"] += 1

@@ -11,7 +11,7 @@ from modes import MODES
 from upstream import Module
 
 COLUMNS = [
-    *("modules", "on stock", "on dgcx", "under stress", "at stress=1", *MODES),
+    *("modules", "on stock", "on dgcx", "under stress", "at stress=1", *MODES, "with cycles"),
     *("tests", "exceptions", "unstressed", "collections"),
 ]
 tallies: defaultdict[str, Counter[str]] = defaultdict(Counter)

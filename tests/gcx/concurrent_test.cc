@@ -1,6 +1,7 @@
 #include <random>
 
 #include "tests/gcx/tracked_fixture.h"
+#include "tests/integration/probe/probe.h"
 #include "tests/support/seed.h"
 
 namespace dgcx::gcx {
@@ -264,8 +265,9 @@ using ConcurrentThreads = Concurrent;
 
 // The verifier judges each of the collections that this brings about.
 TEST_F(ConcurrentThreads, TheKernelAndACollectorThreadRaceWithRandomChanges) {
+  if (const char* reason = probe::why_no_tracking()) GTEST_SKIP() << reason;
   restart_with(nullptr);
-  if (!g_tracking.is_on()) GTEST_SKIP() << g_tracking.refusal();
+  ASSERT_TRUE(g_tracking.is_on()) << g_tracking.refusal();
   constexpr size_t kSlots = 4096;
   void** slots = rooted(words(kSlots * kWordSize));
   auto random = seeded_random();

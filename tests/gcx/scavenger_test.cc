@@ -1,10 +1,10 @@
 #include <atomic>
 #include <cstring>
-#include <fstream>
 #include <thread>
 
 #include "gcx/statistics.h"
 #include "tests/gcx/collector_fixture.h"
+#include "tests/integration/probe/probe.h"
 
 namespace dgcx::gcx {
 namespace {
@@ -26,20 +26,6 @@ class Scavenging : public CollectorTest {
       if (i % step == 0) rooted(block);
     }
     fullcollectshell(Cause::kOutOfMemory);  // Leaves the sweep to be done.
-  }
-
-  static bool has_vm_flag(const void* address, const std::string& flag) {
-    std::ifstream maps("/proc/self/smaps");
-    bool is_inside = false;
-    for (std::string line; std::getline(maps, line);) {
-      char* rest = nullptr;
-      const uintptr_t begin = std::strtoull(line.c_str(), &rest, 16);
-      if (*rest == '-')
-        is_inside = begin <= address_of(address) &&
-                    address_of(address) < std::strtoull(rest + 1, nullptr, 16);
-      if (is_inside && line.starts_with("VmFlags:")) return line.find(flag) != std::string::npos;
-    }
-    return false;
   }
 };
 
@@ -80,13 +66,14 @@ TEST_F(Scavenging, PagesThatTheProgramIsHeadingForStay) {
 }
 
 TEST_F(Scavenging, HolesAreSafeFromHugePagesUntilTheHeapGrowsBack) {
+  if (const char* reason = probe::why_no_huge_pages()) GTEST_SKIP() << reason;
   spike(64 * kMiB, 8);
-  if (!has_vm_flag(stack.back(), " hg")) GTEST_SKIP() << "no transparent huge pages";
+  EXPECT_TRUE(probe::has_vm_flag(stack.back(), " hg"));
   minimize();
   collect();
-  EXPECT_TRUE(has_vm_flag(stack.back(), " nh"));
+  EXPECT_TRUE(probe::has_vm_flag(stack.back(), " nh"));
   spike(48 * kMiB);
-  EXPECT_TRUE(has_vm_flag(stack.back(), " hg"));
+  EXPECT_TRUE(probe::has_vm_flag(stack.back(), " hg"));
 }
 
 TEST_F(Scavenging, NeverTakesAPageThatIsInUse) {

@@ -3,9 +3,11 @@
 import functools
 import re
 
-from harness import Skip, build_c, c_flags, on_dgcx
+from harness import HERE, SOURCE, Skip, build_c, c_flags, cached, run
 
 MODES = ["generational", "concurrent"]
+NO_TRACKING = "this system cannot track writes"
+NO_HUGE_PAGES = "this system has no transparent huge pages"
 
 
 def c_program():
@@ -13,17 +15,31 @@ def c_program():
 
 
 @functools.cache
-def refusal():
-    summary = on_dgcx([c_program()], preload=False, settings="mode=concurrent").stderr
-    return re.search(r"refused, since (.*)", summary)
+def lacks(*launcher):
+    """What the probe, which shares no code with dgcx, finds missing."""
+    folder = HERE / "probe"
+    command = ["c++", "-std=c++20", f"-I{SOURCE}", folder / "main.cc", "-o"]
+    probe = cached("probe", lambda output: [*command, output], sorted(folder.iterdir()))
+    return run([*launcher, probe]).stdout.splitlines()
+
+
+def can_track():
+    return NO_TRACKING not in lacks()
 
 
 def need_tracking():
-    if refusal():
-        raise Skip(f"writes cannot be tracked here, since {refusal()[1]}")
+    if not can_track():
+        raise Skip(NO_TRACKING)
 
 
-def cycles(done):
-    """The minor and concurrent cycles of each process."""
-    counts = re.findall(r"(\d+) minor and (\d+) concurrent", done.stderr)
+def cycles(summaries):
+    """The minor and concurrent cycles of each process that had any."""
+    counts = re.findall(r"(\d+) minor and (\d+) concurrent", summaries)
     return [(int(minor), int(concurrent)) for minor, concurrent in counts]
+
+
+def assert_cycles_ran(mode, summaries):
+    """Between them, the processes ran each kind of cycle that the mode has, and no other."""
+    assert "tracking: refused" not in summaries, summaries
+    ran = [any(counts[kind] for counts in cycles(summaries)) for kind in (0, 1)]
+    assert ran == [mode in MODES, mode == "concurrent"], f"not mode {mode}:\n{summaries[-2500:]}"

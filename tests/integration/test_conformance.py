@@ -6,6 +6,7 @@ from pathlib import Path
 from unittest import mock
 
 from harness import GDC, LDC, SOURCE, Skip, main, test
+from modes import MODES, need_tracking
 
 CONFORMANCE = SOURCE / "tests" / "conformance"
 sys.path.insert(0, str(CONFORMANCE))
@@ -45,6 +46,13 @@ def must_conform(compiler, module):
 def conforms(compiler, name):
     need_release(compiler)
     must_conform(compiler, shipped_modules(compiler)[name])
+
+
+@test()
+def a_module_that_allocates_is_held_to_the_cycles_of_each_mode():
+    need_release(LDC)
+    need_tracking()
+    assert must_conform(LDC, shipped_modules(LDC)["std.signals"])["with cycles"] == len(MODES)
 
 
 @test(RELEASES)

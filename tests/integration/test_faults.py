@@ -4,7 +4,7 @@ import platform
 from pathlib import Path
 
 from harness import DGCX, LDC, NEWEST_LDC, Skip, build_c, cases_of, main, on_dgcx, run, test
-from modes import need_tracking
+from modes import assert_cycles_ran, need_tracking
 
 FOR_EVER = 1 << 60
 KINDS = {"mmap", "mremap", "munmap", "mprotect", "madvise", "membarrier"}
@@ -39,6 +39,7 @@ def each_system_call_may_fail(duration, mode):
     program = LDC.build("under_faults.d")
     done, calls = run_with_failures(program, 0, 0, mode)
     assert done.stdout == "started\nwhole after 0 refusals\n" and "ran on dgcx" in done.stderr
+    assert_cycles_ran(mode, done.stderr)
     assert set(calls) >= (KINDS if mode == "stw" else KINDS | TRACKING_KINDS)
     assert "pthread_create" in calls or "marking threads: 1" in done.stderr
     refusals = sum(

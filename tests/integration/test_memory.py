@@ -4,14 +4,17 @@ import os
 import re
 
 from harness import COMPILERS, LDC, NEWEST_LDC, main, need, on_dgcx, test
+from modes import MODES, assert_cycles_ran, need_tracking
 
 
 def figure(text, label):
     return int(re.search(rf"{label}: (\d+)", text).group(1))
 
 
-def heavy(settings):
-    done = on_dgcx([LDC.build("memory.d"), "heavy"], settings=settings)
+def heavy(mode, settings=""):
+    done = on_dgcx([LDC.build("memory.d"), "heavy"], settings=f"mode={mode},{settings}")
+    if mode != "auto":  # Which goes by how long its pauses take.
+        assert_cycles_ran(mode, done.stderr)
     return figure(done.stdout, "peak"), figure(done.stderr, "collections")
 
 
@@ -25,17 +28,19 @@ def a_small_program_stays_single_threaded():
     on_dgcx([LDC.build("memory.d"), "small"], settings="mode=auto")
 
 
-@test(["auto", "stw", "generational", "concurrent"])
+@test(["auto", "stw", *MODES])
 def a_program_stays_under_its_limit(mode):
-    peak, _ = heavy(f"limit=512M,mode={mode}")
+    if mode in MODES:
+        need_tracking()
+    peak, _ = heavy(mode, "limit=512M")
     assert 300 < peak < 512, peak
 
 
 @test()
 def a_limit_below_the_live_data_does_not_thrash():
-    peak, usual = heavy("mode=stw")
+    peak, usual = heavy("stw")
     assert peak > 512, "the workload must need the limit"
-    limited_peak, collections = heavy("limit=200M,mode=stw")
+    limited_peak, collections = heavy("stw", "limit=200M")
     assert 300 < limited_peak < peak and collections < 4 * usual, (limited_peak, collections)
 
 

@@ -20,10 +20,25 @@ from harness import (
     run,
     test,
 )
-from modes import MODES, c_program, cycles, need_tracking
+from modes import (
+    MODES,
+    NO_TRACKING,
+    assert_cycles_ran,
+    c_program,
+    can_track,
+    cycles,
+    lacks,
+    need_tracking,
+)
 
 CHECKS = "verify=1,checksum=1,poison=1"
 CANNOT_CONFINE = 77
+
+
+@test()
+def dgcx_tracks_writes_just_where_the_probe_can():
+    summary = on_dgcx([c_program()], preload=False, settings="mode=concurrent").stderr
+    assert f"write tracking: {'on' if can_track() else 'refused'}" in summary, summary
 
 
 @test([LDC, NEWEST_LDC], MODES)
@@ -35,7 +50,7 @@ def no_pointer_can_hide(compiler, mode):
     )
     for case in cases_of(program):
         done = on_dgcx([program, case], settings=f"mode={mode},{CHECKS}")
-        minor, concurrent = cycles(done)[-1]
+        minor, concurrent = cycles(done.stderr)[-1]
         assert minor > 3 and (concurrent > 0) == (mode == "concurrent"), f"{case}\n{done.stderr}"
         assert "refused" not in done.stderr, done.stderr
 
@@ -44,17 +59,19 @@ def no_pointer_can_hide(compiler, mode):
 def each_child_of_a_fork_tracks_its_own_writes():
     need_tracking()
     program = LDC.build("tracking.d")
-    parent_only = on_dgcx([program, "forksComeAtAnyMoment"], settings="mode=concurrent")
-    assert len(cycles(parent_only)) == 13 == parent_only.stderr.count("write tracking: on")
+    summaries = on_dgcx([program, "forksComeAtAnyMoment"], settings="mode=concurrent").stderr
+    assert len(cycles(summaries)) == 13 == summaries.count("write tracking: on")
+    assert_cycles_ran("concurrent", summaries)
 
 
 @test(["contract.d", "beyond_stock.d", "threads.d"], COMPILERS)
 def the_other_programs_pass_in_mode_concurrent(source, compiler):
     need_tracking()
     program = compiler.build(source)
-    for case in cases_of(program):
-        done = on_dgcx([program, case], settings="mode=concurrent,verify=1")
-        assert "refused" not in done.stderr, done.stderr
+    # The cases of threads.d allocate too little to bring on cycles by themselves.
+    settings = f"mode=concurrent,verify=1,stress={1000 if source == 'threads.d' else 0}"
+    runs = [on_dgcx([program, case], settings=settings) for case in cases_of(program)]
+    assert_cycles_ran("concurrent", "".join(done.stderr for done in runs))
 
 
 @test(MODES)
@@ -62,7 +79,8 @@ def a_runtime_may_be_unloaded_during_a_cycle(mode):
     need_tracking()
     command = [build_c("plugin_host.c", "-ldl"), LDC.build("plugin.d", "-shared")]
     done = on_dgcx(command, settings=f"mode={mode},{CHECKS}")
-    assert done.stdout == "111" and cycles(done)[-1][0] > 0, done
+    assert done.stdout == "111", done
+    assert_cycles_ran(mode, done.stderr)
 
 
 @test(["phobos", "tango"], MODES)
@@ -70,8 +88,7 @@ def the_named_abis_have_the_modes_too(abi, mode):
     need_tracking()
     program = build_c("by_name.c", f"-D{abi.upper()}", *c_flags("--abi", abi))
     done = on_dgcx([program], preload=False, settings=f"mode={mode},stress=3000,{CHECKS}")
-    minor, concurrent = cycles(done)[0]
-    assert minor > 0 and (concurrent > 0) == (mode == "concurrent"), done.stderr
+    assert_cycles_ran(mode, done.stderr)
 
 
 @test(["stw", *MODES, "auto"])
@@ -79,21 +96,24 @@ def the_c_api_asks_for_a_minor_collection(mode):
     need_tracking()
     done = on_dgcx([c_program()], preload=False, settings=f"mode={mode},{CHECKS}")
     assert done.stdout == ("minor\n" if mode in MODES else "full\n")
+    assert cycles(done.stderr) == ([(1, 0)] if mode in MODES else []), done.stderr
 
 
 @test()
 def an_idle_program_is_left_in_peace():
     need_tracking()
     done = on_dgcx([c_program(), "idle"], preload=False, settings="mode=concurrent")
-    assert cycles(done)[0][1] > 0
+    assert_cycles_ran("concurrent", done.stderr)
 
 
 @test([LDC, GDC, NEWEST_LDC])
 def gcopt_fork_selects_concurrent_unless_a_mode_is_named(compiler):
     need_tracking()
     command = [compiler.build("scenarios.d"), "garbage", "--DRT-gcopt=fork:1"]
-    assert "mode: concurrent; write tracking: on" in on_dgcx(command).stderr
-    assert "mode: stw; write tracking: off" in on_dgcx(command, settings="mode=stw").stderr
+    for settings, mode, tracking in (("", "concurrent", "on"), ("mode=stw", "stw", "off")):
+        summary = on_dgcx(command, settings=settings).stderr
+        assert f"mode: {mode}; write tracking: {tracking}" in summary, summary
+        assert_cycles_ran(mode, summary)
 
 
 def assert_refused(command, reason):
@@ -120,6 +140,7 @@ REASONS = {
 def a_confined_program_runs_in_mode_stw(how):
     need_tracking()
     assert_refused([build_c("confined.c"), how, c_program()], REASONS[how])
+    assert NO_TRACKING in lacks(build_c("confined.c"), how)
 
 
 @test()

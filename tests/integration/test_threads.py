@@ -20,7 +20,7 @@ from harness import (
     run,
     test,
 )
-from modes import MODES, need_tracking
+from modes import MODES, assert_cycles_ran, need_tracking
 
 
 @test(COMPILERS, ["preloaded", "linked", "linked-static"])
@@ -94,10 +94,12 @@ def soak(compiler, mode):
     if mode != "stw":
         need_tracking()
     seconds = int(os.environ.get("DGCX_SOAK_SECONDS", "3"))
-    settings = f"mode={mode},verify=1,poison=1"
+    # Without stress, the thread that calls GC.collect leaves no room for a concurrent cycle.
+    settings = f"mode={mode},verify=1,poison=1,stress={500 if mode == 'concurrent' else 0}"
     # A shared runtime has a race of its own at a thread's end, which docs/threads.md describes.
     program = compiler.build("soak.d", *compiler.dgcx_flags(), static=True)
     done = on_dgcx([program, seconds], preload=False, settings=settings, timeout=seconds + 100)
+    assert_cycles_ran(mode, done.stderr)
     rounds, resident = done.stdout.splitlines()
     print(f"# threads, attachments, forks, fibers, mallocs, collections, signals: {rounds}")
     print(f"# resident KiB at each tenth of the run: {resident}")
