@@ -52,7 +52,7 @@ def conforms(compiler, name):
 def a_module_that_allocates_is_held_to_the_cycles_of_each_mode():
     need_release(LDC)
     need_tracking()
-    assert must_conform(LDC, shipped_modules(LDC)["std.signals"])["with cycles"] == len(MODES)
+    assert must_conform(LDC, shipped_modules(LDC)["object"])["with cycles"] == len(MODES)
 
 
 @test(RELEASES)
