@@ -84,7 +84,8 @@ integration_tests = \
   tests/integration/test_doctor.py tests/integration/test_heap.py \
   tests/integration/test_log.py tests/integration/test_profile.py \
   tests/integration/test_real_programs.py tests/integration/test_threads.py \
-  tests/integration/test_manual.py tests/integration/test_hazards.py
+  tests/integration/test_manual.py tests/integration/test_hazards.py \
+  tests/integration/test_skips.py
 
 EXTRA_DIST += tests/integration tests/bench
 

@@ -1,0 +1,138 @@
+"""Counts the results in a build folder, and takes a skip that is not expected for a failure.
+
+Usage: skips.py FOLDER. The probe is built under DGCX_BUILD.
+"""
+
+import os
+import platform
+import re
+import shutil
+import sys
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from harness import SOURCE, run
+from modes import NO_HUGE_PAGES, NO_TRACKING, lacks
+
+EMULATED = "aarch64|riscv64"
+
+
+@dataclass(frozen=True)
+class Expected:
+    """Each pattern must match in full. The build that is no port is called native."""
+
+    reason: str
+    test: str = ".*"  # The program's name, a space, and the case's name.
+    port: str = "native"
+    # Asks the machine, and never dgcx. It is given the groups of the reason.
+    when: Callable[..., bool] = lambda: True
+
+
+def fails(*command):
+    return not shutil.which(command[0]) or run(command, status=None).returncode != 0
+
+
+def apt_lacks(program):
+    return fails("apt-get", "install", "-s", {"girtod": "gir-to-d"}.get(program, program))
+
+
+def is_another_release(name, release):
+    program = {"ldc": "ldc2"}.get(name, name)
+    return not fails(program, "--version") and release not in run([program, "--version"]).stdout
+
+
+EXPECTED = [
+    Expected(r"ldc-1\.28 ships no static runtime", r".* ldc-1\.28\b.*"),
+    # What a port cannot do.
+    Expected(
+        NO_TRACKING, r"arch_test WriteProtection\..*|gcx_test ConcurrentThreads\..*", EMULATED
+    ),
+    Expected(NO_HUGE_PAGES, r"gcx_test Scavenging\.HolesAreSafe.*", EMULATED),
+    Expected(
+        "blocking regions are off under an emulator or sanitizer",
+        "c_api_test .*",
+        f"asan|{EMULATED}",
+    ),
+    Expected("no D programs are built for riscv64", "port_checks .*", "riscv64"),
+    # What the machine explains.
+    Expected(f"({NO_TRACKING}|{NO_HUGE_PAGES})", port=".*", when=lambda what: what in lacks()),
+    Expected("only root can .*|changing user needs root", when=lambda: os.geteuid() != 0),
+    Expected("only one CPU", when=lambda: len(os.sched_getaffinity(0)) == 1),
+    Expected(".* needs the x86 trap flag", when=lambda: platform.machine() != "x86_64"),
+    Expected("this is not a git checkout", when=lambda: not (SOURCE / ".git").exists()),
+    Expected(
+        "this system does not allow that confinement",
+        "test_modes .* no-proc",
+        when=lambda: fails("unshare", "--user", "--mount", "true"),
+    ),
+    # What scripts/test has no way to install.
+    Expected("(gdc-11|chromium|dub|dustmite|girtod|sambamba) is not installed", when=apt_lacks),
+    Expected(
+        r"(?:.*/bin/(?:ldc2|dub)|ldc-1\.42\.0) is not installed",
+        when=lambda: not shutil.which("micromamba"),
+    ),
+    Expected(
+        r"(ldc|gdc)-(1\.30\.0|12\.2\.0) is not installed",
+        "test_conformance .*",
+        when=is_another_release,
+    ),
+]
+
+
+def is_expected(port, test, reason):
+    return any(
+        (match := re.fullmatch(each.reason, reason))
+        and re.fullmatch(each.test, test)
+        and re.fullmatch(each.port, port)
+        and each.when(*match.groups())
+        for each in EXPECTED
+    )
+
+
+def skips_in(log):
+    """The name of each skipped case, and the reason, which GoogleTest prints ahead of it."""
+    reason = ""
+    lines = log.splitlines()
+    for previous, line in zip(["", *lines], lines, strict=False):
+        if previous.endswith(": Skipped"):
+            reason = line
+        if skip := re.fullmatch(r"SKIP: \S+ \d+ (.*?) # SKIP ?(.*)", line):
+            yield skip[1], skip[2] or reason
+            reason = ""
+
+
+def result_files(folder):
+    for parent, folders, files in os.walk(folder):
+        folders[:] = sorted(set(folders) - {"toolchains", "scratch"})
+        yield from (Path(parent, name) for name in sorted(files) if name.endswith(".trs"))
+
+
+def is_port(folder):
+    return folder.parent.name == "ports" and re.fullmatch(
+        f"libunwind|asan|tsan|{EMULATED}", folder.name
+    )
+
+
+def main(folder):
+    counts = Counter()
+    for path in result_files(folder):
+        results = Counter(re.findall(r"^:test-result: (\w+)", path.read_text(), re.MULTILINE))
+        port = next((each.name for each in path.parents if is_port(each)), "native")
+        skips = list(skips_in(path.with_suffix(".log").read_text(errors="replace")))
+        # A program may also skip as a whole, without naming its cases.
+        skips += [("(all)", "")] * (results.pop("SKIP", 0) - len(skips))
+        for case, reason in skips:
+            expected = is_expected(port, f"{path.stem} {case}", reason)
+            results["SKIP" if expected else "FAIL"] += 1
+            if not expected:
+                print(f"FAIL: {port}: {path.stem} {case}: unexpected skip: {reason}")
+        counts += results
+    failed = counts.total() - counts["PASS"] - counts["SKIP"]
+    print(f"{counts['PASS']} passed, {failed} failed, {counts['SKIP']} skipped")
+    return int(failed != 0 or counts["PASS"] == 0)
+
+
+if __name__ == "__main__":
+    sys.exit(main(Path(sys.argv[1]).resolve()))
