@@ -96,6 +96,7 @@ def _failure_of(collector: str, run: Run) -> Failure | None:
 def _figures_of(run: Run) -> Figures:
     pairs = re.findall(r"(\w+)=(\d+)", run.stdout[run.stdout.rindex("done ") :])
     pairs += re.findall(r"(collections): (\d+)", run.stderr)
+    pairs += [(kind, count) for count, kind in re.findall(r"(\d+) (minor|concurrent) ", run.stderr)]
     return Counter({name: int(value) for name, value in pairs})
 
 

@@ -66,7 +66,8 @@ def summarize(title: str, runs: list[Figures]) -> None:
 
     print(
         f"{title}: {total['operations']} operations agree, with {total['answers']} answers "
-        f"compared and {total['collections']} collections on dgcx. "
+        f"compared and {total['collections']} collections on dgcx, of which "
+        f"{total['minor']} minor and {total['concurrent']} concurrent. "
         f"Most strays: {most('stock_strays')} on stock, {most('strays')} on dgcx.",
         flush=True,
     )

@@ -10,7 +10,7 @@ from pathlib import Path
 from unittest import mock
 
 from harness import COMPILERS, LDC, SOURCE, TIMEOUT, cached, main, run, test
-from modes import need_tracking
+from modes import assert_cycles_ran, need_tracking
 
 DIFFERENTIAL = SOURCE / "tests" / "differential"
 sys.path.insert(0, str(DIFFERENTIAL))
@@ -48,10 +48,23 @@ def sequence_of_every_verb():
     return operations
 
 
+# Other verbs might be the first to see these faults, and blame another rule.
+VERBS_FOR = {
+    "reachable data is intact": ("newArray", "verify"),
+    "reachable data stays allocated": ("allocate", "reclaim"),
+    "unreachable data is finalized": ("newObject", "drop"),
+    "an object that is taken from a weak table is alive": ("useWeakTable", "collect"),
+    "a disabled collector does not collect": ("allocate", "whileDisabled"),
+    "where addrOf finds no block, no other call does": ("queryPastEnd",),
+    "a block that a query finds is the program's": ("queryPastEnd",),
+    "what is appended past a block's end stays": ("appendPastEnd",),
+    "a free of no block is harmless": ("freeTwice",),
+}
+
+
 def outcome_with(fault):
     comparison, operations = Comparison(build_driver(LDC), "", TIMEOUT), sequence_of_every_verb()
-    if fault == "reachable data is intact":  # Any other verb might be the first to see the damage.
-        operations = [line for line in operations if line.split()[0] in ("newArray", "verify")]
+    operations = [line for line in operations if line.split()[0] in VERBS_FOR.get(fault, VERBS)]
     with mock.patch.dict(os.environ, planting(fault)):
         return comparison.replay(operations)
 
@@ -83,6 +96,7 @@ def the_collectors_agree(compiler, mode):
     arguments = [f"--seed={seed}", f"--length={length}", f"--operations={sequences * length}"]
     done = differential(f"--dc={compiler}", *arguments, env={"DGCX_OPTS": settings})
     assert f"{compiler}: {sequences * length} operations agree" in done.stdout
+    assert_cycles_ran("stw" if mode == "plain" else mode, done.stdout)
 
 
 @test()

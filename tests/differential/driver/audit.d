@@ -6,6 +6,7 @@ import core.memory : GC;
 import core.stdc.stdlib : calloc, free;
 import core.stdc.string : memcmp;
 import graph, model, report;
+import guard : onRequest;
 import rival : joinRival;
 import sequence : Operation;
 import tables : tableIsIntact;
@@ -88,7 +89,7 @@ pragma(inline, false) private void scrubStack()
 void collectFully()
 {
     scrubStack();
-    GC.collect();
+    onRequest({ GC.collect(); });
     ++explicitCollections;
 }
 
@@ -146,7 +147,6 @@ void reclaim(Operation operation)
     const live = traversal;
     check(countStrays(live, &awaitsDestructor) <= allowedStrays, "unreachable data is finalized");
     collectFully();
-    GC.minimize();  // Until then, dgcx takes the slots that this thread has reserved for blocks.
     check(countStrays(live, &survives) <= allowedStrays, "unreachable data is reclaimed");
     foreach (ref block; blocks[1 .. blockCount])
         if (!block.retired && block.visit != live && block.visit != traversal) block.retire();

@@ -2,7 +2,9 @@
 module control;
 
 import audit : collectFully, explicitCollections, verifyReachable;
+import core.atomic : atomicLoad, atomicOp;
 import core.memory : GC;
+import guard : disablings;
 import interpreter : performNext;
 import model : oldestRuntime;
 import random, report, rival;
@@ -21,6 +23,31 @@ void litter(Operation operation)
     }
 }
 
+private shared size_t canariesDestroyed;
+private __gshared void* latestGarbage;
+
+private final class Canary
+{
+    ~this() { atomicOp!"+="(canariesDestroyed, 1); }
+}
+
+/// Allocates until an automatic collection has ended, and no further: a lazy sweep has barely
+/// begun. While collections are disabled, it has to ask for one.
+void provokeCollection()
+{
+    enum stride = 16 << 10, most = 1 << 30;
+    if (atomicLoad(disablings)) return collectFully();
+    const before = atomicLoad(canariesDestroyed);
+    for (size_t bytes = 0; atomicLoad(canariesDestroyed) == before; bytes += stride)
+    {
+        check(bytes < most, "allocation brings on a collection");
+        latestGarbage = cast(void*) new Canary;
+        latestGarbage = GC.malloc(stride, GC.BlkAttr.NO_SCAN);
+    }
+    latestGarbage = null;
+}
+
+void exhaust(Operation) { provokeCollection(); }
 void collect(Operation) { collectFully(); }
 void minimize(Operation) { GC.minimize(); }
 
@@ -32,20 +59,27 @@ void reserveHeap(Operation operation)
 
 private size_t collectionsAskedFor() { return explicitCollections + rivalsStarted; }
 
-void whileDisabled(Operation operation)
+void withCollectionsDisabled(scope void delegate() action)
 {
     joinRival();
     GC.disable();
+    atomicOp!"+="(disablings, 1);
     const asked = collectionsAskedFor;
     static if (countsCollections) const before = GC.profileStats.numCollections;
-    performNext(1 + operation.choice % 1024);
+    action();
     static if (countsCollections)
     {
         // On dgcx, one call of GC.collect may count as two collections.
         check(GC.profileStats.numCollections - before <= 2 * (collectionsAskedFor - asked),
             "a disabled collector does not collect");
     }
+    atomicOp!"-="(disablings, 1);
     GC.enable();
+}
+
+void whileDisabled(Operation operation)
+{
+    withCollectionsDisabled({ performNext(1 + operation.choice % 1024); });
 }
 
 void statistics(Operation)

@@ -1,11 +1,30 @@
 // The destructor that every finalizable block has, which counts its runs in the model.
 module guard;
 
-import core.atomic : atomicOp;
+import core.atomic : atomicLoad, atomicOp;
 import core.memory : GC;
 import model, report;
 
 bool destroyingByHand;
+
+/// How many calls of GC.disable have returned and are still in force.
+shared int disablings;
+
+private shared int requests;
+
+/// Makes a call that runs destructors even while collections are disabled.
+void onRequest(scope void delegate() call)
+{
+    atomicOp!"+="(requests, 1);
+    call();
+    atomicOp!"-="(requests, 1);
+}
+
+void checkDestructorMayRun()
+{
+    check(destroyingByHand || !atomicLoad(disablings) || atomicLoad(requests),
+        "a disabled collector runs no destructor");
+}
 
 private enum size_t signature = 0xf1a7_0000_0000_0000;
 
@@ -16,6 +35,7 @@ void noteDestructor(size_t tag)
 {
     if (tag == 0) return;
     check((tag ^ signature) < blockCount, "a destructor sees its own data");
+    checkDestructorMayRun();
     auto block = &blocks[tag ^ signature];
     check(atomicOp!"+="(block.runs, 1) <= block.runsAtDeath,
         "nothing is finalized twice or after free");

@@ -10,7 +10,8 @@ private __gshared uint nesting;
 
 private void perform(Operation operation)
 {
-    import arrays, audit, control, graph, objects, raw, rival, roots, tables, threads;
+    import arrays, audit, control, graph, neighbours, objects, raw, rival, roots, tables, threads,
+        weak;
 
     final switch (operation.verb)
     {
@@ -38,6 +39,7 @@ void interpret(const Operation[] operations)
 {
     import audit : reclaim;
     import roots : Cells, clearRoots, closeRoots, openRoots;
+    import weak : releaseResources;
 
     Cells onStack;
     program = operations;
@@ -46,6 +48,7 @@ void interpret(const Operation[] operations)
     performNext(operations.length);
     reclaim(Operation());
     clearRoots();
+    releaseResources();
     reclaim(Operation());
     closeRoots();
 }

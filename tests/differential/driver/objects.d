@@ -131,7 +131,7 @@ void runFinalizers(Operation operation)
         object.tag = tagOf(enter(Kind.object, cast(void*) object, &object.tag, 0, 0));
         blocks[blockCount - 1].runsAtDeath = 1;
     }
-    GC.runFinalizers((cast(void*) typeid(Unloaded).destructor)[0 .. 1]);
+    onRequest({ GC.runFinalizers((cast(void*) typeid(Unloaded).destructor)[0 .. 1]); });
     check(unloadedRuns - runsBefore == blockCount - first,
         "runFinalizers finalizes reachable objects");
     foreach (ref block; blocks[first .. blockCount]) block.retire();

@@ -4,6 +4,7 @@ module rival;
 
 import core.memory : GC;
 import core.thread : Thread;
+import guard : onRequest;
 import random, report;
 import sequence : Operation;
 
@@ -35,7 +36,7 @@ private void compete(uint seed)
         lists[index] = new Link(lists[index], new ubyte[1 + random.below(300)]);
         lists[index].bytes[] = cast(ubyte)(0x80 + index);
         GC.malloc(1 + random.below(2000), GC.BlkAttr.NO_SCAN);
-        if (round == 1000 && seed % 2) GC.collect();
+        if (round == 1000 && seed % 2) onRequest({ GC.collect(); });
     }
 }
 

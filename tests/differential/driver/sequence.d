@@ -19,6 +19,7 @@ enum Verb
     link, swap, drop, relocateRoots, registerBriefly,
     onThread, onFiber, whileDisabled, startRival,
     litter, collect, minimize, reserveHeap, statistics, verify, reclaim,
+    exhaust, queryPastEnd, appendPastEnd, freeTwice, useWeakTable, watchDestructors, discardOwners,
 }
 
 struct Operation
@@ -47,8 +48,9 @@ private uint usualWeight(Verb verb)
     case misuse, reorganize, registerBriefly: return 500;
     case litter, onFiber: return 50;
     case relocateRoots, onThread, whileDisabled: return 20;
-    case startRival, statistics, verify: return 5;
-    case collect, minimize, reserveHeap, runFinalizers, reclaim: return 2;
+    case queryPastEnd, appendPastEnd, freeTwice, useWeakTable: return 10;
+    case startRival, statistics, verify, exhaust, watchDestructors: return 5;
+    case collect, minimize, reserveHeap, runFinalizers, reclaim, discardOwners: return 2;
     }
 }
 

@@ -10,18 +10,28 @@ typedef struct {
   int64_t total_time, total_pause, longest_pause, longest_time;
 } ProfileStats;
 
-void rt_finalize2(void* object, bool deterministic, bool reset);
-
 static _Thread_local bool t_just_collected, t_just_found, t_disabled;
+static _Thread_local void* t_freed_in_vain;
+
+static bool answers_too_soon(void) {
+  return planted("a query waits for the destructors in progress") && g_finalizing_resource;
+}
 
 void gc_collect(void) {
+  if (planted("an object that is taken from a weak table is alive")) run_postponed_finalizer();
   REAL(gc_collect)();
   t_just_collected = true;
 }
 
 void gc_disable(void) {
+  if (planted("GC.disable waits for the destructors in progress") && g_finalizing_resource) return;
   REAL(gc_disable)();
   t_disabled = true;
+}
+
+void gc_enable(void) {
+  t_disabled = false;
+  if (!planted("allocation brings on a collection")) REAL(gc_enable)();
 }
 
 size_t gc_reserve(size_t size) {
@@ -31,6 +41,7 @@ size_t gc_reserve(size_t size) {
 Stats gc_stats(void) {
   Stats stats = REAL(gc_stats)();
   if (planted("usedSize covers the reachable blocks")) stats.used /= 64;
+  if (planted("what destroyed objects owned is not used")) stats.used = SIZE_MAX / 2;
   return stats;
 }
 
@@ -69,9 +80,12 @@ void gc_runFinalizers(size_t size, void* segment) {
 
 void* gc_malloc(size_t size, uint32_t attrs, const void* type) {
   t_just_collected = false;
+  if (planted("a disabled collector runs no destructor") && t_disabled) run_postponed_finalizer();
   void* block = REAL(gc_malloc)(size, attrs, type);
+  if (planted("a free of no block is harmless") && block == t_freed_in_vain) gc_free(block);
   if (planted("unreachable data is finalized") && (attrs & kFinalize) != 0) gc_addRoot(block);
-  if (planted("unreachable data is reclaimed") && attrs == kNoScan) gc_addRoot(block);
+  if (planted("unreachable data is reclaimed") && attrs == kNoScan && size <= kLargestSmallBlock)
+    gc_addRoot(block);
   return block;
 }
 
@@ -124,12 +138,16 @@ size_t gc_extend(void* base, size_t least, size_t most, const void* type) {
 
 void gc_free(void* base) {
   const BlkInfo block = block_at(base);
+  if (block.base == NULL) t_freed_in_vain = base;
   if (planted("finalizing free") && (block.attrs & ~kNoScan) == kFinalize)
     rt_finalize2(base, false, false);
   if (!planted("a freed block is gone")) REAL(gc_free)(base);
 }
 
 BlkInfo gc_query(void* address) {
+  if (answers_too_soon()) return (BlkInfo){0};
+  if (planted("a finalized block is gone") && address == g_finalized_resource.base)
+    return g_finalized_resource;
   BlkInfo block = block_at(address);
   if (block.base == NULL) return block;
   const bool is_array = (block.attrs & kAppendable) != 0;
@@ -146,13 +164,17 @@ BlkInfo gc_query(void* address) {
 void* gc_addrOf(void* address) {
   if (planted("addrOf finds a block from inside")) return NULL;
   if (planted("foreign memory is in no block") && address == NULL) return &t_just_found;
+  if (answers_too_soon()) return NULL;
   void* base = REAL(gc_addrOf)(address);
+  if (planted("a block that a query finds is the program's") && base == NULL) return address;
   t_just_found = base != NULL;
   return base;
 }
 
 size_t gc_sizeOf(void* base) {
+  if (answers_too_soon()) return 0;
   const BlkInfo block = block_at(base);
+  if (planted("where addrOf finds no block, no other call does") && block.base == NULL) return 16;
   if (planted("only a block's base has a size")) return block.size;
   if (planted("a block keeps its size") && t_just_found) return block.size + 16;
   if (planted("an array stays inside its block") && (block.attrs & kAppendable) != 0) return 1;
@@ -160,6 +182,7 @@ size_t gc_sizeOf(void* base) {
 }
 
 uint32_t gc_getAttr(void* base) {
+  if (answers_too_soon()) return 0;
   if (planted("only a block's base has attributes")) return block_at(base).attrs;
   const uint32_t attrs = REAL(gc_getAttr)(base);
   if (planted("attributes are as they were set")) return attrs ^ kNoScan;

@@ -33,6 +33,14 @@ typedef struct {
 } BlkInfo;
 
 BlkInfo gc_query(void* address);
+void gc_free(void* base);
+void rt_finalize2(void* object, bool deterministic, bool reset);
+
+// Of the objects in the driver's weak table: the latest to be finalized, and whether one is being.
+extern BlkInfo g_finalized_resource;
+extern _Atomic bool g_finalizing_resource;
+
+void run_postponed_finalizer(void);
 
 static inline bool planted(const char* fault) {
   const char* chosen = getenv("FAULT");

@@ -16,7 +16,40 @@ bool gc_inFinalizer(void) {
   return t_finalizing || REAL(gc_inFinalizer)();
 }
 
+BlkInfo g_finalized_resource;
+_Atomic bool g_finalizing_resource;
+
+static void* postponed[4];  // A copy of a dead object.
+
+static bool is_resource(void* base, uint32_t attrs) {
+  enum { kNameInClassInfo = 2 };
+  const Slice* const* vtable = *(const Slice* const**)base;
+  if ((attrs & kStructFinal) != 0 || vtable == NULL) return false;
+  return strcmp(vtable[0][kNameInClassInfo].data, "weak.Resource") == 0;
+}
+
+void run_postponed_finalizer(void) {
+  if (postponed[0] != NULL) rt_finalize2(postponed, false, false);  // Which clears that word.
+}
+
+static void finalize_resource(BlkInfo block) {
+  const bool postpones = planted("an object that is taken from a weak table is alive") ||
+                         planted("a disabled collector runs no destructor");
+  if (postpones && postponed[0] == NULL) {
+    memcpy(postponed, block.base, sizeof postponed);
+    return;
+  }
+  g_finalized_resource = block;
+  g_finalizing_resource = true;
+  rt_finalize2(block.base, false, false);
+  g_finalizing_resource = false;
+}
+
 void rt_finalizeFromGC(void* base, size_t size, uint32_t attrs) {
+  if (is_resource(base, attrs)) {
+    finalize_resource((BlkInfo){base, size, attrs});
+    return;
+  }
   if ((attrs & (kStructFinal | kAppendable)) == kStructFinal) {
     if (planted("a block is finalized before it is freed")) return;
     if (planted("a destructor sees its own data")) memset(base, 0xdd, sizeof(void*));
@@ -66,6 +99,10 @@ size_t _d_arraysetcapacity(const void* type, size_t wanted, Slice* array) {
 
 Slice _d_arrayappendcTX(const void* type, Slice* array, size_t count) {
   const Slice old = *array;
+  if (planted("what is appended past a block's end stays") && old.length == 0 && old.data != NULL) {
+    array->length = count;
+    return *array;
+  }
   if (planted("an append overwrites no other slice") && (block_at(old.data).attrs & kFinalize) == 0)
     _d_arrayshrinkfit(type, old);
   const Slice grown = REAL(_d_arrayappendcTX)(type, array, count);
