@@ -32,7 +32,11 @@ def need_tracking():
         raise Skip(NO_TRACKING)
 
 
-def cycles(summaries):
+def cycles(done):
+    return cycles_in(done.stderr)
+
+
+def cycles_in(summaries):
     """The minor and concurrent cycles of each process that had any."""
     counts = re.findall(r"(\d+) minor and (\d+) concurrent", summaries)
     return [(int(minor), int(concurrent)) for minor, concurrent in counts]
@@ -41,5 +45,5 @@ def cycles(summaries):
 def assert_cycles_ran(mode, summaries):
     """Between them, the processes ran each kind of cycle that the mode has, and no other."""
     assert "tracking: refused" not in summaries, summaries
-    ran = [any(counts[kind] for counts in cycles(summaries)) for kind in (0, 1)]
+    ran = [any(counts[kind] for counts in cycles_in(summaries)) for kind in (0, 1)]
     assert ran == [mode in MODES, mode == "concurrent"], f"not mode {mode}:\n{summaries[-2500:]}"

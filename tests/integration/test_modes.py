@@ -50,7 +50,7 @@ def no_pointer_can_hide(compiler, mode):
     )
     for case in cases_of(program):
         done = on_dgcx([program, case], settings=f"mode={mode},{CHECKS}")
-        minor, concurrent = cycles(done.stderr)[-1]
+        minor, concurrent = cycles(done)[-1]
         assert minor > 3 and (concurrent > 0) == (mode == "concurrent"), f"{case}\n{done.stderr}"
         assert "refused" not in done.stderr, done.stderr
 
@@ -59,9 +59,9 @@ def no_pointer_can_hide(compiler, mode):
 def each_child_of_a_fork_tracks_its_own_writes():
     need_tracking()
     program = LDC.build("tracking.d")
-    summaries = on_dgcx([program, "forksComeAtAnyMoment"], settings="mode=concurrent").stderr
-    assert len(cycles(summaries)) == 13 == summaries.count("write tracking: on")
-    assert_cycles_ran("concurrent", summaries)
+    parent_only = on_dgcx([program, "forksComeAtAnyMoment"], settings="mode=concurrent")
+    assert len(cycles(parent_only)) == 13 == parent_only.stderr.count("write tracking: on")
+    assert_cycles_ran("concurrent", parent_only.stderr)
 
 
 @test(["contract.d", "beyond_stock.d", "threads.d"], COMPILERS)
@@ -96,7 +96,7 @@ def the_c_api_asks_for_a_minor_collection(mode):
     need_tracking()
     done = on_dgcx([c_program()], preload=False, settings=f"mode={mode},{CHECKS}")
     assert done.stdout == ("minor\n" if mode in MODES else "full\n")
-    assert cycles(done.stderr) == ([(1, 0)] if mode in MODES else []), done.stderr
+    assert cycles(done) == ([(1, 0)] if mode in MODES else []), done.stderr
 
 
 @test()
