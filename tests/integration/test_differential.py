@@ -62,9 +62,23 @@ VERBS_FOR = {
 }
 
 
+STOCK_RUNS = {}
+
+
+class FaultComparison(Comparison):
+    """Faults leave stock alone, so one run of a sequence on it serves them all."""
+
+    def _run(self, collector, arguments, text=""):
+        if collector != "stock":
+            return super()._run(collector, arguments, text)
+        if text not in STOCK_RUNS:
+            STOCK_RUNS[text] = super()._run(collector, arguments, text)
+        return STOCK_RUNS[text]
+
+
 def outcome_with(fault):
-    comparison, operations = Comparison(build_driver(LDC), "", TIMEOUT), sequence_of_every_verb()
-    operations = [line for line in operations if line.split()[0] in VERBS_FOR.get(fault, VERBS)]
+    comparison, verbs = FaultComparison(build_driver(LDC), "", TIMEOUT), VERBS_FOR.get(fault, VERBS)
+    operations = [line for line in sequence_of_every_verb() if line.split()[0] in verbs]
     with mock.patch.dict(os.environ, planting(fault)):
         return comparison.replay(operations)
 
