@@ -189,6 +189,7 @@ void Cycle::start_sweep() const {
     mutator.cache.sweep_owned_spans(g_heap.supply());
     mutator.cache.colour_reserved(g_heap.spans(), Colour::kYoung);
   });
+  g_heap.supply().spans().nursery().note_kept_spans();
 }
 
 }  // namespace dgcx::gcx

@@ -20,7 +20,7 @@ class Pacer {
   ptrdiff_t allowance() const { return allowance_.load(std::memory_order_relaxed); }
 
   bool is_due(const Heap& heap) const {
-    return (heap.growth() >= allowance() || heap.spans().nursery().scanned_bytes() >=
+    return (heap.growth() >= allowance() || heap.spans().nursery().added_bytes() >=
                                                 nursery_limit_.load(std::memory_order_relaxed)) &&
            is_enabled();
   }

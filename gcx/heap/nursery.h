@@ -3,6 +3,7 @@
 #include <atomic>
 
 #include "base/bitmap.h"
+#include "base/math.h"
 #include "gcx/heap/page_map.h"
 
 namespace dgcx::gcx {
@@ -19,6 +20,12 @@ class Nursery {
   const Bitmap& spans() const { return spans_; }
   // The size of those that can hold pointers, which a minor collection must go over. No lock.
   size_t scanned_bytes() const { return scanned_bytes_.load(std::memory_order_relaxed); }
+  // As that, less the spans that threads kept through the last collection. No collection can make
+  // those fewer, so they must not make the next one due.
+  size_t added_bytes() const {
+    return less(scanned_bytes(), kept_bytes_.load(std::memory_order_relaxed));
+  }
+  void note_kept_spans() { kept_bytes_.store(scanned_bytes(), std::memory_order_relaxed); }
 
   void add(PageIndex span, Pool pool, size_t bytes) {
     if (spans_.test(span)) return;
@@ -43,7 +50,9 @@ class Nursery {
 
  private:
   Bitmap spans_;
+  // Relaxed: a stale value only moves a collection by one refill.
   std::atomic<size_t> scanned_bytes_{0};
+  std::atomic<size_t> kept_bytes_{0};
 };
 
 }  // namespace dgcx::gcx

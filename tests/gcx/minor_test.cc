@@ -32,6 +32,17 @@ TEST_F(Minor, FindsAPointerInEveryPartOfAnOldBlock) {
   }
 }
 
+TEST_F(Minor, TheSpansThatThreadsKeepMakeNoCollectionDue) {
+  for (const Attrs attrs : {0x00, 0x08, 0x10, 0x18}) {
+    for (size_t size = kGranule; size <= kMaxClassSize; size += size / 16 + 1) words(size, attrs);
+  }
+  ASSERT_TRUE(minor());
+  ASSERT_GE(g_heap.spans().nursery().scanned_bytes(), g_pacer.plan().nursery_limit);
+  g_pacer.enable();
+  EXPECT_FALSE(g_pacer.is_due(g_heap));
+  g_pacer.disable();
+}
+
 TEST_F(Minor, CostsWhatWasWrittenAndNotWhatIsLive) {
   void** holder = old(8 * kMiB);
   holder[5000] = words(16);
