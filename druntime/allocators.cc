@@ -116,7 +116,7 @@ void* realloc(void* base, size_t size, uint32_t bits, const TypeInfo* /*type*/) 
   if ((bits & unmovable & ~kStructFinal) != 0) throw_invalid_memory_operation();
   const uint32_t attrs = bits & gcx::kAllAttrs & ~unmovable;
   if (base == nullptr) return malloc_slowly(size, attrs);
-  const Block old = gcx::find_owned(base);
+  const Block old = gcx::find_at(base);
   if (!old || size == 0) {
     free(base);
     return nullptr;
@@ -126,7 +126,7 @@ void* realloc(void* base, size_t size, uint32_t bits, const TypeInfo* /*type*/) 
       if ((old.attrs & ~attrs & kAppendable) != 0) note_former_array();
       gcx::change_attrs(base, attrs, ~attrs);
     }
-    const Block resized = gcx::find_owned(base);
+    const Block resized = gcx::find_at(base);
     if ((resized.attrs & kNoScan) == 0) gcx::clear_past(resized, size, trailing_metadata(resized));
     return base;
   }

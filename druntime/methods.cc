@@ -50,7 +50,7 @@ uint32_t get_attr(void* base) { return gcx::query_at(base).attrs; }
 uint32_t set_attr(void* base, uint32_t mask) { return gcx::change_attrs(base, mask, 0); }
 
 uint32_t clear_attr(void* base, uint32_t mask) {
-  if ((gcx::find_owned(base).attrs & mask & kAppendable) != 0) note_former_array();
+  if ((gcx::find_at(base).attrs & mask & kAppendable) != 0) note_former_array();
   return gcx::change_attrs(base, 0, mask);
 }
 

@@ -29,7 +29,7 @@ void release(const void* base, Reuse reuse, Doomed doomed) {
 
 Attrs change_attrs(const void* base, Attrs set, Attrs clear) {
   notice_fork();
-  return g_heap.change_attrs(base, set, clear);
+  return g_heap.change_attrs(base, set, clear, t_in_finalizer ? Doomed::kSeen : Doomed::kHidden);
 }
 
 void free_finalized(const void* base, Reuse reuse) { release(base, reuse, Doomed::kSeen); }

@@ -27,9 +27,6 @@ inline Block find_at(const void* base) { return if_at(base, find(base)); }
 
 inline Block query_at(const void* base) { return if_at(base, query(base)); }
 
-// For a caller that claims to own the block. A finalizer may have rescued it.
-inline Block find_owned(const void* base) { return if_at(base, g_heap.find(base, Doomed::kSeen)); }
-
 // Returns the attributes before the change, or 0 if no block starts there.
 Attrs change_attrs(const void* base, Attrs set, Attrs clear);
 

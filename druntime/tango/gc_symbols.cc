@@ -78,7 +78,7 @@ bool has_dispose_events() {
 
 // The weak pointers to such an object share one event, which is never detached. Detaching is not
 // safe while another thread attaches.
-bool has_own_block(void* object) { return (gcx::find_owned(object).attrs & kFinalize) != 0; }
+bool has_own_block(void* object) { return (gcx::find_at(object).attrs & kFinalize) != 0; }
 
 void clear_all_for(void* /*context*/, void* object) { gcx::g_weak_references.clear_for(object); }
 
@@ -152,11 +152,11 @@ DGCX_EXPORT void* gc_realloc(void* base, size_t size, uint32_t attrs, PointerMap
     gc_free(base);
     return nullptr;
   }
-  const Block old = gcx::find_owned(base);
+  const Block old = gcx::find_at(base);
   if (!old) return base == nullptr ? allocate_or_throw(size, attrs, gcx::Contents::kAny) : nullptr;
   if (gcx::resize_in_place(old, size)) {
     if (attrs != 0) gcx::change_attrs(base, attrs & kStoredAttrs, ~attrs);
-    const Block resized = gcx::find_owned(base);
+    const Block resized = gcx::find_at(base);
     if ((resized.attrs & kNoScan) == 0) gcx::clear_past(resized, size);
     return base;
   }

@@ -115,9 +115,9 @@ size_t Heap::free(const void* base, Reuse reuse, Doomed doomed) {
   return supply_.spare_bytes();
 }
 
-Attrs Heap::change_attrs(const void* base, Attrs set, Attrs clear) {
+Attrs Heap::change_attrs(const void* base, Attrs set, Attrs clear, Doomed doomed) {
   const Locked locked(lock_);
-  const Block block = find(base);
+  const Block block = find(base, doomed);
   if (!block || block.base != base) return 0;
   // A doomed block that gains a finalizer is in use again, and must not look queued.
   const uint8_t revival = (set & ~block.attrs & kFinalize) != 0 ? State::kDoomed : 0;

@@ -45,7 +45,7 @@ class Heap {
   // free() returns the spare bytes that the heap then has.
   size_t free(const void* base, Reuse reuse, Doomed doomed);
   // Returns the attributes before the change.
-  Attrs change_attrs(const void* base, Attrs set, Attrs clear);
+  Attrs change_attrs(const void* base, Attrs set, Attrs clear, Doomed doomed = Doomed::kSeen);
   // Grows a large block in place, by between `least` and `most` bytes. Returns the new pages.
   PageRun extend(const void* base, size_t least, size_t most);
   // For a large block that is likely to be extended.

@@ -74,7 +74,7 @@ class CollectorTest : public testing::Test, protected ExactHost {
   static bool exists(const void* block) { return static_cast<bool>(find_at(block)); }
 
   // Whether its memory is still kept, whatever a query says.
-  static bool is_kept(const void* block) { return static_cast<bool>(find_owned(block)); }
+  static bool is_kept(const void* block) { return g_heap.find(block).base == block; }
 
   template <typename T>
   T* rooted(T* block) {
