@@ -7,16 +7,20 @@ build=${DGCX_BUILD:-build}
 build_packages=(autoconf automake libtool pkg-config make g++ libcli11-dev nlohmann-json3-dev
   libdw-dev libiberty-dev zlib1g-dev libgtest-dev librapidcheck-dev python3 time ldc)
 
+as_root=()
+((EUID == 0)) || as_root=(sudo)
+
+update_package_lists() { "${as_root[@]}" apt-get update -qq; }
+
 # Installs those of the packages that are missing. One that starts with '?' may be unavailable.
 install_packages() {
-  local package missing=() as_root=()
+  local package missing=()
   for package in "$@"; do
     [[ $(dpkg-query -W -f '${db:Status-Status}' "${package#\?}" 2>/dev/null) == installed ]] ||
       missing+=("$package")
   done
   ((${#missing[@]})) || return 0
-  ((EUID == 0)) || as_root=(sudo)
-  "${as_root[@]}" apt-get update -qq
+  update_package_lists
   local wanted=()
   for package in "${missing[@]}"; do
     if [[ $package != \?* ]] || apt-get install -s "${package#\?}" &>/dev/null; then

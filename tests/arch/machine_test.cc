@@ -8,6 +8,7 @@
 #include "arch/write_protection.h"
 #include "base/mapping.h"
 #include "base/math.h"
+#include "tests/integration/probe/probe.h"
 
 namespace dgcx::arch {
 namespace {
@@ -27,16 +28,16 @@ TEST(Machine, MemoryCoversPhysicalPages) {
 }
 
 TEST(Machine, ARangeWithAHoleIsNotFullOfSmallPages) {
+  if (const char* reason = probe::why_no_tracking()) GTEST_SKIP() << reason;
   constexpr size_t kPages = 4;
   const size_t page = os_page_size();
   const uintptr_t begin = address_of(map_memory(kPages * page));
   auto* memory = pointer_to<volatile char>(begin);
   avoid_huge_pages(begin, kPages * page);
-  const char* refusal = nullptr;
   std::string answers;
   std::thread([&] {
     WriteProtection protection;
-    if ((refusal = protection.open()) != nullptr) return;
+    ASSERT_STREQ(protection.open(), nullptr);
     protection.stop_watching();
     const auto look = [&] {
       answers += protection.is_full_of_small_pages(begin, begin + kPages * page) ? 'y' : 'n';
@@ -53,7 +54,6 @@ TEST(Machine, ARangeWithAHoleIsNotFullOfSmallPages) {
     protection.close();
   }).join();
   unmap_memory(pointer_to(begin), kPages * page);
-  if (refusal != nullptr) GTEST_SKIP() << refusal;
   EXPECT_EQ(answers, "ynnynnynnynn");
 }
 

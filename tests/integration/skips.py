@@ -47,7 +47,9 @@ EXPECTED = [
     Expected(r"ldc-1\.28 ships no static runtime", r".* ldc-1\.28\b.*"),
     # What a port cannot do.
     Expected(
-        NO_TRACKING, r"arch_test WriteProtection\..*|gcx_test ConcurrentThreads\..*", EMULATED
+        NO_TRACKING,
+        r"(arch|gcx)_test (WriteProtection\.|Machine\.ARangeWithAHole|ConcurrentThreads\.).*",
+        EMULATED,
     ),
     Expected(NO_HUGE_PAGES, r"gcx_test Scavenging\.HolesAreSafe.*", EMULATED),
     Expected(
@@ -67,6 +69,14 @@ EXPECTED = [
         "test_modes .* no-proc",
         when=lambda: fails("unshare", "--user", "--mount", "true"),
     ),
+    Expected(
+        "no mount namespace can be made, or the kernel has no huge pages",
+        "test_environment .*",
+        when=lambda: fails("unshare", "-rm", "test", "-d", "/sys/kernel/mm/transparent_hugepage"),
+    ),
+    Expected("the sources are configured in place", when=(SOURCE / "config.status").exists),
+    # The program that reports these has asked only the kernel.
+    Expected("this system does not offer (?:io_uring|O_DIRECT)", "test_hazards .*"),
     # What scripts/test has no way to install.
     Expected("(gdc-11|chromium|dub|dustmite|girtod|sambamba) is not installed", when=apt_lacks),
     Expected(

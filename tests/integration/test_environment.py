@@ -11,7 +11,7 @@ from pathlib import Path
 
 from filters import systemd_group, under
 from harness import DGCX, IN_USE, LDC, SOURCE, TIMEOUT, Skip, main, need, run, test
-from modes import cycles
+from modes import can_track, cycles, need_tracking
 from records import dgcx, lines_of
 
 HUGE_PAGES = "/sys/kernel/mm/transparent_hugepage"
@@ -70,24 +70,12 @@ def standard_error_may_lose_its_reader(settings):
         os.close(writer)
 
 
-def kernel_can_track():
-    """Asked of the kernel and not of dgcx."""
-    version = tuple(map(int, re.findall(r"\d+", os.uname().release)[:3]))
-    unfiltered = "Seccomp:\t0" in Path("/proc/self/status").read_text()
-    return (
-        version >= (6, 8, 10)
-        and unfiltered
-        and Path("/proc/sys/vm/unprivileged_userfaultfd").exists()
-    )
-
-
 def service(mode):
     return [DGCX, "run", "--", LDC.build("service.d"), mode]
 
 
 def serve_under(name, mode):
-    if not kernel_can_track():
-        raise Skip("writes cannot be tracked here")
+    need_tracking()
     settings = f"mode={mode},stats=1,log=log,profile=profile,snapshots=1,exit_snapshot=last"
     with started([*under(name), *service(mode)], settings) as (process, done):
         assert "Node" in run([*under(name), DGCX, "heap", process.pid]).stdout
@@ -117,7 +105,7 @@ def the_filters_kill_and_the_doctor_knows_them(name):
     query = "import ctypes; ctypes.CDLL(None).klogctl(10, None, 0)"
     run([*under(name), sys.executable, "-c", query], status=-signal.SIGSYS)
     text = run([*under(name), DGCX, "doctor", LDC.build("service.d")]).stdout
-    works = name == "systemd" and kernel_can_track()
+    works = name == "systemd" and can_track()
     assert re.search(f"Write tracking +{'works' if works else 'refused'}", text), text
 
 
@@ -148,8 +136,7 @@ def assert_huge_pages(prefix, remedy):
     text = run([*prefix, DGCX, "doctor"]).stdout
     expected = f"off, .*\n +-> .*{remedy}" if remedy else "available"
     assert re.search(f"Huge pages +{expected}", text), text
-    if not kernel_can_track():
-        raise Skip("writes cannot be tracked here")
+    need_tracking()
     command = [*prefix, *under("no-collapse"), *service("auto")]
     run(command, input="", status=0 if remedy else -signal.SIGSYS)
 

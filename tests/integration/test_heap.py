@@ -13,6 +13,7 @@ from pathlib import Path
 
 from browser import Browser
 from harness import COMPILERS, DGCX, GDC, LDC, NEWEST_LDC, Skip, build_c, c_flags, main, run, test
+from modes import need_tracking
 from records import RELEASED, awkward_copy, dgcx, recorded, refusal, survives_damage, waiting
 
 HOLDERS = {
@@ -69,6 +70,8 @@ def a_linked_program_serves_snapshots(compiler):
 
 @test(["mode=stw", "mode=concurrent", "stopper=runtime"], [LDC, NEWEST_LDC])
 def snapshots_do_not_disturb_a_busy_program(setting, compiler):
+    if setting == "mode=concurrent":
+        need_tracking()
     env = {"DGCX_OPTS": f"{setting},verify=1,poison=1,log=log,profile=profile"}
     with waiting("run", "--snapshots", recorded(compiler), "busy", env=env) as process:
         for _ in range(15):

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from browser import Browser
 from harness import COMPILERS, DGCX, LDC, NEWEST_LDC, main, on_dgcx, run, test
+from modes import need_tracking
 from records import (
     RELEASED,
     awkward_copy,
@@ -65,12 +66,9 @@ def a_log_has_a_line_for_each_collection(compiler):
 
 @test()
 def concurrent_cycles_list_each_pause():
-    settings = "log=gc.log,mode=concurrent,stress=20000"
-    done = on_dgcx([recorded(), "leaks"], settings=settings)
+    need_tracking()
+    on_dgcx([recorded(), "leaks"], settings="log=gc.log,mode=concurrent,stress=20000")
     lines = collections_in("gc.log")
-    if "write tracking: refused" in done.stderr:
-        assert lines[0]["tracking_refused"] in done.stderr
-        return
     assert {"minor", "concurrent"} <= {line["kind"] for line in lines}
     assert all(len(line["pauses"]) >= 2 for line in lines if line["kind"] == "concurrent")
 
