@@ -74,14 +74,22 @@ class PageMap {
   }
 
   [[gnu::always_inline]] Slot slot_at(size_t offset, PageEntry page) const {
-    const SpanLayout& layout = kLayouts[page.size_class()];
-    const size_t into_span = page.pages_into_span() * kPageSize + offset % kPageSize;
-    const size_t index = layout.index_of(into_span);
-    return {pointer_to(base_ + offset - into_span + index * layout.block_size), layout.block_size,
+    const size_t size = kLayouts[page.size_class()].block_size;
+    const size_t index = index_at(offset, page);
+    return {pointer_to(base_ + offset - into_span(offset, page) + index * size), size,
             states_at(page.state_offset()) + index};
   }
 
+  // The slot's place in its span.
+  [[gnu::always_inline]] static size_t index_at(size_t offset, PageEntry page) {
+    return kLayouts[page.size_class()].index_of(into_span(offset, page));
+  }
+
  private:
+  static size_t into_span(size_t offset, PageEntry page) {
+    return page.pages_into_span() * kPageSize + offset % kPageSize;
+  }
+
   uintptr_t base_ = 0;
   size_t extent_ = 0;
   std::atomic<PageEntry>* entries_ = nullptr;

@@ -20,13 +20,13 @@ void SpanSupply::grow_to(size_t regions) {
 
 PageIndex SpanSupply::take_span(Pool pool, SizeClass size_class) {
   if (const PageIndex listed = bins_.pop(spans_, pool, size_class)) return listed;
-  const PageRun run = pages_.take(pool, kLayouts[size_class].pages, frontier());
+  const PageRun run = pages_.take(pool, kLayouts[size_class].pages, frontier_);
   if (run) spans_.create(run, size_class, pool);
   return run.first;
 }
 
 PageRun SpanSupply::take_large_span(Pool pool, size_t pages) {
-  const PageRun run = pages_.take(pool, pages, frontier());
+  const PageRun run = pages_.take(pool, pages, frontier_);
   if (run) spans_.create(run, kLargeClass, pool);
   return run;
 }
@@ -107,7 +107,7 @@ void SpanSupply::sweep_owned(PageIndex span) {
 void SpanSupply::sweep_some() {
   constexpr int kSpansPerStep = 16;  // About a microsecond under the lock.
   const size_t end = pages_.page_count();
-  size_t index = frontier();
+  size_t index = frontier_;
   for (int step = 0; step < kSpansPerStep; ++step) {
     index = unswept_.next_set(index, end);
     if (index == end) break;
@@ -122,7 +122,7 @@ void SpanSupply::sweep_some() {
       bins_.push(spans_, index);
     }
   }
-  frontier_.store(index >= end ? kSwept : index, std::memory_order_release);
+  frontier_ = index >= end ? kSwept : index;
 }
 
 bool SpanSupply::awaits_sweep(const void* address) const {
@@ -139,7 +139,8 @@ bool SpanSupply::awaits_sweep(const void* address) const {
 void SpanSupply::sweep(PageIndex span) {
   const std::span<uint8_t> states = spans_.states(span);
   spans_[span].vacancies = states.size() - sweep_states(states, live_colour());
-  std::atomic_thread_fence(std::memory_order_release);  // As for the frontier.
+  // Pairs with Bitmap::peek(), or find() could see the span as swept and then an unswept state.
+  std::atomic_thread_fence(std::memory_order_release);
   unswept_.clear(span);
 }
 

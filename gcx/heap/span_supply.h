@@ -39,18 +39,21 @@ class SpanSupply {
   template <typename Predicate>
   [[gnu::always_inline]] Block find(const void* address, Predicate sees_doomed) const {
     const PageMap& map = spans_.map();
-    if (!map.covers(address_of(address))) return {};
     const size_t offset = address_of(address) - map.base();
+    if (offset >= map.extent()) return {};
     const size_t page = offset / kPageSize;
-    if (page >= frontier() && awaits_sweep(address)) return {};
     const PageEntry entry = map.entry(page);
+    const size_t first_page = page - entry.pages_into_span();
+    if (unswept_.peek(first_page) && awaits_sweep(address)) [[unlikely]]
+      return {};
+    const size_t index = PageMap::index_at(offset, entry);
     const Slot slot = map.slot_at(offset, entry);
     const State state = State::peek(slot.state);
     if (!state.is_allocated() || map.entry(page) != entry) return {};
     if (state.has(State::kDoomed) && !sees_doomed()) [[unlikely]]
       return {};
-    const Span& span = spans_[page - entry.pages_into_span()];
-    if (span.reservation.holds(slot.state - map.states_at(entry.state_offset()))) [[unlikely]]
+    const Span& span = spans_[first_page];
+    if (span.reservation.holds(index)) [[unlikely]]
       return {};
     // The caller's only pointer may be this one, and an offset would not keep the block alive.
     asm volatile("" : : "r"(address), "r"(slot.base));
@@ -82,16 +85,14 @@ class SpanSupply {
 
   // The colour of the blocks that survived the last collection.
   Colour live_colour() const { return live_.load(std::memory_order_relaxed); }
-  bool is_swept() const { return frontier() == kSwept; }
+  bool is_swept() const { return frontier_ == kSwept; }
   void sweep_some();
 
  private:
   static constexpr size_t kSwept = SIZE_MAX;
 
-  // Acquire: pairs with the sweep, or find() could pass the frontier and then see an unswept state.
-  size_t frontier() const { return frontier_.load(std::memory_order_acquire); }
   // Whether the sweep will find no survivor at this address. No lock.
-  bool awaits_sweep(const void* address) const;
+  [[gnu::cold]] bool awaits_sweep(const void* address) const;
   void sweep(PageIndex span);
   void release(PageIndex index);
 
@@ -100,11 +101,11 @@ class SpanSupply {
   Bins bins_;
   // Apart from what every turn of the heap lock changes, since every query reads these.
   alignas(kCacheLineSize) Bitmap unswept_;
-  std::atomic<size_t> frontier_{kSwept};  // No unswept span starts below this page.
   std::atomic<Colour> live_{Colour::kEven};
   std::atomic<size_t> sweeps_{0};
   bool retires_half_full_ = false;
   alignas(kCacheLineSize) unsigned readers_ = 0;
+  size_t frontier_ = kSwept;  // No unswept span starts below this page.
   PageIndex first_awaiting_readers_ = kNoPage;  // Large spans whose blocks have been freed.
 };
 
