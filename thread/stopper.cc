@@ -32,13 +32,15 @@ void wait_while_stopped() {
     futex_wait(g_resumes, seen);
 }
 
-// Every signal is blocked, so nothing else on this thread changes its presence.
+// Every signal of the program's is blocked. But libunwind sets masks as it makes a snapshot, and
+// the thread may have stopped and gone on in there.
 void stop_here(const Snapshot& snapshot) {
   // The thread may have been about to enter a region.
   const Snapshot* interrupted = t_presence.snapshot.exchange(&snapshot);
-  t_presence.state = kStopped;
-  acknowledge();
-  wait_while_stopped();
+  if (change(t_presence, kSignalled, kStopped)) {
+    acknowledge();
+    wait_while_stopped();
+  }
   t_presence.snapshot = interrupted;
 }
 
