@@ -140,7 +140,7 @@ void assist(Work work) {
   arch::capture(registers);
   const bool has_kept = fullcollect(cause, arch::stack_pointer());
   // Marking and finalizing leave pointers there. A collection itself takes about this much stack.
-  scrub_dead_frames<3 * kKiB>();
+  scrub_dead_frames<std::max(less(3 * kKiB, sizeof registers), kKiB)>();
   explicit_bzero(&registers, sizeof registers);  // Also rules out a tail call.
   return has_kept;
 }
