@@ -120,16 +120,29 @@ TEST(Roots, TheInterruptedStackOfAHandlerThatCollects) {
   EXPECT_TRUE(below.is_alive());
 }
 
+[[gnu::noinline]] void collect_on_stale_alternate_stack(const Bait& bait) {
+  const volatile uintptr_t held = ~bait.inverted();
+  // It was an array in a frame that has returned, and now lies across this frame and the next.
+  const auto here = reinterpret_cast<uintptr_t>(&held);
+  const stack_t stale{reinterpret_cast<void*>(here - (64 << 10)), 0, (64 << 10) + 128};
+  ASSERT_EQ(sigaltstack(&stale, nullptr), 0);
+  dgcx_collect();
+  std::thread(dgcx_collect).join();
+}
+
+[[gnu::noinline]] void call_further_down(void (*function)(const Bait&), const Bait& bait) {
+  volatile char room[16 << 10] = {};  // More than a sanitizer takes on the way into libc.
+  function(bait);
+  room[0] = room[1];
+}
+
 TEST(Roots, AnAlternateStackMayHaveBeenGivenUp) {
   const Bait bait;
   std::thread([&] {
-    const volatile uintptr_t held = ~bait.inverted();
-    // It was an array in a frame that has returned, and now lies across this frame and the next.
-    const uintptr_t here = reinterpret_cast<uintptr_t>(&held);
-    const stack_t stale{reinterpret_cast<void*>(here - (64 << 10)), 0, (64 << 10) + 128};
-    ASSERT_EQ(sigaltstack(&stale, nullptr), 0);
-    dgcx_collect();
-    std::thread(dgcx_collect).join();
+    stack_t before{};
+    sigaltstack(nullptr, &before);
+    call_further_down(collect_on_stale_alternate_stack, bait);
+    ASSERT_EQ(sigaltstack(&before, nullptr), 0);
   }).join();
   EXPECT_TRUE(bait.is_alive());
 }

@@ -1,3 +1,4 @@
+#include <sys/mman.h>
 #include <sys/wait.h>
 
 #include <cstring>
@@ -52,8 +53,22 @@ TEST_F(Forking, TheChildOfSeveralFinalizesOnlyItsOwn) {
   done.release();
 }
 
+bool kernel_wipes_a_page_at_a_fork() {
+  void* page = mmap(nullptr, 1, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  madvise(page, 1, MADV_WIPEONFORK);
+  auto& mark = *static_cast<volatile char*>(page);
+  mark = 1;
+  const pid_t child = _Fork();
+  if (child == 0) _exit(mark);
+  int status = -1;
+  waitpid(child, &status, 0);
+  munmap(page, 1);
+  return status == 0;
+}
+
 // The test stands in for a thread of the collector's, and the verifier checks the heap's tables.
 TEST_F(Forking, AnUnannouncedChildRecoversFromWorkHalfDone) {
+  if (!kernel_wipes_a_page_at_a_fork()) GTEST_SKIP() << "this emulator wipes no page at a fork";
   const std::vector<void**> links = chain(8);
   rooted(links.front());
   for (int i = 0; i < 3000; ++i) i % 5 == 0 ? void(rooted(words(800))) : void(words(800));

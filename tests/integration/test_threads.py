@@ -1,6 +1,7 @@
 """The stopper under real runtimes."""
 
 import os
+import re
 import signal
 import subprocess
 import time
@@ -79,8 +80,9 @@ def a_deaf_thread_is_named_and_waited_for():
 def time_spent_stopped_raises_no_alarm():
     with start_deaf_program() as program:
         tasks = f"/proc/{program.pid}/task"
-        pending = f"SigPnd:\t{1 << signal.SIGRTMIN + 4:016x}"
-        while pending not in run(["sh", "-c", f"cat {tasks}/*/status"]).stdout:
+        while not re.search(
+            r"SigPnd:\t0*[1-9a-f]", run(["sh", "-c", f"cat {tasks}/*/status"]).stdout
+        ):
             time.sleep(0.01)
         program.send_signal(signal.SIGSTOP)
         time.sleep(4)
@@ -96,8 +98,7 @@ def soak(compiler, mode):
     seconds = int(os.environ.get("DGCX_SOAK_SECONDS", "3"))
     # Without stress, the thread that calls GC.collect leaves no room for a concurrent cycle.
     settings = f"mode={mode},verify=1,poison=1,stress={500 if mode == 'concurrent' else 0}"
-    # A shared runtime has a race of its own at a thread's end, which docs/threads.md describes.
-    program = compiler.build("soak.d", *compiler.dgcx_flags(), static=True)
+    program = compiler.build("soak.d", *compiler.dgcx_flags(), static=compiler is NEWEST_LDC)
     done = on_dgcx([program, seconds], preload=False, settings=settings, timeout=seconds + 100)
     assert_cycles_ran(mode, done.stderr)
     rounds, resident = done.stdout.splitlines()
