@@ -56,17 +56,18 @@ Block allocate_small(Mutator& self, SizeClass size_class, Attrs attrs, Contents 
 
 // A block that grows a little at a time, with other blocks landing behind it, would be copied at
 // every step. So the successor of one that could not be extended gets room to spare.
-Block allocate_large(Mutator& self, size_t size, Attrs attrs, Contents contents) {
+Block allocate_large(Mutator& self, size_t size, size_t alignment, Attrs attrs, Contents contents) {
   if (size > g_heap.capacity()) return {};
   const size_t outgrown = std::exchange(self.outgrown_size, 0);
   const bool is_successor = outgrown != 0 && size > outgrown;
   const size_t generous = is_successor ? std::max(size, outgrown + outgrown / 4) : size;
   size_t dirty_bytes = 0;
   const Block block = allocate_or_collect(size, [&] {
-    const Block roomy = generous == size
-                            ? Block{}
-                            : self.cache.allocate_large(g_heap, generous, attrs, dirty_bytes);
-    return roomy ? roomy : self.cache.allocate_large(g_heap, size, attrs, dirty_bytes);
+    const auto attempt = [&](size_t bytes) {
+      return self.cache.allocate_large(g_heap, bytes, alignment, attrs, dirty_bytes);
+    };
+    const Block roomy = generous == size ? Block{} : attempt(generous);
+    return roomy ? roomy : attempt(size);
   });
   if (is_successor && block.size >= kRegionSize / 4) g_heap.leave_headroom(block);
   if (block && (contents == Contents::kZeroed || (attrs & kNoScan) == 0))
@@ -80,7 +81,13 @@ Block allocate(size_t size, Attrs attrs, Contents contents) {
   Mutator* self = t_mutator != nullptr ? t_mutator : own_mutator();
   if (self == nullptr) return {};
   return ClassTable::covers(size) ? allocate_small(*self, kClassOf[size], attrs, contents)
-                                  : allocate_large(*self, size, attrs, contents);
+                                  : allocate_large(*self, size, kPageSize, attrs, contents);
+}
+
+Block allocate_aligned(size_t size, size_t alignment, Attrs attrs, Contents contents) {
+  Mutator* self = own_mutator();
+  if (self == nullptr) return {};
+  return allocate_large(*self, std::max(size, kMaxClassSize + 1), alignment, attrs, contents);
 }
 
 }  // namespace dgcx::gcx

@@ -30,4 +30,7 @@ enum class Contents : uint8_t { kAny, kZeroed };
 // `size` must not be 0.
 Block allocate(size_t size, Attrs attrs, Contents contents = Contents::kAny);
 
+// For an alignment that is a power of two, and more than a page.
+Block allocate_aligned(size_t size, size_t alignment, Attrs attrs, Contents contents);
+
 }  // namespace dgcx::gcx

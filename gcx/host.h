@@ -56,6 +56,8 @@ class Host {
   virtual void for_each_thread(FunctionRef<void(const ThreadPlace&)> visit) = 0;
   // Makes the calling thread one that may collect, until it exits, if the host allows that.
   virtual bool admit_visitor() = 0;
+  // For such a thread, if it goes back to the program's code.
+  virtual void dismiss_visitor() {}
 
   // World stopped. The memory of every block that is not live is about to be reused.
   virtual void forget_dead_blocks(LivenessTest /*is_live*/) {}

@@ -85,11 +85,11 @@ PageIndex Heap::disown(PageIndex span) {
   return next;
 }
 
-PageRun Heap::take_large_span(size_t pages, Attrs attrs) {
+PageRun Heap::take_large_span(size_t pages, size_t alignment, Attrs attrs) {
   if (pages > PageEntry::kMaxSpanPages) return {};
   const Pool pool = pool_for(attrs);
-  return obtain(pool, pages, [&] {
-    const PageRun run = supply_.take_large_span(pool, pages);
+  return obtain(pool, pages + alignment / kPageSize - 1, [&] {
+    const PageRun run = supply_.take_large_span(pool, pages, alignment);
     if (!run) return run;
     add_growth(static_cast<ptrdiff_t>(pages * kPageSize));
     supply_.spans().prepare_for(run.first, attrs);

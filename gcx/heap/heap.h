@@ -39,7 +39,7 @@ class Heap {
   // one to `wanted` others. Span::next links them.
   PageIndex exchange_spans(PageIndex exhausted, SizeClass size_class, Attrs attrs, size_t wanted);
   void return_spans(PageIndex first);
-  PageRun take_large_span(size_t pages, Attrs attrs);
+  PageRun take_large_span(size_t pages, size_t alignment, Attrs attrs);
 
   // These ignore any address but the base of an allocated block.
   // free() returns the spare bytes that the heap then has.

@@ -25,9 +25,15 @@ PageIndex SpanSupply::take_span(Pool pool, SizeClass size_class) {
   return run.first;
 }
 
-PageRun SpanSupply::take_large_span(Pool pool, size_t pages) {
-  const PageRun run = pages_.take(pool, pages, frontier_);
-  if (run) spans_.create(run, kLargeClass, pool);
+PageRun SpanSupply::take_large_span(Pool pool, size_t pages, size_t alignment) {
+  const PageRun wide = pages_.take(pool, pages + alignment / kPageSize - 1, frontier_);
+  if (!wide) return wide;
+  const size_t skipped = -address_of(spans_.map().start_of(wide.first)) % alignment / kPageSize;
+  const PageRun run{static_cast<PageIndex>(wide.first + skipped), pages,
+                    std::min(less(wide.dirty, skipped), pages)};
+  if (skipped != 0) pages_.give_back(pool, wide.first, skipped);
+  if (run.end() != wide.end()) pages_.give_back(pool, run.end(), wide.end() - run.end());
+  spans_.create(run, kLargeClass, pool);
   return run;
 }
 

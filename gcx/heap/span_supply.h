@@ -62,7 +62,7 @@ class SpanSupply {
 
   // A listed span or a new one. If there is none, sweep more, or else grow.
   PageIndex take_span(Pool pool, SizeClass size_class);
-  PageRun take_large_span(Pool pool, size_t pages);
+  PageRun take_large_span(Pool pool, size_t pages, size_t alignment);
 
   // Files a swept span that nobody owns by its vacancies: as free pages, in a bin, or nowhere.
   void file(PageIndex index);
@@ -105,7 +105,7 @@ class SpanSupply {
   std::atomic<size_t> sweeps_{0};
   bool retires_half_full_ = false;
   alignas(kCacheLineSize) unsigned readers_ = 0;
-  size_t frontier_ = kSwept;  // No unswept span starts below this page.
+  size_t frontier_ = kSwept;                    // No unswept span starts below this page.
   PageIndex first_awaiting_readers_ = kNoPage;  // Large spans whose blocks have been freed.
 };
 

@@ -145,8 +145,9 @@ bool ThreadCache::start_run(const SpanTable& spans, PageIndex span, size_t from,
   return true;
 }
 
-Block ThreadCache::allocate_large(Heap& heap, size_t size, Attrs attrs, size_t& dirty_bytes) {
-  const PageRun run = heap.take_large_span(divide_up(size, kPageSize), attrs);
+Block ThreadCache::allocate_large(Heap& heap, size_t size, size_t alignment, Attrs attrs,
+                                  size_t& dirty_bytes) {
+  const PageRun run = heap.take_large_span(divide_up(size, kPageSize), alignment, attrs);
   if (!run) return {};
   const Slot slot = heap.spans().slot(run.first, 0);
   dirty_bytes = run.dirty * kPageSize;

@@ -44,7 +44,7 @@ class ThreadCache {
   std::byte* refill_nearby_and_take(const SpanTable& spans, SizeClass size_class, Attrs attrs);
   std::byte* refill_and_take(Heap& heap, SizeClass size_class, Attrs attrs);
   // The caller zeroes the first `dirty_bytes` of the block if it needs to, outside the gate.
-  Block allocate_large(Heap& heap, size_t size, Attrs attrs, size_t& dirty_bytes);
+  Block allocate_large(Heap& heap, size_t size, size_t alignment, Attrs attrs, size_t& dirty_bytes);
   void return_spans(Heap& heap);
   // Also returns allocated_bytes(), which starts again from zero.
   size_t retire(Heap& heap);

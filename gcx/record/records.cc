@@ -99,6 +99,7 @@ void Records::end_program() {
   if (exit_snapshot_pattern_.is_set()) write_snapshot_at_exit();
   // A program that has switched collections off may be hiding pointers.
   if (wants_samples() && g_pacer.is_enabled()) fullcollectshell(Cause::kProfile);
+  g_host->dismiss_visitor();
   with_profile([](Profile& profile) { profile.finish(); });
 }
 
