@@ -35,6 +35,12 @@ void* remap_memory(void* memory, size_t old_size, size_t new_size) {
   return moved == MAP_FAILED ? nullptr : moved;
 }
 
+void* map_file(int descriptor, size_t size) {
+  const ErrnoGuard errno_guard;
+  void* memory = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, descriptor, 0);
+  return memory == MAP_FAILED ? nullptr : memory;
+}
+
 void unmap_memory(void* memory, size_t size) {
   const ErrnoGuard errno_guard;
   munmap(memory, size);

@@ -13,6 +13,8 @@ size_t os_page_size();
 void* map_memory(size_t size);
 // Grows or shrinks such memory, perhaps moving it. Null leaves it as it was.
 void* remap_memory(void* memory, size_t old_size, size_t new_size);
+// The start of a file, read-only. Or null.
+void* map_file(int descriptor, size_t size);
 void unmap_memory(void* memory, size_t size);
 
 // Inaccessible address space that is left out of core dumps, near `hint` if that is free. Or 0.

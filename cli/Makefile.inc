@@ -26,7 +26,7 @@ noinst_LTLIBRARIES += liblaunch.la
 liblaunch_la_CPPFLAGS = $(AM_CPPFLAGS) -DDGCX_BINDIR='"$(bindir)"' -DDGCX_LIBDIR='"$(libdir)"'
 liblaunch_la_LIBADD = libidentity.la libbase.la
 liblaunch_la_SOURCES = \
-  cli/descriptor.h cli/elf_file.cc cli/elf_file.h cli/failure.h cli/inspection.cc cli/inspection.h \
+  cli/descriptor.h cli/failure.h cli/inspection.cc cli/inspection.h \
   cli/installation.cc cli/installation.h cli/launch.cc cli/launch.h cli/records/destination.cc \
   cli/records/destination.h cli/run.cc cli/run.h
 

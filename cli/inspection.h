@@ -2,8 +2,9 @@
 #pragma once
 
 #include <filesystem>
+#include <string>
 
-#include "cli/elf_file.h"
+#include "base/elf_image.h"
 
 namespace dgcx::cli {
 
@@ -22,7 +23,8 @@ struct Inspection {
 };
 
 // `privileged` says that running the program changes the user, the group or the capabilities.
-Inspection inspect(const ElfFile& program, uint16_t own_machine, bool privileged);
+Inspection inspect(const ElfImage& program, std::string_view path, uint16_t own_machine,
+                   bool privileged);
 
 Inspection inspect(const std::filesystem::path& program);
 

@@ -1,7 +1,9 @@
-# The table of runtime markers, which the dgcx program shares.
+# What it takes to find and tell a runtime, which the dgcx program shares.
 noinst_LTLIBRARIES += libidentity.la
 libidentity_la_CXXFLAGS = $(guest_cxxflags)
-libidentity_la_SOURCES = druntime/identity.cc druntime/identity.h druntime/symbols.h
+libidentity_la_SOURCES = \
+  druntime/identity.cc druntime/identity.h druntime/runtime_file.cc druntime/runtime_file.h \
+  druntime/symbols.h druntime/thread_layout.cc druntime/thread_layout.h
 
 noinst_LTLIBRARIES += libfrontend.la
 # A BlkInfo that is stored through a vector register reaches the runtime several cycles later.
@@ -13,7 +15,7 @@ libfrontend_la_SOURCES = \
   druntime/finalization.h druntime/gc_object.cc druntime/gc_object.h druntime/gcopt.cc \
   druntime/gcopt.h druntime/libraries.cc druntime/libraries.h druntime/linked_symbols.cc \
   druntime/methods.cc druntime/methods.h druntime/runtime.cc druntime/runtime.h \
-  druntime/runtime_thread.h druntime/thread_layout.cc druntime/thread_layout.h \
+  druntime/runtime_thread.h \
   druntime/thread_list.cc druntime/thread_list.h druntime/type_names.cc druntime/type_names.h \
   druntime/vtable.cc druntime/vtable.h druntime/watched_allocators.h
 
@@ -22,8 +24,8 @@ noinst_LTLIBRARIES += libstartup.la libphobos.la libtango.la
 libstartup_la_CXXFLAGS = $(guest_cxxflags)
 libstartup_la_SOURCES = \
   druntime/adoption.cc druntime/adoption.h druntime/c/c_api.cc druntime/c/c_host.cc \
-  druntime/c/c_host.h druntime/environment.cc druntime/environment.h druntime/startup.cc \
-  druntime/startup.h
+  druntime/c/c_host.h druntime/environment.cc druntime/environment.h druntime/hidden_runtime.cc \
+  druntime/hidden_runtime.h druntime/startup.cc druntime/startup.h
 libphobos_la_CXXFLAGS = $(guest_cxxflags)
 libphobos_la_SOURCES = \
   druntime/phobos/gc_symbols.cc druntime/phobos/session.cc druntime/phobos/session.h \

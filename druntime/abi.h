@@ -60,6 +60,15 @@ inline constexpr uint32_t kStructFinal = 0x20;
 static_assert(kFinalize == gcx::kFinalize && kNoScan == gcx::kNoScan &&
               (kAppendable | kNoInterior | kStructFinal) == gcx::kHostAttrs);
 
+// From 2.114 a request's bits may also hold n, to ask for an alignment of 2 to the n-1.
+inline constexpr uint32_t kAlignmentBits = 0x1f00;
+
+// 0 if every block has it.
+constexpr size_t alignment_asked_by(uint32_t bits) {
+  const uint32_t n = (bits & kAlignmentBits) >> 8;
+  return n > 5 && n <= 23 ? size_t{1} << (n - 1) : 0;
+}
+
 struct Stats {
   size_t used_size;
   size_t free_size;

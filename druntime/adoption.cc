@@ -5,6 +5,8 @@
 
 #include <cerrno>
 #include <cstdio>
+#include <cstdlib>
+#include <cstring>
 
 #include "base/message.h"
 #include "base/options.h"
@@ -37,25 +39,26 @@ std::string_view running_collector(const Runtime& runtime) {
     const void* instance = *runtime.data<void*>(Symbol::kOldInstance);
     return instance != nullptr && runtime.this_thread() != nullptr ? class_name_of(instance) : "";
   }
-  const std::string_view name = class_name_of(runtime.function<void*()>(Symbol::kGetProxy)());
+  const std::string_view name = class_name_of(*runtime.data<void*>(Symbol::kInstance));
   return name.ends_with(".ProtoGC") ? "" : name;
 }
 
-void register_factory() {
-  using Factory = void* (*)();
-  const String name = to_d(g_name);
-  if (g_runtime.has_thread_hooks()) {
-    constexpr Symbol kRegister = Symbol::kRegisterFactoryWithHook;
-    if (g_runtime.reverses_arguments)
-      return g_runtime.function<void(void*, Factory, String)>(kRegister)(nullptr, create_gc_object,
-                                                                         name);
-    return g_runtime.function<void(String, Factory, void*)>(kRegister)(name, create_gc_object,
-                                                                       nullptr);
-  }
-  constexpr Symbol kRegister = Symbol::kRegisterFactory;
-  if (g_runtime.reverses_arguments)
-    return g_runtime.function<void(Factory, String)>(kRegister)(create_gc_object, name);
-  g_runtime.function<void(String, Factory)>(kRegister)(name, create_gc_object);
+// As registerGCFactory() does, which a compiler may have inlined away. The runtime frees the array.
+bool register_factory() {
+  struct Entry {
+    String name;
+    void* (*factory)();
+    void* thread_hook;  // From 2.112.
+  };
+  const Entry entry{to_d(g_name), create_gc_object, nullptr};
+  const size_t size = g_runtime.has_thread_hooks() ? sizeof entry : offsetof(Entry, thread_hook);
+  Bytes& entries = *g_runtime.data<Bytes>(Symbol::kRegistry);
+  thread::expect_no_lock();
+  auto* grown = static_cast<std::byte*>(std::realloc(entries.ptr, (entries.length + 1) * size));
+  if (grown == nullptr) return false;
+  std::memcpy(grown + entries.length * size, &entry, size);
+  entries = {entries.length + 1, grown};
+  return true;
 }
 
 }  // namespace
@@ -72,7 +75,7 @@ void refuse(const char* reason, const char* detail) {
 }
 
 bool adopt(const SymbolAddresses& symbols) {
-  const Identification found = identify([&](Symbol symbol) { return symbols[symbol] != nullptr; });
+  const Identification found = identify(symbols);
   if (found.outcome == Identification::Outcome::kNoRuntime && !g_required) return false;
   g_has_seen_runtime = true;
   if (options().use_stock) return false;
@@ -101,17 +104,17 @@ bool adopt(const SymbolAddresses& symbols) {
   }
 
   g_runtime = runtime;
-  g_adoption = Adoption::kCurrent;
   g_name = from_d(chosen_collector()) == kFirstName ? kSecondName : kFirstName;
+  if (g_runtime.has_registry() && !register_factory()) {
+    refuse("there is no memory left");
+    return false;
+  }
+  g_adoption = Adoption::kCurrent;
   chosen_collector() = to_d(g_name);
   adopt_options(g_runtime.data<Slice<const String>>(Symbol::kOptions));
   if (uses_own_stopper()) thread::enable_regions_if_possible();
-  if (g_runtime.has_registry()) {
-    register_factory();
-  } else {
-    // The runtime creates a collector only if it knows the name.
-    *g_runtime.data<void*>(Symbol::kOldInstance) = create_gc_object();
-  }
+  // The oldest runtime creates a collector only if it knows the name.
+  if (!g_runtime.has_registry()) *g_runtime.data<void*>(Symbol::kOldInstance) = create_gc_object();
   return true;
 }
 

@@ -36,7 +36,11 @@ size_t request_for(size_t size, uint32_t attrs, size_t alignment) {
 // A block with the used length 0 if it is an array. Empty for size 0. Throws without memory.
 Block allocate_block(size_t size, uint32_t attrs, Contents contents, size_t alignment = 0) {
   if (size == 0) return {};
-  const Block block = gcx::allocate(request_for(size, attrs, alignment), attrs, contents);
+  alignment = std::max(alignment, alignment_asked_by(attrs));
+  attrs &= gcx::kAllAttrs;
+  const Block block = alignment > gcx::kPageSize
+                          ? gcx::allocate_aligned(size, alignment, attrs, contents)
+                          : gcx::allocate(request_for(size, attrs, alignment), attrs, contents);
   if (!block) {
     throw_out_of_memory();
   } else if ((attrs & kAppendable) != 0) {
@@ -61,9 +65,11 @@ Block allocate_block(size_t size, uint32_t attrs, Contents contents, size_t alig
                                         Contents contents) {
   if (size == 0) return nullptr;
   if ((attrs & kFinalize) != 0 && is_struct_type(type)) attrs |= kStructFinal;
-  const size_t metadata = metadata_size(size, attrs);
-  const size_t alignment =
-      metadata != 0 && may_be_overaligned(size) ? g_runtime.alignment_of(type, attrs) : 0;
+  const size_t asked = alignment_asked_by(attrs);
+  // A block is at least as large as its alignment, and that decides where an array's length goes.
+  const size_t metadata = metadata_size(asked > kMaxMediumArrayBlock ? asked : size, attrs);
+  const size_t alignment = std::max(
+      asked, metadata != 0 && may_be_overaligned(size) ? g_runtime.alignment_of(type, attrs) : 0);
   const size_t gap = metadata > kLargeArrayPrefix ? less(alignment, kLargeArrayPrefix) : 0;
   const size_t padded = size + metadata + gap;
   const Block block = allocate_block(padded < size ? SIZE_MAX : padded, attrs, contents, alignment);
@@ -105,8 +111,7 @@ void* calloc(size_t size, uint32_t bits, const TypeInfo* /*type*/) {
 }
 
 void* calloc_with_metadata(size_t size, uint32_t bits, const TypeInfo* type) {
-  return allocate_with_metadata(size, bits & gcx::kAllAttrs & ~kStructFinal, type,
-                                Contents::kZeroed);
+  return allocate_with_metadata(size, bits & kRequestBits & ~kStructFinal, type, Contents::kZeroed);
 }
 
 void* realloc(void* base, size_t size, uint32_t bits, const TypeInfo* /*type*/) {
@@ -115,7 +120,8 @@ void* realloc(void* base, size_t size, uint32_t bits, const TypeInfo* /*type*/) 
       g_runtime.collector_owns_metadata() ? kAppendable | kFinalize | kStructFinal : 0;
   if ((bits & unmovable & ~kStructFinal) != 0) throw_invalid_memory_operation();
   const uint32_t attrs = bits & gcx::kAllAttrs & ~unmovable;
-  if (base == nullptr) return malloc_slowly(size, attrs);
+  const uint32_t alignment = g_runtime.may_ask_for_alignment() ? bits & kAlignmentBits : 0;
+  if (base == nullptr) return malloc_slowly(size, attrs | alignment);
   const Block old = gcx::find_at(base);
   if (!old || size == 0) {
     free(base);
@@ -130,7 +136,7 @@ void* realloc(void* base, size_t size, uint32_t bits, const TypeInfo* /*type*/) 
     if ((resized.attrs & kNoScan) == 0) gcx::clear_past(resized, size, trailing_metadata(resized));
     return base;
   }
-  void* moved = malloc_slowly(size, bits != 0 ? attrs : old.attrs & ~unmovable);
+  void* moved = malloc_slowly(size, (bits != 0 ? attrs : old.attrs & ~unmovable) | alignment);
   if (moved == nullptr) return nullptr;
   std::memcpy(moved, base, std::min(size, old.size));
   free(base);

@@ -8,6 +8,9 @@
 
 namespace dgcx::druntime {
 
+// What the slow paths take as `attrs`.
+inline constexpr uint32_t kRequestBits = gcx::kAllAttrs | kAlignmentBits;
+
 // From 2.111: pads the request, stores the metadata, and returns where the data starts.
 void* allocate_with_metadata(size_t size, uint32_t attrs, const TypeInfo* type,
                              gcx::Contents contents);
@@ -85,6 +88,22 @@ void* calloc_with_metadata(size_t size, uint32_t bits, const TypeInfo* type);
     }
   }
   return allocate_with_metadata(size, attrs, type, gcx::Contents::kAny);
+}
+
+// From 2.113.
+[[gnu::always_inline]] inline void* aligning_malloc(size_t size, uint32_t bits,
+                                                    const TypeInfo* type) {
+  if (alignment_asked_by(bits) == 0) [[likely]]
+    return malloc_with_metadata(size, bits, type);
+  return allocate_with_metadata(size, bits & kRequestBits & ~kStructFinal, type,
+                                gcx::Contents::kAny);
+}
+
+[[gnu::always_inline]] inline BlkInfo aligning_qalloc(size_t size, uint32_t bits,
+                                                      const TypeInfo* type) {
+  if (alignment_asked_by(bits) == 0) [[likely]]
+    return qalloc(size, bits, type);
+  return qalloc_slowly(size, bits & kRequestBits, type);
 }
 
 void* realloc(void* base, size_t size, uint32_t bits, const TypeInfo* type);

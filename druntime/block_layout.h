@@ -15,6 +15,7 @@
 #include <cstring>
 
 #include "druntime/abi.h"
+#include "gcx/heap/page_map.h"
 #include "gcx/heap/size_class.h"
 
 namespace dgcx::druntime {
@@ -77,7 +78,8 @@ class ArrayBlock {
   }
 
  private:
-  static constexpr int kGapShift = 48;
+  static constexpr int kGapShift = 40;
+  static_assert(gcx::PageEntry::kMaxSpanPages * gcx::kPageSize <= size_t{1} << kGapShift);
 
   size_t prefix() const {
     return kLargeArrayPrefix +

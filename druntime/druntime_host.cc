@@ -6,6 +6,7 @@
 #include "druntime/finalization.h"
 #include "druntime/gc_object.h"
 #include "druntime/gcopt.h"
+#include "druntime/libraries.h"
 #include "druntime/runtime_thread.h"
 #include "druntime/thread_list.h"
 #include "gcx/blocks.h"
@@ -30,12 +31,17 @@ bool can_walk_threads() {
 
 bool is_known_to_runtime() { return !gc_object_has_ended() && g_runtime.this_thread() != nullptr; }
 
+// thread_scanAll() dereferences the calling thread's Thread, unless dgcx hides the list of threads.
+DGCX_THREAD_LOCAL bool t_is_visitor = false;
+
 class DruntimeHost final : public gcx::Host {
  public:
   gcx::Tuning tuning() override { return gcopt_tuning(); }
 
-  // thread_scanAll() dereferences the calling thread's Thread.
-  bool may_collect() override { return is_known_to_runtime() && !g_exit.forbids_collecting(); }
+  bool may_collect() override {
+    return (is_known_to_runtime() || (t_is_visitor && !gc_object_has_ended())) &&
+           !g_exit.forbids_collecting();
+  }
 
   void stop_world() override { stop_runtime_threads(); }
   void resume_world() override { resume_runtime_threads(); }
@@ -54,14 +60,17 @@ class DruntimeHost final : public gcx::Host {
 
   bool admit_visitor() override {
     auto* attach = g_runtime.function<void*()>(Symbol::kAttachThis);
-    if (attach == nullptr || gc_object_has_ended()) return false;
+    if (gc_object_has_ended()) return false;
+    if (attach == nullptr) return t_is_visitor = uses_own_stopper() && knows_thread_locals();
     attach();  // It allocates a Thread, so on_mutator_exit() will detach it.
     return true;
   }
 
+  void dismiss_visitor() override { t_is_visitor = false; }
+
   void forget_dead_blocks(gcx::LivenessTest is_live) override {
     if (g_runtime.collector_owns_metadata()) return;
-    g_runtime.function<void(Delegate)>(Symbol::kProcessGcMarks)(make_delegate(&is_live, is_marked));
+    evict_cached_arrays(make_delegate(&is_live, is_marked));
   }
 
   void finalize(const gcx::Block& block) override {

@@ -38,8 +38,8 @@ struct ConfigLayout {
 
 constexpr ConfigLayout k2076Config{ConfigLayout::kAbsent, 1,   ConfigLayout::kAbsent, 56,
                                    ConfigLayout::kAbsent, kMiB};
-constexpr ConfigLayout k2098Config{1, 2, 56, 60, 64, 1};
-constexpr ConfigLayout k2113Config{1, 2, 64, 68, 72, 1, 56};
+constexpr ConfigLayout k2098Config{1, 2, 56, 60, kCleanupOffset, 1};
+constexpr ConfigLayout k2113Config{1, 2, 64, 68, kCleanupOffsetSince2113, 1, 56};
 
 std::byte* config() {
   return g_runtime.data<std::byte>(g_runtime.has_registry() ? Symbol::kConfig : Symbol::kOldConfig);
@@ -52,11 +52,7 @@ T& field(size_t offset) {
 
 const ConfigLayout& layout() {
   if (!g_runtime.has_registry()) return k2076Config;
-  // 2.113 put heapSizeLimit, all ones by default, where `parallel` was.
-  const auto* defaults = g_runtime.data<const uint64_t>(Symbol::kConfigInitializer);
-  return defaults != nullptr && defaults[k2098Config.parallel / kWordSize] == UINT64_MAX
-             ? k2113Config
-             : k2098Config;
+  return g_runtime.generation < Generation::k2113 ? k2098Config : k2113Config;
 }
 
 size_t length_of_float(std::string_view text) {

@@ -12,6 +12,7 @@
 #include "base/lock.h"
 #include "base/message.h"
 #include "druntime/adoption.h"
+#include "druntime/hidden_runtime.h"
 #include "druntime/startup.h"
 
 namespace dgcx::druntime {
@@ -133,6 +134,12 @@ void pass_on(ObjectData* data) {
 
 DGCX_EXPORT void _d_dso_registry(dgcx::druntime::ObjectData* data) {
   dgcx::druntime::pass_on(data);
+}
+
+// The start-up code of every library calls this hook of gprof's, if there is one. That is the only
+// sign of a library that keeps its calls to _d_dso_registry() to itself.
+DGCX_EXPORT void __gmon_start__() {
+  dgcx::druntime::report_hidden_runtime_at(dgcx::address_of(__builtin_return_address(0)));
 }
 
 // AddressSanitizer refuses to run behind any preloaded library, though dgcx replaces nothing of

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "base/options.h"
 #include "gcx/heap/size_class.h"
 
 namespace dgcx::druntime {
@@ -38,15 +37,15 @@ size_t Runtime::alignment_of(const TypeInfo* type, uint32_t attrs) const {
 }
 
 Runtime make_runtime(const Identity& identity, const SymbolAddresses& symbols) {
-  return {identity, symbols,
-          options().runtime_stopper ? nullptr : find_thread_layout(identity, symbols),
-          find_alignment_slot(symbols)};
+  return {identity, symbols, find_thread_layout(identity, symbols), find_alignment_slot(symbols)};
 }
 
 void throw_out_of_memory() {
-  if (g_runtime.symbols[Symbol::kOnOutOfMemory] == nullptr) return;
-  // The plain onOutOfMemoryError would allocate a stack trace before 2.102.
-  g_runtime.function<void(String, size_t)>(Symbol::kOnOutOfMemory)(kFile, 0);
+  // Before 2.102 the plain one would allocate a stack trace, and stock too uses the other.
+  if (auto* untraced = g_runtime.function<void(String, size_t)>(Symbol::kOnOutOfMemoryUntraced))
+    return untraced(kFile, 0);
+  if (auto* plain = g_runtime.function<void(void*, String, size_t)>(Symbol::kOnOutOfMemory))
+    plain(nullptr, kFile, 0);
 }
 
 void throw_invalid_memory_operation() {

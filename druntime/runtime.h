@@ -8,7 +8,7 @@ namespace dgcx::druntime {
 
 struct Runtime : Identity {
   SymbolAddresses symbols;
-  // Null if the runtime is to stop its threads itself.
+  // Null if it is not known, and the runtime must then stop its threads itself.
   const ThreadLayout* thread_layout = nullptr;
   // Of TypeInfo.talign in a vtable, or 0 if that is not known.
   size_t alignment_slot = 0;

@@ -51,6 +51,9 @@ class RuntimeThread {
   pthread_t handle() const { return field<pthread_t>(ThreadLayout::kHandle); }
   StackContext& context() const { return *field<StackContext*>(layout().context); }
 
+  // The runtime's caches. Null while the thread starts or ends.
+  void* storage() const { return field<void*>(layout().storage); }
+
   // The switch itself then keeps the tops of both stacks.
   bool is_switching_fibers() const { return field<bool>(layout().is_switching); }
 
@@ -62,7 +65,7 @@ class RuntimeThread {
     return !g_runtime.collector_owns_metadata() && field<bool>(ThreadLayout::kInCriticalRegion);
   }
 
-  void unlist() const { g_runtime.function<void(void*)>(Symbol::kDetachInstance)(object_); }
+  void unlist() const { g_runtime.function<void(void*)>(Symbol::kUnlistThread)(object_); }
 
   // For a thread that does not exist in this process, so that nothing joins or detaches it.
   void abandon() const {

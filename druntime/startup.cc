@@ -6,12 +6,18 @@
 #include "druntime/adoption.h"
 #include "druntime/anchor.h"
 #include "druntime/environment.h"
+#include "druntime/hidden_runtime.h"
 #include "gcx/record/records.h"
+#include "thread/loaded_objects.h"
 
 DGCX_DEFINE_ANCHOR(dgcx_anchor);
 
 namespace dgcx::druntime {
 namespace {
+
+bool is_in_a_library(const void* address) {
+  return *thread::object_at(address_of(address)).path != '\0';
+}
 
 // Early, in case another constructor in the same program starts the runtime.
 [[gnu::constructor(101)]] void on_load() { start_up(); }
@@ -27,7 +33,11 @@ void start_up() {
   require_adoption(take_requirement_from_environment());
   keep_from_children_if_asked();
   gcx::g_records.read_options();
-  adopt(linked_symbols());
+  const SymbolAddresses linked = linked_symbols();
+  const bool has_own_runtime = meet_hidden_runtime(linked);
+  if (has_own_runtime) require_adoption(false);
+  // Beside the program's own runtime, one of its libraries may have brought a shared one.
+  if (!has_own_runtime || is_in_a_library(linked[Symbol::kGetThis])) adopt(linked);
   require_adoption(false);
 }
 

@@ -1,9 +1,10 @@
-// Every druntime symbol that dgcx calls, reads, or takes as a sign of the runtime's version.
+// Every druntime symbol that dgcx calls, reads, or takes as a sign of the compiler.
 #pragma once
 
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 
 // clang-format off
 #define DGCX_RUNTIME_SYMBOLS(X) \
@@ -15,31 +16,25 @@
   X(kGetThis, "_D4core6thread10threadbase10ThreadBase7getThisFNbNiNfZCQCbQBzQBvQBm") \
   X(kFinalizeFromGc, "rt_finalizeFromGC") \
   X(kHasFinalizerInSegment, "rt_hasFinalizerInSegment") \
-  X(kOnOutOfMemory, "onOutOfMemoryErrorNoGC") \
+  X(kOnOutOfMemory, "onOutOfMemoryError") \
   X(kOnInvalidMemoryOperation, "onInvalidMemoryOperationError") \
-  X(kGetProxy, "gc_getProxy") \
   X(kOptions, "rt_options") \
   X(kObjectClass, "_D6Object7__ClassZ") \
+  X(kTypeInfoClass, "_D8TypeInfo7__ClassZ") \
   X(kClassInfoVtable, "_D14TypeInfo_Class6__vtblZ") \
   X(kStructInfoClass, "_D15TypeInfo_Struct7__ClassZ") \
   X(kStructInfoVtable, "_D15TypeInfo_Struct6__vtblZ") \
   X(kStructAlignment, "_D6object15TypeInfo_Struct6talignMxFNaNbNdNiNfZm") \
   /* Present in some generations. */ \
+  X(kOnOutOfMemoryUntraced, "onOutOfMemoryErrorNoGC") \
   X(kProcessGcMarks, "thread_processGCMarks") \
+  X(kProcessThreadMarks, "_D2rt5tlsgc14processGCMarksFNbPvMDFNbQhZiZv") \
   X(kOldInstance, "_D2gc5proxy8instanceCQt11gcinterface2GC") \
   X(kOldConfig, "_D2gc6configQhSQnQm6Config") \
   X(kConfig, "_D4core2gc6configQhSQsQpQo6Config") \
-  X(kConfigInitializer, "_D4core2gc6config6Config6__initZ") \
-  X(kRegisterFactory, \
-    "_D4core2gc8registry17registerGCFactoryFNbNiAyaPFZCQBwQBu11gcinterface2GCZv") \
-  X(kRegisterFactoryWithHook, \
-    "_D4core2gc8registry17registerGCFactoryFNbNiAyaPFZCQBwQBu11gcinterface2GC" \
-    "PFNbNiCQCz6thread10threadbase10ThreadBaseZvZv") \
-  X(kGetArrayUsed, "gc_getArrayUsed") \
-  X(kProtoCollectNoStack, "_D4core8internal2gc4impl5protoQo7ProtoGC14collectNoStackMFNbZv") \
-  X(kProtoVtable, "_D4core8internal2gc4impl5protoQo7ProtoGC6__vtblZ") \
-  X(kAllocatedInCurrentThread, "gc_allocatedInCurrentThread") \
-  X(kTypeInfoEquals, "_D6object8TypeInfo8opEqualsMxFNbNfxCQBbZb") \
+  X(kInstance, "_D4core8internal2gc5proxy9_instanceCQBiQx11gcinterface2GC") \
+  X(kRegistry, "_D4core2gc8registry7entriesASQBbQzQy5Entry") \
+  X(kPlaceholderClass, "_D4core8internal2gc4impl5protoQo7ProtoGC7__ClassZ") \
   /* For dgcx's stopper. */ \
   X(kThreadClass, "_D4core6thread10threadbase10ThreadBase7__ClassZ") \
   X(kFirstThread, "_D4core6thread10threadbase10ThreadBase7sm_tbegCQBtQBrQBnQBe") \
@@ -52,8 +47,9 @@
   X(kMultiThreaded, "_D4core6thread10threadbase17multiThreadedFlagb") \
   X(kMonitorEnter, "_d_monitorenter") \
   X(kMonitorExit, "_d_monitorexit") \
+  X(kUnlistThread, "_D4core6thread10threadbase10ThreadBase6removeFNbNiCQBxQBvQBrQBiZv") \
+  /* A static link drops these unless the program calls them. */ \
   X(kAttachThis, "thread_attachThis") \
-  X(kDetachInstance, "thread_detachInstance") \
   X(kDetachByAddress, "thread_detachByAddr") \
   /* For starting the collector, and for doing that in the runtime's place. */ \
   X(kInitCollector, "gc_init_nothrow") \
@@ -62,7 +58,6 @@
   X(kParseConfig, "_D4core2gc6config6Config10initializeMFNbNiZb") \
   X(kOldParseConfig, "_D2gc6config6Config10initializeMFNbNiZb") \
   /* Signs of the compiler. */ \
-  X(kLdcIsProxied, "gc_isProxied") \
   X(kLdcPersonality, "_d_eh_personality") \
   X(kGdcPersonality, "__gdc_personality_v0") \
   X(kDmdPersonality, "__dmd_personality_v0")
@@ -80,7 +75,7 @@ inline constexpr std::array kSymbolNames = {DGCX_RUNTIME_SYMBOLS(DGCX_NAME)};
 
 constexpr const char* name_of(Symbol symbol) { return kSymbolNames[static_cast<size_t>(symbol)]; }
 
-// With the stock collector gone, nothing would pull the runtime's options, markers and hooks out of
+// With the stock collector gone, nothing would pull the runtime's options, classes and hooks out of
 // a static runtime. Each of these does. One that a runtime may lack must not be in the list above,
 // because `-u` would make dgcx's weak reference to it a strong one.
 inline constexpr std::array kKeptWithoutStock = {
@@ -93,6 +88,13 @@ struct SymbolAddresses {
   std::array<void*, kSymbolNames.size()> addresses{};
 
   void* operator[](Symbol symbol) const { return addresses[static_cast<size_t>(symbol)]; }
+
+  // In a file it may be misaligned.
+  size_t word_at(Symbol symbol, size_t offset) const {
+    size_t word = 0;
+    std::memcpy(&word, static_cast<const std::byte*>((*this)[symbol]) + offset, sizeof word);
+    return word;
+  }
 };
 
 // As the linker or the loader bound them when this library came into the process.

@@ -3,6 +3,7 @@
 #include <sched.h>
 #include <unistd.h>
 
+#include "base/options.h"
 #include "druntime/exceptions.h"
 #include "druntime/libraries.h"
 #include "druntime/runtime_thread.h"
@@ -106,7 +107,9 @@ void scan_through_runtime(uintptr_t stack_top, gcx::RangeVisitor visit) {
 
 // With its list of threads hidden, the runtime reports the stacks and nothing else.
 void scan_stacks(uintptr_t stack_top, gcx::RangeVisitor visit) {
-  StackContext& own = RuntimeThread::current().context();
+  StackContext of_visitor{};
+  StackContext& own =
+      g_runtime.this_thread() != nullptr ? RuntimeThread::current().context() : of_visitor;
   void*& first_thread = *g_runtime.data<void*>(Symbol::kFirstThread);
   void* const threads = std::exchange(first_thread, nullptr);
   void* const top = std::exchange(own.top, pointer_to(stack_top));
@@ -124,7 +127,7 @@ void inherit_list_lock() {
 
 }  // namespace
 
-bool uses_own_stopper() { return g_runtime.thread_layout != nullptr; }
+bool uses_own_stopper() { return g_runtime.thread_layout != nullptr && !options().runtime_stopper; }
 
 void stop_runtime_threads() {
   if (!uses_own_stopper()) return stop_with_runtime_stopper();
@@ -171,6 +174,18 @@ void for_each_runtime_thread(FunctionRef<void(const gcx::ThreadPlace&)> visit) {
     visit({record->handle, 0});
 }
 
+void evict_cached_arrays(Delegate is_marked) {
+  if (auto* process_all = g_runtime.function<void(Delegate)>(Symbol::kProcessGcMarks))
+    return process_all(is_marked);
+  constexpr Symbol kProcess = Symbol::kProcessThreadMarks;
+  RuntimeThread::for_each([&](RuntimeThread listed) {
+    if (listed.storage() == nullptr) return;
+    g_runtime.reverses_arguments
+        ? g_runtime.function<void(Delegate, void*)>(kProcess)(is_marked, listed.storage())
+        : g_runtime.function<void(void*, Delegate)>(kProcess)(listed.storage(), is_marked);
+  });
+}
+
 bool is_stopped(pthread_t thread) {
   return g_stopped_by_dgcx && thread::snapshot_of(thread) != nullptr;
 }
@@ -178,7 +193,13 @@ bool is_stopped(pthread_t thread) {
 void unlist_this_thread() {
   // By its handle: once it is off the list, this thread's Thread object may have been collected.
   if (auto* detach = g_runtime.function<void(pthread_t)>(Symbol::kDetachByAddress))
-    detach(pthread_self());
+    return detach(pthread_self());
+  if (g_runtime.thread_layout == nullptr) return;
+  lock_list();
+  RuntimeThread::for_each([](RuntimeThread listed) {
+    if (listed.handle() == pthread_self()) listed.unlist();
+  });
+  unlock_list();
 }
 
 void lock_thread_list_for_fork() { lock_list(); }

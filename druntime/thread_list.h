@@ -5,6 +5,7 @@
 // threads itself.
 #pragma once
 
+#include "druntime/abi.h"
 #include "gcx/host.h"
 
 namespace dgcx::druntime {
@@ -17,6 +18,8 @@ void resume_runtime_threads();
 void scan_runtime_threads(uintptr_t stack_top, gcx::RangeVisitor visit);
 void for_each_runtime_thread(FunctionRef<void(const gcx::ThreadPlace&)> visit);
 bool is_stopped(pthread_t thread);
+// Rule "array cache". As thread_processGCMarks().
+void evict_cached_arrays(Delegate is_marked);
 
 // For a thread that is exiting, in case it attached and never detached.
 void unlist_this_thread();

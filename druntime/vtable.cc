@@ -1,8 +1,10 @@
 // Methods have come and gone over the years, so the slots are counted off at start-up. Each entry
 // is a thunk that drops `this` and, where the compiler reverses arguments, puts them back in order.
+// DMD also wants a large result at an address that comes after `this`.
 
 #include "druntime/vtable.h"
 
+#include <new>
 #include <tuple>
 #include <utility>
 
@@ -13,6 +15,11 @@
 
 namespace dgcx::druntime {
 namespace {
+
+template <typename Result>
+constexpr bool kIsReturnedInMemory = sizeof(Result) > 2 * kWordSize;
+template <>
+constexpr bool kIsReturnedInMemory<void> = false;
 
 template <auto kMethod, typename Signature, typename Indices>
 struct Thunks;
@@ -27,6 +34,21 @@ struct Thunks<kMethod, Result (*)(Arguments...), std::index_sequence<kIndex...>>
       void* /*self*/, std::tuple_element_t<kLast - kIndex, std::tuple<Arguments...>>... arguments) {
     return kMethod(std::get<kLast - kIndex>(std::tie(arguments...))...);
   }
+
+  static void* reversed_with_result_second(
+      void* self, void* result,
+      std::tuple_element_t<kLast - kIndex, std::tuple<Arguments...>>... arguments) {
+    return new (result) Result(reversed(self, arguments...));
+  }
+
+  static const void* entry_for(const Identity& runtime) {
+    if constexpr (kIsReturnedInMemory<Result>) {
+      if (runtime.passes_this_before_result())
+        return reinterpret_cast<const void*>(reversed_with_result_second);
+    }
+    return runtime.reverses_arguments ? reinterpret_cast<const void*>(reversed)
+                                      : reinterpret_cast<const void*>(in_order);
+  }
 };
 
 template <typename Result, typename... Arguments>
@@ -34,7 +56,7 @@ std::index_sequence_for<Arguments...> indices_of(Result (*method)(Arguments...))
 
 class VtableBuilder {
  public:
-  VtableBuilder(bool reversed, const void* first) : reversed_(reversed), slots_{first} {}
+  VtableBuilder(const Identity& runtime, const void* first) : runtime_(runtime), slots_{first} {}
 
   template <auto... kMethods>
   void add() {
@@ -51,12 +73,10 @@ class VtableBuilder {
  private:
   template <auto kMethod>
   const void* entry_for() const {
-    using Entry = Thunks<kMethod, decltype(kMethod), decltype(indices_of(kMethod))>;
-    return reversed_ ? reinterpret_cast<const void*>(Entry::reversed)
-                     : reinterpret_cast<const void*>(Entry::in_order);
+    return Thunks<kMethod, decltype(kMethod), decltype(indices_of(kMethod))>::entry_for(runtime_);
   }
 
-  bool reversed_;
+  Identity runtime_;
   Vtable slots_;
   size_t count_ = 1;
 };
@@ -68,12 +88,14 @@ void ignore_thread_event(void* /*thread*/) {}
 
 Vtable build_vtable(const Identity& runtime, const void* interface_info) {
   using namespace gc;
-  VtableBuilder table(runtime.reverses_arguments, interface_info);
+  VtableBuilder table(runtime, interface_info);
   if (!runtime.has_registry()) table.add<end_gc_object>();
   table.add<enable, disable, collect>();
   if (runtime.has_collect_no_stack()) table.add<collect_no_stack>();
   table.add<minimize, get_attr, set_attr, clear_attr>();
-  if (runtime.collector_owns_metadata()) {
+  if (runtime.may_ask_for_alignment()) {
+    table.add_allocators<aligning_malloc, aligning_qalloc, calloc_with_metadata>();
+  } else if (runtime.collector_owns_metadata()) {
     table.add_allocators<malloc_with_metadata, qalloc, calloc_with_metadata>();
   } else {
     table.add_allocators<gc::malloc, qalloc, gc::calloc>();

@@ -1,10 +1,11 @@
 #include <sys/wait.h>
 
+#include "base/elf_file.h"
 #include "cli/descriptor.h"
 #include "cli/doctor/finding.h"
 #include "cli/launch.h"
 #include "cli/symbols/binary.h"
-#include "druntime/identity.h"
+#include "druntime/runtime_file.h"
 
 namespace dgcx::cli {
 namespace {
@@ -59,15 +60,14 @@ std::string comment_after(const Binary& program, std::string_view start) {
   return std::string(rest.substr(0, rest.find('\0')));
 }
 
-std::string compiler_of(const Binary& program, const Binary& runtime) {
+std::string compiler_of(const Binary& program, const druntime::SymbolAddresses& runtime) {
   using druntime::Symbol;
   if (const std::string version = comment_after(program, "ldc version "); !version.empty())
     return "LDC " + version;
-  if (runtime.defines(name_of(Symbol::kLdcPersonality))) return "LDC";
-  if (runtime.defines(name_of(Symbol::kDmdPersonality))) return "DMD";
-  return runtime.defines(name_of(Symbol::kGdcPersonality))
-             ? "GDC"
-             : "not known, since the program is stripped";
+  if (runtime[Symbol::kLdcPersonality] != nullptr) return "LDC";
+  if (runtime[Symbol::kDmdPersonality] != nullptr) return "DMD";
+  return runtime[Symbol::kGdcPersonality] != nullptr ? "GDC"
+                                                     : "not known, since the program is stripped";
 }
 
 Finding way_in(const Inspection& inspection, const std::string& program) {
@@ -100,11 +100,19 @@ std::vector<Finding> examine_program(const std::string& program) {
   if (inspection.verdict == Inspection::Verdict::kLinkedIn && !inspection.has_d_modules)
     return {{"Program", path}, way_in(inspection, program)};
 
-  const std::optional<SharedRuntime> shared = shared_runtime_of(path);
+  const ElfFile own_file(path.c_str());
+  const std::optional<SharedRuntime> shared =
+      own_file.image() != nullptr && druntime::has_own_runtime(*own_file.image())
+          ? std::nullopt
+          : shared_runtime_of(path);
   const Binary own(path);
-  const Binary runtime(shared ? shared->path : path.string());
-  const auto found =
-      druntime::identify([&](druntime::Symbol symbol) { return runtime.defines(name_of(symbol)); });
+  const fs::path runtime_path = fs::canonical(shared ? fs::path(shared->path) : path, error);
+  const ElfFile file(runtime_path.c_str());
+  const druntime::SymbolAddresses runtime =
+      file.image() == nullptr
+          ? druntime::SymbolAddresses{}
+          : druntime::read_symbols(*file.image(), runtime_path.native()).symbols;
+  const druntime::Identification found = druntime::identify(runtime);
   const std::string version = found.outcome == Outcome::kKnown
                                   ? std::string("druntime ") + found.identity.version_range()
                                   : "druntime";
@@ -112,10 +120,12 @@ std::vector<Finding> examine_program(const std::string& program) {
   if (shared && shared->path.empty()) {
     findings.push_back({"Runtime", shared->name + " is not found",
                         "Install it, or add its folder to LD_LIBRARY_PATH.", true});
-  } else if (shared && found.outcome != Outcome::kKnown) {
+  } else if (inspection.verdict == Inspection::Verdict::kReachable &&
+             found.outcome != Outcome::kKnown) {
     findings.push_back(
         {"Runtime",
-         shared->path + " is not one that dgcx knows, because " + found.reason + found.symbol,
+         runtime_path.string() + " is not one that dgcx knows, because " + found.reason +
+             found.symbol,
          std::string("Rebuild the program with ") + druntime::kSupportedRuntimes + ".", true});
   } else {
     findings.push_back(

@@ -56,12 +56,6 @@ std::string_view Binary::comments() const {
   return {};
 }
 
-bool Binary::defines(std::string_view name) const {
-  return std::ranges::count(symbols_, name, &Symbol::name) +
-             std::ranges::count(thread_locals_, name, &Symbol::name) !=
-         0;
-}
-
 const Binary::Symbol* Binary::find(const std::vector<Symbol>& sorted, uint64_t address) {
   auto after = std::ranges::upper_bound(sorted, address, {}, &Symbol::address);
   if (after == sorted.begin()) return nullptr;

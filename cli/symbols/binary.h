@@ -26,7 +26,6 @@ class Binary {
   std::vector<uint64_t> build_id() const;
   // What compilers have said of themselves.
   std::string_view comments() const;
-  bool defines(std::string_view name) const;
 
   const Symbol* symbol_at(uint64_t address) const { return find(symbols_, address); }
   const Symbol* thread_local_at(uint64_t offset) const { return find(thread_locals_, offset); }

@@ -33,7 +33,7 @@ DGCX_EXPORT uint32_t gc_setAttr(void* base, uint32_t mask) { return gc::set_attr
 DGCX_EXPORT uint32_t gc_clrAttr(void* base, uint32_t mask) { return gc::clear_attr(base, mask); }
 
 DGCX_EXPORT void* gc_malloc(size_t size, uint32_t bits, const TypeInfo* type) {
-  return owns_metadata() ? gc::watched_if_asked<gc::malloc_with_metadata>(size, bits, type)
+  return owns_metadata() ? gc::watched_if_asked<gc::aligning_malloc>(size, bits, type)
                          : gc::watched_if_asked<gc::malloc>(size, bits, type);
 }
 
@@ -43,7 +43,7 @@ DGCX_EXPORT void* gc_calloc(size_t size, uint32_t bits, const TypeInfo* type) {
 }
 
 DGCX_EXPORT BlkInfo gc_qalloc(size_t size, uint32_t bits, const TypeInfo* type) {
-  return gc::watched_if_asked<gc::qalloc>(size, bits, type);
+  return gc::watched_if_asked<gc::aligning_qalloc>(size, bits, type);
 }
 
 DGCX_EXPORT void* gc_realloc(void* base, size_t size, uint32_t bits, const TypeInfo* type) {

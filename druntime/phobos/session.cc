@@ -34,21 +34,11 @@ class CustomRuntimeHost final : public gcx::StandaloneHost {
 constinit CustomRuntimeHost g_custom_host;
 void* g_object = nullptr;
 
-// Replacing gc.proxy takes away some of the usual markers, and this archive defines others itself.
-Identification identify_without_proxy(const SymbolAddresses& symbols) {
-  const bool is_oldest = symbols[kOldConfig] != nullptr;
-  return identify([&](Symbol symbol) {
-    switch (symbol) {
-      case kGetArrayUsed:
-        return symbols[kProcessGcMarks] == nullptr;
-      case kRegisterFactory:
-        return !is_oldest && symbols[kRegisterFactoryWithHook] == nullptr;
-      case kOldInstance:
-        return is_oldest;
-      default:
-        return symbols[symbol] != nullptr;
-    }
-  });
+// This archive replaces the module that holds the runtime's collector, and needs no way in.
+Identification identify_without_proxy(SymbolAddresses symbols) {
+  for (const Symbol way_in : {kInstance, kOldInstance, kRegistry})
+    symbols.addresses[static_cast<size_t>(way_in)] = &g_object;
+  return identify(symbols);
 }
 
 void start_under_druntime(const SymbolAddresses& symbols) {

@@ -2,8 +2,6 @@
 
 #include <gtest/gtest.h>
 
-#include <set>
-
 #include "druntime/block_layout.h"
 #include "druntime/vtable.h"
 
@@ -12,56 +10,51 @@ namespace {
 
 using enum Symbol;
 using Outcome = Identification::Outcome;
-using Symbols = std::set<Symbol>;
 
-Symbols operator+(Symbols a, const Symbols& b) {
-  a.insert(b.begin(), b.end());
-  return a;
-}
+// Has every symbol but the compilers' signs and the oldest runtime's.
+class FakeRuntime {
+ public:
+  FakeRuntime(Symbol compiler, size_t methods, size_t cleanup_offset = kCleanupOffset) {
+    for (size_t i = 0; i < contents_.size(); ++i) symbols_.addresses[i] = &contents_[i];
+    for (const Symbol absent : {kLdcPersonality, kGdcPersonality, kDmdPersonality, kOldConfig}) {
+      if (absent != compiler) drop(absent);
+    }
+    set(kPlaceholderClass, offsetof(ClassInfo, methods), methods);
+    set(kTypeInfoClass, offsetof(ClassInfo, methods), 20);
+    set(kConfig, cleanup_offset, sizeof "collect" - 1);
+  }
 
-Identification identify_from(const Symbols& symbols) {
-  return identify([&](Symbol symbol) { return symbols.contains(symbol); });
-}
+  FakeRuntime& set(Symbol symbol, size_t offset, size_t word) {
+    const auto index = static_cast<size_t>(symbol);
+    symbols_.addresses[index] = &contents_[index];
+    contents_[index].at(offset / kWordSize) = word;
+    return *this;
+  }
 
-Symbols common() {
-  return {kRtInit,
-          kThreadSuspendAll,
-          kThreadResumeAll,
-          kThreadScanAll,
-          kGetThis,
-          kFinalizeFromGc,
-          kHasFinalizerInSegment,
-          kOnOutOfMemory,
-          kOnInvalidMemoryOperation,
-          kGetProxy,
-          kObjectClass,
-          kClassInfoVtable,
-          kStructInfoClass};
-}
+  FakeRuntime& drop(Symbol symbol) {
+    symbols_.addresses[static_cast<size_t>(symbol)] = nullptr;
+    return *this;
+  }
 
-Symbols modern() { return common() + Symbols{kConfig, kProtoVtable, kAllocatedInCurrentThread}; }
-Symbols v2098() {
-  return modern() + Symbols{kRegisterFactory, kProcessGcMarks, kProtoCollectNoStack};
-}
-Symbols v2112() {
-  return modern() + Symbols{kRegisterFactoryWithHook, kGetArrayUsed, kTypeInfoEquals};
-}
+  Identification identify() const { return druntime::identify(symbols_); }
+
+ private:
+  std::array<std::array<size_t, kMostBytesIdentified / kWordSize>, kSymbolNames.size()> contents_{};
+  SymbolAddresses symbols_;
+};
 
 TEST(Identity, KnowsEachGenerationAndConvention) {
-  const std::tuple<Symbols, Generation, bool> cases[] = {
-      {common() + Symbols{kGdcPersonality, kProcessGcMarks, kOldInstance, kOldConfig},
-       Generation::k2076, false},
-      {v2098() + Symbols{kLdcIsProxied}, Generation::k2098, true},
-      {v2098() + Symbols{kLdcPersonality, kTypeInfoEquals}, Generation::k2098, false},
-      {modern() + Symbols{kGdcPersonality, kRegisterFactory, kProcessGcMarks}, Generation::k2109,
-       false},
-      {modern() + Symbols{kLdcIsProxied, kRegisterFactory, kGetArrayUsed}, Generation::k2111,
-       false},
-      {v2112() + Symbols{kLdcIsProxied}, Generation::k2112, false},
-      {v2112() + Symbols{kDmdPersonality}, Generation::k2112, true},
+  using enum Generation;
+  const std::tuple<Identification, Generation, bool> cases[] = {
+      {FakeRuntime(kGdcPersonality, 0).set(kOldConfig, 0, 0).identify(), k2076, false},
+      {FakeRuntime(kLdcPersonality, 36).set(kTypeInfoClass, 48, 19).identify(), k2098, true},
+      {FakeRuntime(kLdcPersonality, 36).identify(), k2098, false},
+      {FakeRuntime(kGdcPersonality, 35).set(kTypeInfoClass, 48, 19).identify(), k2109, false},
+      {FakeRuntime(kLdcPersonality, 39).drop(kProcessGcMarks).identify(), k2111, false},
+      {FakeRuntime(kLdcPersonality, 41).drop(kAttachThis).identify(), k2112, false},
+      {FakeRuntime(kDmdPersonality, 41, kCleanupOffsetSince2113).identify(), k2113, true},
   };
-  for (const auto& [symbols, generation, reversed] : cases) {
-    const Identification found = identify_from(symbols);
+  for (const auto& [found, generation, reversed] : cases) {
     ASSERT_EQ(found.outcome, Outcome::kKnown) << found.reason << found.symbol;
     EXPECT_EQ(found.identity.generation, generation);
     EXPECT_EQ(found.identity.reverses_arguments, reversed);
@@ -69,27 +62,23 @@ TEST(Identity, KnowsEachGenerationAndConvention) {
 }
 
 TEST(Identity, RefusesWhatItDoesNotKnow) {
-  EXPECT_EQ(identify_from({}).outcome, Outcome::kNoRuntime);
-  EXPECT_EQ(identify_from({kThreadSuspendAll, kRtInit}).outcome, Outcome::kNoRuntime);
-  EXPECT_EQ(identify_from(v2112()).outcome, Outcome::kUnknown);
-  EXPECT_EQ(
-      identify_from(common() + Symbols{kLdcIsProxied, kProcessGcMarks, kOldInstance, kOldConfig})
-          .outcome,
-      Outcome::kUnknown);
-  // A future runtime whose registry has changed again.
-  EXPECT_EQ(identify_from(modern() + Symbols{kLdcIsProxied, kGetArrayUsed}).outcome,
-            Outcome::kUnknown);
-  Symbols partial = v2098() + Symbols{kGdcPersonality};
-  partial.erase(kProcessGcMarks);
-  EXPECT_STREQ(identify_from(partial).symbol, "thread_processGCMarks");
+  EXPECT_EQ(identify({}).outcome, Outcome::kNoRuntime);
+  for (const Identification& found :
+       {FakeRuntime(kRtInit, 41).identify(), FakeRuntime(kLdcPersonality, 42).identify(),
+        FakeRuntime(kLdcPersonality, 41, 56).identify(),
+        FakeRuntime(kLdcPersonality, 39, kCleanupOffsetSince2113).identify(),
+        FakeRuntime(kLdcPersonality, 41).drop(kRegistry).identify(),
+        FakeRuntime(kLdcPersonality, 36).set(kOldConfig, 0, 0).identify()}) {
+    EXPECT_EQ(found.outcome, Outcome::kUnknown);
+  }
+  EXPECT_STREQ(FakeRuntime(kGdcPersonality, 36).drop(kProcessGcMarks).identify().symbol,
+               "thread_processGCMarks");
 }
 
 TEST(Vtable, HasEachGenerationsLength) {
-  const std::pair<Generation, int> lengths[] = {{Generation::k2076, 29},
-                                                {Generation::k2098, 30},
-                                                {Generation::k2109, 29},
-                                                {Generation::k2111, 33},
-                                                {Generation::k2112, 35}};
+  const std::pair<Generation, int> lengths[] = {{Generation::k2076, 29}, {Generation::k2098, 30},
+                                                {Generation::k2109, 29}, {Generation::k2111, 33},
+                                                {Generation::k2112, 35}, {Generation::k2113, 35}};
   for (const auto& [generation, length] : lengths) {
     EXPECT_EQ(std::ranges::count_if(build_vtable({generation}, &length),
                                     [](const void* slot) { return slot != nullptr; }),

@@ -221,7 +221,7 @@ def peak_memory_is_each_runs_own():
 
 @test()
 def nothing_is_the_same_unless_dgcx_was_in_use():
-    hidden = LDC.build("scenarios.d", static=True)
+    hidden = LDC.build("scenarios.d", *LDC.linker("-s"), static=True)
     assert "linked statically" in refusal(hidden, "hello")
     assert "no D program" in refusal("env", hidden, "hello")
     assert "no D program" in refusal("true")

@@ -25,9 +25,11 @@ def a_shared_runtime_is_identified(compiler):
 
 
 @test([LDC, GDC])
-def a_static_runtime_must_be_relinked(compiler):
-    text = dgcx("doctor", recorded(compiler, static=True), status=1).stdout
+def a_static_runtime_must_have_its_symbols_or_be_relinked(compiler):
+    text = dgcx("doctor", recorded(compiler, static=True)).stdout
     assert finding(text, "Compiler").startswith("GDC" if compiler.is_gdc else "LDC")
+    run(["strip", "-o", "app", recorded(compiler, static=True)])
+    text = dgcx("doctor", "./app", status=1).stdout
     assert "linked statically" in finding(text, "Runtime")
     assert re.search(r"cannot be preloaded.*\n.*dgcx flags", finding(text, "dgcx"))
     linked = recorded(compiler, *compiler.dgcx_flags(), static=True)

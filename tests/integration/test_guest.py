@@ -21,7 +21,8 @@ LOCK_FREE = """
     program_invocation_short_name __libc_single_threaded __libc_stack_end __libc_current_sigrtmax
     __libc_current_sigrtmin __sched_cpucount __stack_chk_fail __stack_chk_guard __getauxval
     _exit abort clock_gettime explicit_bzero fchmod fcntl flock fstat fstatfs ftruncate get_nprocs
-    getcwd getenv geteuid getpagesize getpid getrlimit gettid madvise mmap mprotect mremap munmap
+    getauxval getcwd getenv geteuid getpagesize getpid getrlimit gettid madvise mmap mprotect
+    mremap munmap
     prctl readlink sched_getaffinity secure_getenv sigaddset sigaltstack sigemptyset sigfillset stat
     syscall sysinfo uname waitpid bcmp memchr memcmp memcpy memmove memset strchr strcmp strlen
     strncmp strstr strerrordesc_np snprintf vsnprintf sscanf strtof pthread_attr_getstack
@@ -45,7 +46,7 @@ def the_library_needs_only_libc_and_libgcc():
 @test()
 def the_library_exports_no_internals():
     api = set(re.findall(r"\b(dgcx_\w+)\(.*\);", (SOURCE / "include/dgcx.h").read_text()))
-    hooks = {"dgcx_anchor", "_d_dso_registry", "__asan_default_options"}
+    hooks = {"dgcx_anchor", "_d_dso_registry", "__gmon_start__", "__asan_default_options"}
     wrappers = defined_symbols("-D", LIBRARY) - api - hooks
     assert api | hooks <= defined_symbols("-D", LIBRARY)
     assert wrappers == set(WRAPPED.split()), wrappers ^ set(WRAPPED.split())

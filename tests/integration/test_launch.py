@@ -47,14 +47,6 @@ def mistakes_are_named():
     assert "give ldc2, gdc, dmd or cc" in run([DGCX, "flags", "rustc"], status=125).stderr
 
 
-@test(COMPILERS)
-def a_hidden_runtime_is_refused(compiler):
-    shutil.copy(compiler.build("scenarios.d", static=True), "program")
-    run(["strip", "program"])
-    message = refusal("./program", "hello")
-    assert "linked statically" in message and "dgcx flags" in message
-
-
 @test()
 def setuid_is_refused():
     if os.getuid() != 0:

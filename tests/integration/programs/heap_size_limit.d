@@ -17,7 +17,6 @@ struct Settings
 }
 
 pragma(mangle, "_D4core2gc6configQhSQsQpQo6Config") __gshared Settings settings;
-pragma(mangle, "_D4core2gc6config6Config6__initZ") immutable Settings defaults = Settings.init;
 
 void main(string[] args)
 {
