@@ -85,7 +85,7 @@ integration_tests = \
   tests/integration/test_log.py tests/integration/test_profile.py \
   tests/integration/test_real_programs.py tests/integration/test_threads.py \
   tests/integration/test_manual.py tests/integration/test_hazards.py \
-  tests/integration/test_skips.py
+  tests/integration/test_skips.py tests/integration/test_static.py
 
 EXTRA_DIST += tests/integration tests/bench
 

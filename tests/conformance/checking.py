@@ -16,6 +16,7 @@ HERE = Path(__file__).resolve().parent
 sys.path.insert(0, str(HERE.parent / "integration"))
 
 from harness import (  # noqa: E402
+    DMD,
     GDC,
     LDC,
     NEWEST_LDC,
@@ -29,7 +30,7 @@ from harness import (  # noqa: E402
 from modes import MODES, assert_cycles_ran, can_track  # noqa: E402
 
 # Line numbers hold for one release only.
-RELEASES = {LDC: "ldc-1.30.0", NEWEST_LDC: "ldc-1.42.0", GDC: "gdc-12.2.0"}
+RELEASES = {LDC: "ldc-1.30.0", NEWEST_LDC: "ldc-1.42.0", GDC: "gdc-12.2.0", DMD: "dmd-2.113.0"}
 EXCEPTIONS = list(read_omissions(HERE / "exceptions.ini", list(RELEASES.values())))
 LEFT_OUT = list(read_omissions(HERE / "left_out.ini", list(RELEASES.values())))
 UNSTRESSED = list(read_omissions(HERE / "unstressed.ini", list(RELEASES.values())))
@@ -73,16 +74,18 @@ def is_installed(compiler: Compiler) -> bool:
         return False
     name, release = RELEASES[compiler].split("-")
     version: str = run([compiler.path, "--version"]).stdout.splitlines()[0]
-    return version.endswith(f" {release}" if name == "gdc" else f"({release}):")
+    return version.endswith(f"({release}):" if name == "ldc" else release)
 
 
 def shipped_modules(compiler: Compiler) -> dict[str, Module]:
     if compiler.is_gdc:
-        folder = Path(run([compiler.path, "-print-file-name=include/d"]).stdout.strip())
+        folders = {Path(run([compiler.path, "-print-file-name=include/d"]).stdout.strip())}
     else:
-        imports = run([compiler.path, "-v", "-o-", HERE / "driver.d"]).stdout
-        folder = Path(re.findall(r"^import\s+object\s+\((.*)\)", imports, re.MULTILINE)[0]).parent
-    return {module.name: module for module in modules_with_tests(folder)}
+        # DMD keeps druntime and Phobos apart.
+        imports = run([compiler.path, "-v", "-o-", HERE / "imports.d"]).stdout
+        found = re.findall(r"^import\s.*\((.*)/(?:object|std/meta)\.d\)", imports, re.MULTILINE)
+        folders = {Path(folder) for folder in found}
+    return {module.name: module for each in sorted(folders) for module in modules_with_tests(each)}
 
 
 def listed_for(compiler: Compiler, module: Module, omissions: list[Omission]) -> list[Omission]:
@@ -102,6 +105,8 @@ def unit_test_flags(compiler: Compiler, module: Module) -> list[str]:
             flags += ["-O1", "-finline-small-functions"]
         if module.name == "core.thread.fiber" and is_built_for_cet(module.source.parents[2]):
             flags.append("-fversion=CET")
+    elif compiler.is_dmd:
+        flags, version, preview = ["-unittest", "-allinst", "-fPIC"], "-version", "-preview"
     else:
         flags = ["-unittest", "-linkonce-templates", "-disable-verify"]
         version, preview = "-d-version", "-preview"

@@ -14,7 +14,7 @@ from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 
-from building import BUILD, COMPILERS, DGCX, Compiler, Skip, build_driver
+from building import BUILD, COMPILERS, DGCX, DMD, Compiler, Skip, build_driver
 from comparison import BadSequence, Comparison, Failure, Figures
 from shrinking import Shrinker
 
@@ -37,7 +37,7 @@ def positive(text: str) -> int:
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
-    names = [compiler.name for compiler in COMPILERS]
+    names = [compiler.name for compiler in [*COMPILERS, DMD]]
     add("--dc", action="append", choices=names, help="may be repeated (default: all)")
     add("--operations", type=positive, default=7_000_000, help="the least, over all compilers")
     add("--length", type=positive, default=100_000, help="of one sequence")
@@ -112,7 +112,7 @@ def main() -> int:
     if subprocess.run([DGCX, "run", "--", "true"], check=False).returncode != 0:
         return REFUSED  # It has said what is wrong with DGCX_OPTS.
     drivers = {}
-    for compiler in COMPILERS:
+    for compiler in [*COMPILERS, DMD]:
         try:
             if not options.dc or compiler.name in options.dc:
                 drivers[compiler] = build_driver(compiler)

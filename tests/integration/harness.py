@@ -5,6 +5,7 @@ import functools
 import hashlib
 import itertools
 import os
+import re
 import resource
 import shlex
 import shutil
@@ -120,6 +121,15 @@ class Compiler:
     def is_gdc(self):
         return "gdc" in self.name
 
+    @property
+    def is_dmd(self):
+        return self.name == "dmd"
+
+    def need(self) -> str:
+        if not self.path:
+            raise Skip("DMD is not set")
+        return need(self.path)
+
     def linker(self, *flags):
         return [("-Wl," if self.is_gdc else "-L") + str(flag) for flag in flags]
 
@@ -127,16 +137,17 @@ class Compiler:
         return ["-o", path] if self.is_gdc else [f"-of={path}"]
 
     def dgcx_flags(self, *options):
-        return run([DGCX, "flags", *options, self.path]).stdout.split()
+        return run([DGCX, "flags", *options, self.name]).stdout.split()
 
     def compile(self, source, *flags):
-        need(self.path)
+        self.need()
         path = HERE / (source if "/" in source else f"programs/{source}")
-        pic = "-fPIC" if self.is_gdc else "-relocation-model=pic"
+        pic = "-fPIC" if self.is_gdc or self.is_dmd else "-relocation-model=pic"
+        level = "-O" if self.is_dmd else "-O1"
         return cached(
             f"{path.stem}.o",
             lambda out: (
-                [self.path, "-c", "-O1", pic, f"-I{HERE}/programs", path, *flags] + self.output(out)
+                [self.path, "-c", level, pic, f"-I{HERE}/programs", path, *flags] + self.output(out)
             ),
             [path, HERE / "programs" / "support.d"],
         )
@@ -147,9 +158,16 @@ class Compiler:
         objects = [self.compile(source, *compile_flags), self.compile("support.d")]
         return self.link(Path(source).stem, objects, *flags, static=static)
 
+    def dmd_library_paths(self):
+        """Its dmd.conf tells the linker where Phobos is, but not the loader."""
+        settings = run([self.path, "-v", "-o-", HERE / "programs" / "support.d"]).stdout
+        return [f"-L-rpath={path}" for path in re.findall(r"-L-L(\S+)", settings)]
+
     def link(self, name, objects, *flags, static=False):
         if self.is_gdc:
             runtime = ["-static-libphobos" if static else "-shared-libphobos"]
+        elif self.is_dmd:
+            runtime = [] if static else ["-defaultlib=libphobos2.so", *self.dmd_library_paths()]
         else:
             runtime = [f"-link-defaultlib-shared={str(not static).lower()}"]
             if static and self.path == "ldc2":  # Debian's Phobos uses the system's zlib.
@@ -169,6 +187,8 @@ def conda_ldc(release, version, **options):
 LDC = Compiler("ldc2", "ldc2", 2100)
 GDC = Compiler("gdc", "gdc", 2100)
 NEWEST_LDC = conda_ldc("1.42", 2112)
+# No package offers it, so it is not among those that every test uses.
+DMD = Compiler("dmd", os.environ.get("DMD", ""), 2113)
 COMPILERS = [
     Compiler("gdc-11", "gdc-11", 2076),
     GDC,

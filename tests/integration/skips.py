@@ -57,6 +57,8 @@ EXPECTED = [
         "c_api_test .*",
         f"asan|{EMULATED}",
     ),
+    Expected("this emulator cannot mask every signal", r"c_api_test Masks\.ReadBack.*", EMULATED),
+    Expected("this emulator wipes no page at a fork", r"gcx_test Forking\.AnUnann.*", EMULATED),
     Expected("no D programs are built for riscv64", "port_checks .*", "riscv64"),
     # What the machine explains.
     Expected(f"({NO_TRACKING}|{NO_HUGE_PAGES})", port=".*", when=lambda what: what in lacks()),
@@ -77,7 +79,13 @@ EXPECTED = [
     Expected("the sources are configured in place", when=(SOURCE / "config.status").exists),
     # The program that reports these has asked only the kernel.
     Expected("this system does not offer (?:io_uring|O_DIRECT)", "test_hazards .*"),
+    Expected(
+        "no mount namespace can be made, or there is no /usr/lib/debug",
+        "test_static .*",
+        when=lambda: fails("unshare", "-rm", "test", "-d", "/usr/lib/debug"),
+    ),
     # What scripts/test has no way to install.
+    Expected("DMD is not set", when=lambda: not os.environ.get("DMD")),
     Expected("(gdc-11|chromium|dub|dustmite|girtod|sambamba) is not installed", when=apt_lacks),
     Expected(
         r"(?:.*/bin/(?:ldc2|dub)|ldc-1\.42\.0) is not installed",

@@ -28,6 +28,7 @@ FAST_SUBSET = [
 
 
 def need_release(compiler):
+    compiler.need()
     if not checking.is_installed(compiler):
         raise Skip(f"{RELEASES[compiler]} is not installed")
 
