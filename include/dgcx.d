@@ -2,7 +2,8 @@
  * What dgcx offers a D program beyond `core.memory`.
  *
  * A program runs on dgcx without importing this. One that does import it also works with dgcx
- * switched off, as by `DGCX_OPTS=gc=stock`: each part says what it does then.
+ * switched off, as by `DGCX_OPTS=gc=stock`, and on a target that dgcx does not serve, where this
+ * module needs no library: each part says what it does then.
  */
 module dgcx;
 
@@ -222,8 +223,21 @@ private void runBlocking(scope Body work) nothrow @nogc
     dgcx_call_blocking(&call, &work);
 }
 
+version (DgcxOff)
+    private enum isLinked = false;
+else version (CRuntime_Glibc)
+{
+    // The dub package writes dgcx_absent.d when it links no collector, as in a cross build.
+    version (linux)
+        private enum isLinked = size_t.sizeof == 8 && !__traits(compiles, { import dgcx_absent; });
+    else
+        private enum isLinked = false;
+}
+else
+    private enum isLinked = false;
+
 // From dgcx.h.
-private extern (C) nothrow @nogc
+private extern (C)
 {
     struct dgcx_weak;
 
@@ -239,17 +253,42 @@ private extern (C) nothrow @nogc
         size_t collections, used_bytes, free_bytes, allocated_bytes;
         ulong total_pause_ns, longest_pause_ns;
     }
+}
 
+static if (isLinked) private extern (C) nothrow @nogc
+{
     int dgcx_init();
     dgcx_weak* dgcx_weak_create(void* target);
     void* dgcx_weak_get(const dgcx_weak* weak);
     void dgcx_weak_destroy(dgcx_weak* weak);
-    void* dgcx_call_blocking(void* function(void*) work, void* argument);
+    void* dgcx_call_blocking(dgcx_work work, void* argument);
     void dgcx_safepoint();
     int dgcx_add_callback(dgcx_callback callback, void* context);
     void dgcx_remove_callback(dgcx_callback callback, void* context);
     void dgcx_get_stats(dgcx_stats* stats, size_t size);
     int dgcx_snapshot(const char* path);
 }
+else private nothrow @nogc
+{
+    // What the library answers when it is switched off.
+    int dgcx_init() { return -1; }
+    dgcx_weak* dgcx_weak_create(void*) { return null; }
+    void* dgcx_weak_get(const dgcx_weak*) { return null; }
+    void dgcx_weak_destroy(dgcx_weak*) {}
+    void* dgcx_call_blocking(dgcx_work work, void* argument) { return work(argument); }
+    void dgcx_safepoint() {}
+    int dgcx_add_callback(dgcx_callback, void*) { return -1; }
+    void dgcx_remove_callback(dgcx_callback, void*) {}
+    void dgcx_get_stats(dgcx_stats*, size_t) {}
 
+    int dgcx_snapshot(const char*)
+    {
+        import core.stdc.errno : errno, ESRCH;
+
+        errno = ESRCH;
+        return -1;
+    }
+}
+
+private alias dgcx_work = extern (C) void* function(void*) nothrow @nogc;
 private alias dgcx_callback = extern (C) void function(const dgcx_event*, void*) nothrow;

@@ -1,4 +1,5 @@
-EXTRA_DIST += dub.sdl packaging/deb-build packaging/debian packaging/dub-build
+EXTRA_DIST += dub.sdl packaging/deb-build packaging/debian packaging/dub-build \
+  packaging/dub_command.d packaging/dub_target.d
 
 dmoduledir = $(includedir)/d
 dist_dmodule_DATA = include/dgcx.d

@@ -1,7 +1,8 @@
 """The dub package, the release tarball, the Debian package, the man page and completion.
 
 Compiling dgcx takes longer than all the rest, so it happens once: dub builds the library from
-nothing, into a cache that its tests share. The tarball's build gets this build's objects.
+nothing, into a cache that its tests share. The builds of the tarball and of dub's command
+get this build's objects.
 """
 
 import atexit
@@ -9,6 +10,7 @@ import concurrent.futures
 import functools
 import json
 import os
+import platform
 import re
 import shutil
 import signal
@@ -30,6 +32,7 @@ from harness import (
     SOURCE,
     TIMEOUT,
     TOOLCHAINS,
+    Compiler,
     Skip,
     main,
     need,
@@ -44,6 +47,28 @@ AUTOTOOLS = ("aclocal", "autoconf", "autoheader", "autom4te", "automake", "autor
 DUBS = {"dub": "dub", "dub-1.40": str(TOOLCHAINS / "dub-1.40" / "bin" / "dub")}
 MODULE_PROGRAM = HERE / "programs" / "d_module.d"
 HELLO = "void main() { import std.stdio; writeln(new int[3]); }\n"
+# Uses every name in the module, and nothing that only some systems have.
+PORTABLE = """
+import core.memory : GC;
+import core.stdc.errno : ESRCH;
+import std.exception : collectException, ErrnoException;
+import std.stdio : writeln;
+import dgcx;
+
+void main()
+{
+    assert(!isActive && stats == Stats.init);
+    auto reference = weak(new int(7));
+    Subscription subscription = onCollection(delegate(Event event) { assert(0); });
+    GC.collect();
+    safepoint();
+    subscription.cancel();
+    assert(*reference.get == 7 && blocking(() => 3) == 3);
+    assert(collectException!ErrnoException(snapshot("app.heap")).errno == ESRCH);
+    writeln("without dgcx");
+}
+"""
+IS_X86_64 = platform.machine() == "x86_64"
 COMPLETION = SOURCE / "packaging" / "completion"
 
 # Outside the checkout, so that nothing can lean on it.
@@ -73,6 +98,8 @@ def path_without(*prefixes: str) -> Path:
     """A folder of the programs on the PATH, but for those whose names start so."""
     folder = Path(tempfile.mkdtemp(dir=OUTSIDE))
     for source in map(Path, os.get_exec_path()):
+        if source.name == "ccache":
+            continue  # Its links need the real compilers further along the PATH.
         for program in source.iterdir() if source.is_dir() else ():
             link = folder / program.name
             if not program.name.startswith(prefixes) and not link.is_symlink():
@@ -167,6 +194,108 @@ test(["dub-1.40"], [NEWEST_LDC, GDC])(dub_links_dgcx_and_its_module)
 
 
 @test(DUBS)
+def dub_links_dgcx_with_dmd(dub):
+    if not os.environ.get("DMD"):
+        raise Skip("DMD is not set")
+    write_project(repository(), MODULE_PROGRAM.read_text())
+    dub_build(dub, Compiler("dmd", os.environ["DMD"], 0))
+    check_module("./app")
+
+
+def calls_the_library(binary) -> bool:
+    """Searches the names of the symbols, in any format of object that has no debug information."""
+    return bool(re.search(rb"\0_?dgcx_(init|weak_get|snapshot)\0", Path(binary).read_bytes()))
+
+
+@test(DUBS)
+def dub_leaves_dgcx_out_of_targets_that_it_does_not_serve(dub):
+    package = unpack(Path("a package"))
+    write_project({"path": str(package)}, PORTABLE, targetType="staticLibrary", targetPath="out")
+
+    def uses_dgcx(*options, **env):
+        shutil.rmtree("out", ignore_errors=True)
+        dub_build(dub, LDC, "--combined", "--build=plain", *options, env=env)
+        (library,) = Path("out").iterdir()
+        describe = [DUBS[dub], "describe", "--compiler=ldc2", "--data=lflags", "--data-list"]
+        flags = run([*describe, *options], env=dub_environment() | env).stdout.splitlines()
+        arguments = [Path(flag[1:]).read_text() if flag[:1] == "@" else flag for flag in flags]
+        is_passed = bool(re.search(r"libdgcx|-ldgcx|-udgcx", " ".join(arguments)))
+        assert calls_the_library(library) == is_passed, f"{options}: {arguments}"
+        return is_passed
+
+    no_bash = path_without("bash")
+    for triple in ("x86_64-windows-msvc", "arm64-apple-macos"):
+        assert not uses_dgcx(f"--arch={triple}", PATH=no_bash)
+    assert not uses_dgcx("--arch=x86")
+    assert not uses_dgcx(f"--arch={'aarch64' if IS_X86_64 else 'x86_64'}-linux-gnu")
+    assert not uses_dgcx("-a", f"{platform.machine()}-alpine-linux-musl")
+    assert uses_dgcx(f"--arch={platform.machine()}-linux-gnu")
+
+
+def check_without_dgcx(*emulator):
+    assert run([*emulator, "./app"], env={"DGCX_OPTS": "stats=1"}).stdout == "without dgcx\n"
+    assert not re.search(r" dgcx_", run(["nm", "app"]).stdout)
+    assert not Path("app.heap").exists()
+
+
+@test(DUBS)
+def the_module_works_in_dubs_configuration_off(dub):
+    write_project(repository(), PORTABLE)
+    dub_build(dub, LDC, "--override-config=dgcx/off", env={"PATH": path_without("bash")})
+    check_without_dgcx()
+
+
+@test([Compiler("gdc", "aarch64-linux-gnu-gdc", 2100)] if IS_X86_64 else [])
+def a_cross_build_with_dub_runs_without_dgcx(compiler):
+    write_project(repository(), PORTABLE)
+    assert "this is a cross build for aarch64" in dub_build("dub", compiler)
+    check_without_dgcx(need("qemu-aarch64"), "-L", "/usr/aarch64-linux-gnu")
+
+
+@functools.cache
+def compiler_with_this_builds_objects() -> str:
+    """Copies each object that this build has, but for those that depend on the installation."""
+    if '#define DGCX_LINK_ARGUMENTS ""' not in (BUILD / "config.h").read_text():
+        return "c++"
+    script = OUTSIDE / "reusing-c++"
+    script.write_text(f"""#!/bin/sh
+        for word; do
+          case $previous:$word in
+            -o:*installation.o) ;;
+            -o:*.o) cp "{BUILD}/$word" "$word" 2>/dev/null && exit ;;
+          esac
+          previous=$word
+        done
+        exec c++ "$@"
+    """)
+    script.chmod(0o755)
+    return str(script)
+
+
+@test(DUBS)
+def dub_runs_the_command(dub):
+    write_project({"path": str(unpack(Path("package")))}, HELLO)
+    env = dub_environment() | {
+        "CXX": compiler_with_this_builds_objects(),
+        "DGCX_CACHE": OUTSIDE / "command",
+        "DGCX_OPTS": "stats=1",
+    }
+    run([need(DUBS[dub]), "add-local", "package", "0.1.0"], env=env)
+
+    def dgcx(*arguments, status=0):
+        command = [DUBS[dub], "run", "-q", "--skip-registry=all", "--compiler=ldc2", "dgcx:cli"]
+        return run([*command, "--", *arguments], env=env, status=status, timeout=BUILD_TIMEOUT)
+
+    flags = dgcx("flags", "ldc2").stdout.split()
+    run([LDC.path, "source/d_module.d", *flags, "-of=linked"])
+    on_dgcx(["./linked"], preload=False)
+    run([LDC.path, "source/d_module.d", "-of=plain"])
+    done = dgcx("run", "./plain")
+    assert done.stdout == "[0, 0, 0]\n" and IN_USE in done.stderr and "building" not in done.stderr
+    assert dgcx("run", "echo", "--DRT-gcopt=help").stdout == "--DRT-gcopt=help\n"
+
+
+@test(DUBS)
 def the_dependency_alone_is_enough_also_under_a_path_with_a_space(dub):
     package = unpack(Path("a package"))
     write_project({"path": str(package)}, HELLO)
@@ -188,8 +317,9 @@ def the_dependency_alone_is_enough_also_under_a_path_with_a_space(dub):
 def the_build_for_dub_says_what_is_wrong():
     package = unpack(Path("package"))
 
-    def complaint(**env):
-        return run([package / "packaging/dub-build"], env={"DGCX_CACHE": ""} | env, status=1).stderr
+    def complaint(*arguments, **env):
+        command = [package / "packaging/dub-build", *arguments]
+        return run(command, env={"DGCX_CACHE": ""} | env, status=1).stderr
 
     # A release gets as far as its own configure without Autotools.
     bare = path_without(*AUTOTOOLS)
@@ -198,6 +328,62 @@ def the_build_for_dub_says_what_is_wrong():
     assert "apt-get install autoconf automake libtool\n" in complaint(PATH=bare)
     assert "needs no-such-c++." in complaint(CXX="no-such-c++ -m64")
     assert "absolute path" in complaint(DGCX_CACHE="relative")
+    assert (
+        "apt-get install libcli11-dev nlohmann-json3-dev libdw-dev zlib1g-dev libiberty-dev\n"
+        in (complaint("command", PKG_CONFIG_LIBDIR=package, CPPFLAGS="-nostdinc"))
+    )
+
+
+# pkg-config
+
+
+@functools.cache
+def private_prefix() -> dict[str, str]:
+    """Installs dgcx where no tool looks, and returns the variables that lead to it."""
+    stage = OUTSIDE / "private"
+    run(["make", "-C", BUILD, "install", f"DESTDIR={stage}"])
+    (file,) = stage.rglob("dgcx.pc")
+    file.write_text(re.sub(r"^(\w+)=/", rf"\1={stage}/", file.read_text(), flags=re.M))
+    (command,) = stage.rglob("bin/dgcx")
+    return {"PKG_CONFIG_PATH": str(file.parent), "PATH": f"{command.parent}:{os.environ['PATH']}"}
+
+
+@test(["bfd", "gold"] if IS_X86_64 else ["bfd"])
+def cmakes_imported_target_puts_a_program_on_dgcx(linker):
+    page = (SOURCE / "docs/deploying.md").read_text()
+    (shown,) = re.findall(r"```cmake\n([^`]*PkgConfig::DGCX[^`]*)```", page)
+    Path("app.d").write_text(HELLO)
+    run([need("gdc"), "-c", "app.d"])
+    Path("CMakeLists.txt").write_text(f"""
+        cmake_minimum_required(VERSION 3.16)
+        project(app C)
+        add_executable(app app.o)
+        set_target_properties(app PROPERTIES LINKER_LANGUAGE C)
+        {shown}
+        target_link_libraries(app PRIVATE gphobos)
+    """)
+    env = private_prefix() | {"LDFLAGS": f"-fuse-ld={linker} -Wl,--as-needed"}
+    run([need("cmake"), "-B", "out"], env=env)
+    run(["cmake", "--build", "out"], env=env)
+    assert on_dgcx(["out/app"], preload=False).stdout == "[0, 0, 0]\n"
+
+
+@test()
+def the_pkg_config_lines_of_the_manual_work_as_shown():
+    shown = [
+        line
+        for page in (*SOURCE.glob("docs/*.md"), SOURCE / "examples/list.c")
+        for line in re.findall(r"^(?: \* )?    (\w.*\$\(pkg-config .*)", page.read_text(), re.M)
+    ]
+    assert {line.split()[0] for line in shown} == {"cc", "gdc", "ldc2"}
+    Path("app.d").write_text(HELLO)
+    shutil.copy(SOURCE / "examples/list.c", ".")
+    libdir = run(["pkg-config", "--variable=libdir", "dgcx"], env=private_prefix()).stdout.strip()
+    for line in shown:
+        program = Path("app" if line.startswith("ldc2") else "a.out").resolve()
+        run(["sh", "-c", line], env=private_prefix())
+        on_dgcx([program], preload=False, env={"LD_LIBRARY_PATH": libdir})
+        program.unlink()
 
 
 # The tarball and the Debian package
@@ -280,6 +466,17 @@ def the_debian_package_runs_programs():
     stage = OUTSIDE / "from-deb"
     run(["dpkg-deb", "-x", debian_package(), stage])
     check_installation(stage / "usr", "vendor-completions")
+
+
+@test()
+def the_debian_package_claims_the_cpus_that_have_a_back_end():
+    control = (SOURCE / "packaging/debian/control").read_text()
+    cpus = {
+        run([need("dpkg-architecture"), "-f", f"-a{name}", "-qDEB_HOST_GNU_CPU"]).stdout.strip()
+        for name in re.search(r"^Architecture: (.*)", control, re.M)[1].split()
+    }
+    back_ends = {path.stem.removeprefix("registers_") for path in SOURCE.glob("arch/registers_*.h")}
+    assert cpus == back_ends - {"libunwind"}
 
 
 @test()
