@@ -303,7 +303,7 @@ def the_dependency_alone_is_enough_also_under_a_path_with_a_space(dub):
     Path("dub.selections.json").write_text('{"fileVersion": 1, "versions": {}}')
     dub_build(dub, LDC, "--build=release")
     assert on_dgcx(["./app"], preload=False).stdout == "[0, 0, 0]\n"
-    assert re.search(r" T nanosleep$", run(["nm", "app"]).stdout, re.M), "no libc wrappers"
+    assert re.search(r" W nanosleep$", run(["nm", "app"]).stdout, re.M), "no libc wrappers"
 
     # Nothing is done again, until the archives are others.
     assert "Linking" not in dub_build(dub, LDC, "--build=release")
