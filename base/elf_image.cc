@@ -27,8 +27,9 @@ std::optional<ElfImage> ElfImage::read(std::string_view bytes) {
 }
 
 std::optional<Elf64_Shdr> ElfImage::section(size_t index) const {
-  if (index >= header_.e_shnum) return {};
   const std::string_view table = part(bytes_, header_.e_shoff);
+  const size_t held = table.size() / (is_64_bit() ? sizeof(Elf64_Shdr) : sizeof(Elf32_Shdr));
+  if (index >= std::min<size_t>(header_.e_shnum, held)) return {};
   if (is_64_bit()) return item<Elf64_Shdr>(table, index);
   const auto narrow = item<Elf32_Shdr>(table, index);
   Elf64_Shdr wide{};
