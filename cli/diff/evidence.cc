@@ -51,6 +51,8 @@ void check_for_refusal(const Command& command, const Run& run) {
   const std::string name = std::filesystem::path(command.front()).filename();
   if (const auto message = find_message(run.errors, name + " keeps its own collector"))
     throw refusal(command, *message);
+  if (const std::optional<size_t> at = run.errors.find(" keeps its own collector: "))
+    throw refusal(command, "one of its processes or libraries" + run.errors.line_at(*at));
   if (run.measurement.ending != Ending{false, kRefusalStatus}) return;
   if (const auto message = find_message(run.errors, "cannot run " + name))
     throw Failure(kRefusalStatus, *message);

@@ -223,7 +223,7 @@ def peak_memory_is_each_runs_own():
 def nothing_is_the_same_unless_dgcx_was_in_use():
     hidden = LDC.build("scenarios.d", *LDC.linker("-s"), static=True)
     assert "linked statically" in refusal(hidden, "hello")
-    assert "no D program" in refusal("env", hidden, "hello")
+    assert "has been stripped" in refusal("env", hidden, "hello")
     assert "no D program" in refusal("true")
     assert "standard error in view" in refusal("sh", "-c", '"$0" "$1" 2>log', *hello())
     assert "no D program" in refusal(*script(":"), env={"DGCX_OPTS": "children=0"})
