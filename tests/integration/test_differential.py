@@ -210,7 +210,7 @@ def bad_input_is_refused():
         assert "line 2 is not an operation" in refusal("--replay=sequence"), line
     assert "absent" in refusal("--replay=absent")
     assert "--length" in refusal("--length=0")
-    assert "--dc" in refusal("--dc=dmd")
+    assert "--dc" in refusal("--dc=rustc")
     assert "bogus" in refusal(env={"DGCX_OPTS": "bogus=1"})
 
 
