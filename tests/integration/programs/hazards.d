@@ -3,6 +3,7 @@ import core.atomic;
 import core.memory : GC;
 import core.stdc.stdlib : calloc, exit;
 import core.sync.mutex, core.sync.semaphore;
+import core.sys.posix.pthread;
 import core.sys.posix.signal;
 import core.sys.posix.sys.resource : rlimit, setrlimit;
 import core.sys.posix.sys.wait : waitpid;
@@ -183,14 +184,27 @@ static:
             }
         }
 
+        // Nothing joins these, and the runtime must not end while they are still in it.
+        static shared size_t ended;
+        static extern (C) void noteEnd(void*) nothrow @nogc { atomicOp!"+="(ended, 1); }
+        pthread_key_t key;
+        assert(pthread_key_create(&key, &noteEnd) == 0);
+
         auto release = new Semaphore;
         foreach (i; 0 .. 20)
-            new Watched({ thread_detachThis(); atomicOp!"+="(started, 1); release.wait(); }).start();
+        {
+            new Watched({
+                pthread_setspecific(key, &key);
+                thread_detachThis();
+                atomicOp!"+="(started, 1);
+                release.wait();
+            }).start();
+        }
         while (atomicLoad(started) != 20) Thread.yield();
         foreach (i; 0 .. 3) collect();
         assert(Watched.deaths == 0);
         foreach (i; 0 .. 20) release.notify();
-        while (atomicLoad(Watched.deaths) < 10) collect();
+        while (atomicLoad(ended) != 20 || atomicLoad(Watched.deaths) < 10) collect();
         assert(Watched.earlyDeaths == 0);
     }
 
