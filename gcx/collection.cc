@@ -136,11 +136,12 @@ void assist(Work work) {
 }  // namespace
 
 [[gnu::noinline]] bool fullcollectshell(Cause cause) {
+  constexpr size_t kSmallFibersRoom = 4 * kKiB - 288;
   arch::Registers registers;
   arch::capture(registers);
   const bool has_kept = fullcollect(cause, arch::stack_pointer());
   // Marking and finalizing leave pointers there. A collection itself takes about this much stack.
-  scrub_dead_frames<std::max(less(3 * kKiB, sizeof registers), kKiB)>();
+  scrub_dead_frames<std::clamp(less(kSmallFibersRoom, sizeof registers), kKiB, 3 * kKiB)>();
   explicit_bzero(&registers, sizeof registers);  // Also rules out a tail call.
   return has_kept;
 }

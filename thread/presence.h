@@ -59,6 +59,7 @@ struct Presence {
   // Relaxed: the stopper may read these as the thread leaves, and then loses the race for `state`.
   std::atomic<const Snapshot*> snapshot{nullptr};
   std::atomic<Region> region{};
+  bool is_in_stop_handler = false;  // For the thread itself.
   // The alternate signal stack, as a handler of the program's last saw it.
   uint32_t alternate_stack_size = 0;
   uintptr_t alternate_stack_end = 0;

@@ -32,21 +32,21 @@ void wait_while_stopped() {
     futex_wait(g_resumes, seen);
 }
 
-// Every signal of the program's is blocked. But libunwind sets masks as it makes a snapshot, and
-// the thread may have stopped and gone on in there.
+// Every signal is blocked, so nothing else on this thread changes its presence.
 void stop_here(const Snapshot& snapshot) {
   // The thread may have been about to enter a region.
   const Snapshot* interrupted = t_presence.snapshot.exchange(&snapshot);
-  if (change(t_presence, kSignalled, kStopped)) {
-    acknowledge();
-    wait_while_stopped();
-  }
+  t_presence.state = kStopped;
+  acknowledge();
+  wait_while_stopped();
   t_presence.snapshot = interrupted;
 }
 
 void on_stop_signal(int /*signal*/, siginfo_t* /*info*/, void* context) {
   if (t_presence.state != kSignalled) return;  // It has stopped at a safepoint already.
+  t_presence.is_in_stop_handler = true;
   stop_here(snapshot_in_handler(arch::stack_pointer(), *static_cast<const ucontext_t*>(context)));
+  t_presence.is_in_stop_handler = false;
 }
 
 constinit StopSignals g_signals(on_stop_signal);

@@ -1,6 +1,7 @@
 // Keeps the signal that stops threads out of the program's masks, and hides that.
 
 #include "arch/signals.h"
+#include "thread/presence.h"
 #include "thread/stop_signals.h"
 #include "thread/stopper.h"
 #include "thread/wrappers/next_definition.h"
@@ -23,7 +24,9 @@ SignalMask as_intended(SignalMask actual) {
 }
 
 int change_mask(NextDefinition& next, int how, const sigset_t* wanted, sigset_t* previous) {
-  if (!g_wrappers_started) return next.get<ChangeMask>()(how, wanted, previous);
+  // libunwind sets masks in the stop signal's handler, which must not be entered again.
+  if (!g_wrappers_started || t_presence.is_in_stop_handler)
+    return next.get<ChangeMask>()(how, wanted, previous);
   sigset_t allowed{};
   sigset_t before{};
   const SignalMask asked = wanted != nullptr ? arch::mask_of(*wanted) & arch::all_signals() : 0;
