@@ -17,6 +17,9 @@
 namespace dgcx::arch {
 namespace {
 
+constexpr std::string_view kRingName = "anon_inode:[io_uring]";
+constexpr char kHasRing[] = "the program has an io_uring";
+
 std::array<char, 48> numbered(std::string_view folder, size_t number) {
   std::array<char, 48> path{};
   std::to_chars(std::ranges::copy(folder, path.begin()).out, path.end(), number);
@@ -31,19 +34,24 @@ bool is_ring(int descriptor, long flags) {
   std::array<char, 32> name{};
   const auto link = numbered("/proc/thread-self/fd/", descriptor);
   return readlink(link.data(), name.data(), name.size() - 1) > 0 &&
-         std::string_view(name.data()) == "anon_inode:[io_uring]";
+         std::string_view(name.data()) == kRingName;
 }
 
 }  // namespace
 
 UnseenWriters UnseenWriters::survey(pid_t thread) {
   UnseenWriters found;
-  for_each_line(numbered("/proc/self/task/", thread).data(), "status", [&](std::string_view line) {
+  const auto folder = numbered("/proc/self/task/", thread);
+  for_each_line(folder.data(), "status", [&](std::string_view line) {
     const std::string_view name = take_until(line, ":");
     line = trim(line);
     const size_t number = parse_count(take_until(line, " ")).value_or(0);
     if (name == "VmPin") found.has_pinned_pages_ = number != 0;
     if (name == "FDSize") found.descriptor_slots_ = number;
+  });
+  // A ring that is registered with a thread works on after its descriptor is closed.
+  for_each_line(folder.data(), "maps", [&](std::string_view line) {
+    found.has_mapped_ring_ |= line.find(kRingName) != std::string_view::npos;
   });
   return found;
 }
@@ -51,13 +59,14 @@ UnseenWriters UnseenWriters::survey(pid_t thread) {
 const char* UnseenWriters::reason() const {
   if (descriptor_slots_ == 0) return "/proc is not mounted";
   if (has_pinned_pages_) return "the program has pinned memory for a device to write to";
+  if (has_mapped_ring_) return kHasRing;
   const ErrnoGuard errno_guard;
   for (int descriptor = 0; static_cast<size_t>(descriptor) < descriptor_slots_; ++descriptor) {
     const long flags = syscall(SYS_fcntl, descriptor, F_GETFL);
     if (flags < 0) continue;
     if ((flags & O_DIRECT) != 0 && (flags & O_ACCMODE) != O_WRONLY)
       return "the program has a file open for reading with O_DIRECT";
-    if (is_ring(descriptor, flags)) return "the program has an io_uring";
+    if (is_ring(descriptor, flags)) return kHasRing;
   }
   return nullptr;
 }

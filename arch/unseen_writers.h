@@ -21,6 +21,7 @@ class UnseenWriters {
 
  private:
   bool has_pinned_pages_ = false;
+  bool has_mapped_ring_ = false;
   size_t descriptor_slots_ = 0;  // 0 if nothing is known.
 };
 

@@ -78,7 +78,7 @@ EXPECTED = [
     ),
     Expected("the sources are configured in place", when=(SOURCE / "config.status").exists),
     # The program that reports these has asked only the kernel.
-    Expected("this system does not offer (?:io_uring|O_DIRECT)", "test_hazards .*"),
+    Expected("this system does not offer (?:(?:closed )?io_uring|O_DIRECT)", "test_hazards .*"),
     Expected(
         "no mount namespace can be made, or there is no /usr/lib/debug",
         "test_static .*",

@@ -104,7 +104,7 @@ def a_library_without_symbol_versions_gets_one_kind_of_condition(way):
         run([DGCX, "run", build_c("unversioned.c", library)])
 
 
-@test(["io_uring", "O_DIRECT"])
+@test(["io_uring", "closed io_uring", "O_DIRECT"])
 def a_device_may_write_pointers(how):
     need_tracking()
     command = [build_c("device_writes.c", *c_flags()), how]
@@ -112,7 +112,7 @@ def a_device_may_write_pointers(how):
     if done.returncode == NOT_OFFERED:
         raise Skip(f"this system does not offer {how}")
     assert done.returncode == 0 and done.stderr.count("not generational") == 1, done
-    assert done.stdout.split() == ([] if how == "io_uring" else ["minor", "full", "full", "minor"])
+    assert done.stdout.split() == ([] if "io_uring" in how else ["minor", "full", "full", "minor"])
 
 
 main()

@@ -20,6 +20,7 @@ static void* volatile lately;
 static dgcx_weak* weak[kRounds];
 static struct io_uring_params ring;
 static int ring_descriptor;
+static unsigned enter_flags = IORING_ENTER_GETEVENTS;
 static char* queues;
 static struct io_uring_sqe* requests;
 
@@ -34,12 +35,21 @@ static int register_with_a_ring(void) {
   return 1;
 }
 
+static int give_up_the_descriptor(void) {
+  struct io_uring_rsrc_update slot = {.offset = -1U, .data = ring_descriptor};
+  if (syscall(SYS_io_uring_register, ring_descriptor, IORING_REGISTER_RING_FDS, &slot, 1) != 1)
+    return 0;
+  close(ring_descriptor);
+  ring_descriptor = (int)slot.offset;
+  enter_flags |= IORING_ENTER_REGISTERED_RING;
+  return 1;
+}
+
 static void read_through_the_ring(int from, void** to) {
   *requests = (struct io_uring_sqe){
       .opcode = IORING_OP_READ_FIXED, .fd = from, .addr = (uintptr_t)to, .len = sizeof *to};
   ++*(volatile unsigned*)(queues + ring.sq_off.tail);
-  const long done =
-      syscall(SYS_io_uring_enter, ring_descriptor, 1, 1, IORING_ENTER_GETEVENTS, 0, 0);
+  const long done = syscall(SYS_io_uring_enter, ring_descriptor, 1, 1, enter_flags, 0, 0);
   assert(done == 1);
   ++*(volatile unsigned*)(queues + ring.cq_off.head);
 }
@@ -53,9 +63,10 @@ __attribute__((noinline)) static void deliver(int round, const int ends[2]) {
   lately = NULL;
 }
 
-static int through_a_registered_buffer(void) {
+static int through_a_registered_buffer(int closes) {
   int ends[2];
-  if (pipe(ends) != 0 || !register_with_a_ring()) return kNotOffered;
+  if (pipe(ends) != 0 || !register_with_a_ring() || (closes && !give_up_the_descriptor()))
+    return kNotOffered;
   for (int round = 0; round < kRounds; ++round) {
     dgcx_collect_minor();
     deliver(round, ends);
@@ -97,6 +108,6 @@ static int beside_a_direct_descriptor(void) {
 int main(int argc, char** argv) {
   old = dgcx_alloc(kSize);
   dgcx_collect();
-  return argc > 1 && strcmp(argv[1], "io_uring") == 0 ? through_a_registered_buffer()
-                                                      : beside_a_direct_descriptor();
+  if (argc < 2 || strcmp(argv[1], "O_DIRECT") == 0) return beside_a_direct_descriptor();
+  return through_a_registered_buffer(strcmp(argv[1], "closed io_uring") == 0);
 }
