@@ -15,6 +15,12 @@ inline bool has_prefix(std::string_view text, std::string_view prefix) {
   return text.size() >= prefix.size() && std::string_view(text.data(), prefix.size()) == prefix;
 }
 
+// Whether the last part of a path starts so.
+inline bool file_name_has_prefix(std::string_view path, std::string_view prefix) {
+  path.remove_prefix(path.rfind('/') + 1);
+  return has_prefix(path, prefix);
+}
+
 // Without surrounding white space and quotes.
 std::string_view trim(std::string_view text);
 

@@ -22,11 +22,6 @@ void remove_variable(char** entry) {
   for (; *entry != nullptr; ++entry) entry[0] = entry[1];
 }
 
-bool is_dgcx(std::string_view path) {
-  path.remove_prefix(path.rfind('/') + 1);
-  return has_prefix(path, "libdgcx.so");
-}
-
 }  // namespace
 
 bool take_requirement_from_environment() {
@@ -45,7 +40,7 @@ void keep_from_children_if_asked() {
   char* end = list;
   for (std::string_view rest = list; !rest.empty();) {
     const std::string_view path = take_until(rest, ": ");
-    if (path.empty() || is_dgcx(path)) continue;
+    if (path.empty() || file_name_has_prefix(path, "libdgcx.so")) continue;
     if (end != list) *end++ = ':';
     memmove(end, path.data(), path.size());
     end += path.size();

@@ -37,10 +37,8 @@ std::optional<Program> program_to_come() {
   const auto look = [](dl_phdr_info* object, size_t /*size*/, void* context) {
     auto& found = *static_cast<Search*>(context);
     if (!found.first) found.first = {object->dlpi_addr, {object->dlpi_phdr, object->dlpi_phnum}};
-    std::string_view name = object->dlpi_name;
-    name.remove_prefix(name.rfind('/') + 1);
-    found.is_ahead = has_prefix(name, "libdgcx.so");
-    return found.is_ahead || has_prefix(name, "libc.so") ? 1 : 0;
+    found.is_ahead = file_name_has_prefix(object->dlpi_name, "libdgcx.so");
+    return found.is_ahead || file_name_has_prefix(object->dlpi_name, "libc.so") ? 1 : 0;
   };
   dl_iterate_phdr(look, &search);
   return search.is_ahead ? search.first : std::nullopt;

@@ -71,9 +71,8 @@ bool imports_runtime(const ElfImage& file) {
 }
 
 bool is_runtime_library(std::string_view path) {
-  path.remove_prefix(path.rfind('/') + 1);
   return std::ranges::any_of(std::array{"libdruntime", "libgdruntime", "libgphobos", "libphobos2"},
-                             [&](const char* start) { return has_prefix(path, start); });
+                             [&](const char* start) { return file_name_has_prefix(path, start); });
 }
 
 FileSymbols read_symbols(const ElfImage& file, std::string_view path,

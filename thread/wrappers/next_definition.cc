@@ -19,9 +19,7 @@ long not_implemented() {
 }
 
 bool is_in(const void* address, std::string_view library) {
-  std::string_view path = object_at(address_of(address)).path;
-  path.remove_prefix(path.rfind('/') + 1);
-  return has_prefix(path, library);
+  return file_name_has_prefix(object_at(address_of(address)).path, library);
 }
 
 }  // namespace
