@@ -4,7 +4,7 @@
 
 #include "druntime/exceptions.h"
 
-#include "arch/readable.h"
+#include "arch/linux/readable.h"
 
 namespace dgcx::druntime {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <cstring>
 
-#include "arch/registers.h"
+#include "arch/cpu/registers.h"
 #include "base/errno_guard.h"
 #include "base/stack.h"
 #include "gcx/concurrent_mark.h"

@@ -1,6 +1,6 @@
 #include "gcx/footprint.h"
 
-#include "arch/machine.h"
+#include "arch/linux/machine.h"
 #include "gcx/process.h"
 
 namespace dgcx::gcx {

@@ -5,7 +5,7 @@
 // middle of anything, so every slow path first asks whether that has happened.
 #pragma once
 
-#include "arch/fork_detector.h"
+#include "arch/linux/fork_detector.h"
 
 namespace dgcx::gcx {
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "arch/machine.h"
+#include "arch/linux/machine.h"
 #include "base/options.h"
 #include "gcx/process.h"
 

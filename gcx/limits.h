@@ -5,7 +5,7 @@
 // needs the collection lock, with the world running.
 #pragma once
 
-#include "arch/cgroup.h"
+#include "arch/linux/cgroup.h"
 #include "base/clock.h"
 
 namespace dgcx::gcx {

@@ -2,8 +2,8 @@
 
 #include <pthread.h>
 
-#include "arch/fence.h"
-#include "arch/machine.h"
+#include "arch/linux/fence.h"
+#include "arch/linux/machine.h"
 #include "base/options.h"
 #include "gcx/blocks.h"
 #include "gcx/check/checks.h"

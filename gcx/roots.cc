@@ -1,6 +1,6 @@
 #include "gcx/roots.h"
 
-#include "arch/readable.h"
+#include "arch/linux/readable.h"
 #include "base/message.h"
 
 namespace dgcx::gcx {

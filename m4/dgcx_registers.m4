@@ -9,7 +9,7 @@ AC_DEFUN([DGCX_REGISTERS], [
     [auto:* | libunwind:*], [REGISTERS=libunwind],
     [asm:*], [AC_MSG_ERROR([there is no assembly for $host_cpu; use --with-registers=libunwind])],
     [AC_MSG_ERROR([bad value '$with_registers' for --with-registers; give asm or libunwind])])
-  AC_DEFINE_UNQUOTED([DGCX_REGISTERS_HEADER], ["arch/registers_$REGISTERS.h"],
+  AC_DEFINE_UNQUOTED([DGCX_REGISTERS_HEADER], ["arch/cpu/registers_$REGISTERS.h"],
                      [The back end that captures registers.])
 
   AS_IF([test "$REGISTERS" = libunwind], [

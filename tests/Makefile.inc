@@ -42,8 +42,8 @@ tests_base_test_SOURCES = \
   tests/base/files_test.cc
 tests_arch_test_LDADD = libtest_support.la libarch.la libbase.la
 tests_arch_test_SOURCES = \
-  tests/arch/cgroup_test.cc tests/arch/machine_test.cc tests/arch/range_filter_test.cc \
-  tests/arch/registers_test.cc tests/arch/write_protection_test.cc
+  tests/arch/linux/cgroup_test.cc tests/arch/linux/machine_test.cc tests/arch/cpu/range_filter_test.cc \
+  tests/arch/cpu/registers_test.cc tests/arch/linux/write_protection_test.cc
 tests_thread_test_LDADD = libtest_support.la libthread.la libarch.la libbase.la
 tests_thread_test_SOURCES = \
   tests/thread/gate_test.cc

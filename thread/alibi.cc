@@ -2,8 +2,8 @@
 
 #include <optional>
 
-#include "arch/readable.h"
-#include "arch/sleeper.h"
+#include "arch/linux/readable.h"
+#include "arch/linux/sleeper.h"
 #include "thread/presence.h"
 #include "thread/straggler.h"
 

@@ -1,6 +1,6 @@
 #include "thread/gate.h"
 
-#include "arch/fence.h"
+#include "arch/linux/fence.h"
 #include "base/message.h"
 #include "thread/region.h"
 #include "thread/stopper.h"

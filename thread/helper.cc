@@ -1,6 +1,6 @@
 #include "thread/helper.h"
 
-#include "arch/signals.h"
+#include "arch/linux/signals.h"
 #include "base/errno_guard.h"
 #include "base/math.h"
 #include "thread/world.h"

@@ -8,7 +8,7 @@
 #include <array>
 #include <span>
 
-#include "arch/readable.h"
+#include "arch/linux/readable.h"
 #include "config.h"
 
 // From glibc 2.35.

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <csignal>
 
-#include "arch/registers.h"
+#include "arch/cpu/registers.h"
 #include "base/errno_guard.h"
 #include "base/options.h"
 #include "base/unwind.h"

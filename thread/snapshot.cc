@@ -4,8 +4,8 @@
 #include <cstddef>
 #include <optional>
 
-#include "arch/readable.h"
-#include "arch/registers.h"
+#include "arch/cpu/registers.h"
+#include "arch/linux/readable.h"
 
 namespace dgcx::thread {
 namespace {

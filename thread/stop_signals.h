@@ -9,7 +9,7 @@
 #include <atomic>
 #include <csignal>
 
-#include "arch/signals.h"
+#include "arch/linux/signals.h"
 
 namespace dgcx::thread {
 

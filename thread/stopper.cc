@@ -4,7 +4,7 @@
 #include <optional>
 #include <utility>
 
-#include "arch/registers.h"
+#include "arch/cpu/registers.h"
 #include "base/errno_guard.h"
 #include "thread/alibi.h"
 #include "thread/snapshot.h"

@@ -7,7 +7,7 @@
 
 #include <csignal>
 
-#include "arch/signals.h"
+#include "arch/linux/signals.h"
 #include "base/function_ref.h"
 #include "thread/presence.h"
 

@@ -7,6 +7,7 @@
 #include <charconv>
 #include <cstdio>
 
+#include "arch/linux/proc_path.h"
 #include "base/message.h"
 #include "base/text.h"
 
@@ -16,9 +17,9 @@ namespace {
 // The buffer is static because the caller may be on a small fiber. One thread collects at a time.
 std::string_view read_status(pid_t id) {
   static char text[4096];
-  snprintf(text, sizeof text, "/proc/self/task/%d/status", id);
+  const arch::ProcPath path = arch::ProcPath::of_thread(id, "/status");
   // Plain system calls, since libc's are cancellation points.
-  const long file = syscall(SYS_openat, AT_FDCWD, text, O_RDONLY | O_CLOEXEC);
+  const long file = syscall(SYS_openat, AT_FDCWD, path.c_str(), O_RDONLY | O_CLOEXEC);
   if (file < 0) return {};
   const long size = syscall(SYS_read, file, text, sizeof text);
   syscall(SYS_close, file);

@@ -5,7 +5,7 @@
 #include <bit>
 #include <cerrno>
 
-#include "arch/readable.h"
+#include "arch/linux/readable.h"
 #include "base/message.h"
 #include "base/reentrant_lock.h"
 #include "thread/snapshot.h"

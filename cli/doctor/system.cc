@@ -2,9 +2,9 @@
 
 #include <thread>
 
-#include "arch/cgroup.h"
-#include "arch/machine.h"
-#include "arch/write_protection.h"
+#include "arch/linux/cgroup.h"
+#include "arch/linux/machine.h"
+#include "arch/linux/write_protection.h"
 #include "base/math.h"
 #include "cli/doctor/finding.h"
 #include "cli/launch.h"

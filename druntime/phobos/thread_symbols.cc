@@ -5,7 +5,7 @@
 
 #include <dlfcn.h>
 
-#include "arch/registers.h"
+#include "arch/cpu/registers.h"
 #include "base/message.h"
 #include "druntime/abi.h"
 #include "druntime/phobos/session.h"

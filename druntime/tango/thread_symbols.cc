@@ -1,6 +1,6 @@
 // Tango's thread_* functions on dgcx's thread layer, for hosts that bring none.
 
-#include "arch/registers.h"
+#include "arch/cpu/registers.h"
 #include "base/message.h"
 #include "druntime/tango/tango_abi.h"
 #include "druntime/tango/tango_host.h"

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "arch/machine.h"
+#include "arch/linux/machine.h"
 #include "base/clock.h"
 #include "base/mapping.h"
 #include "gcx/heap/page_map.h"

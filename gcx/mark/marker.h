@@ -22,7 +22,7 @@
 
 #include <array>
 
-#include "arch/range_filter.h"
+#include "arch/cpu/range_filter.h"
 #include "gcx/mark/shared_work.h"
 
 namespace dgcx::gcx {

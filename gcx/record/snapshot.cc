@@ -7,7 +7,7 @@
 
 #include <cstring>
 
-#include "arch/registers.h"
+#include "arch/cpu/registers.h"
 #include "base/errno_guard.h"
 #include "gcx/collection.h"
 #include "gcx/pause.h"

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "arch/machine.h"
-#include "arch/unseen_writers.h"
+#include "arch/linux/machine.h"
+#include "arch/linux/unseen_writers.h"
 #include "base/mapping.h"
 #include "gcx/heap/size_class.h"
 

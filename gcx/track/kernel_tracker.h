@@ -1,6 +1,6 @@
 #pragma once
 
-#include "arch/write_protection.h"
+#include "arch/linux/write_protection.h"
 #include "gcx/track/write_tracker.h"
 #include "thread/errand_thread.h"
 

@@ -475,7 +475,7 @@ def the_debian_package_claims_the_cpus_that_have_a_back_end():
         run([need("dpkg-architecture"), "-f", f"-a{name}", "-qDEB_HOST_GNU_CPU"]).stdout.strip()
         for name in re.search(r"^Architecture: (.*)", control, re.M)[1].split()
     }
-    back_ends = {path.stem.removeprefix("registers_") for path in SOURCE.glob("arch/registers_*.h")}
+    back_ends = {path.stem.removeprefix("registers_") for path in SOURCE.glob("arch/cpu/registers_*.h")}
     assert cpus == back_ends - {"libunwind"}
 
 

@@ -1,6 +1,6 @@
 // Keeps the signal that stops threads out of the program's masks, and hides that.
 
-#include "arch/signals.h"
+#include "arch/linux/signals.h"
 #include "thread/presence.h"
 #include "thread/stop_signals.h"
 #include "thread/stopper.h"

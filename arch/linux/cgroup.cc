@@ -1,4 +1,4 @@
-#include "arch/cgroup.h"
+#include "arch/linux/cgroup.h"
 
 #include <algorithm>
 #include <cstring>

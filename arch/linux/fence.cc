@@ -1,4 +1,4 @@
-#include "arch/fence.h"
+#include "arch/linux/fence.h"
 
 #include <linux/membarrier.h>
 #include <sys/single_threaded.h>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "arch/range_filter_scalar.h"
+#include "arch/cpu/range_filter_scalar.h"
 
 namespace dgcx::arch {
 

@@ -1,4 +1,4 @@
-#include "arch/sleeper.h"
+#include "arch/linux/sleeper.h"
 
 #include <fcntl.h>
 #include <linux/futex.h>
@@ -9,6 +9,7 @@
 #include <array>
 #include <charconv>
 
+#include "arch/linux/proc_path.h"
 #include "base/errno_guard.h"
 #include "base/text.h"
 
@@ -46,14 +47,11 @@ Sleeper parse(std::string_view text) {
 }  // namespace
 
 Sleeper look_at_thread(pid_t id) {
-  constexpr std::string_view kFolder = "/proc/self/task/";
-  constexpr char kFile[] = "/syscall";
   const ErrnoGuard errno_guard;
-  std::array<char, 192> text;  // Not snprintf(), which needs more stack than a small fiber has.
-  char* end = std::to_chars(std::ranges::copy(kFolder, text.begin()).out, text.end(), id).ptr;
-  std::ranges::copy(kFile, end);
+  const ProcPath path = ProcPath::of_thread(id, "/syscall");
+  std::array<char, 192> text;
   // Plain system calls, since libc's are cancellation points.
-  const long file = syscall(SYS_openat, AT_FDCWD, text.data(), O_RDONLY | O_CLOEXEC);
+  const long file = syscall(SYS_openat, AT_FDCWD, path.c_str(), O_RDONLY | O_CLOEXEC);
   if (file < 0) return {};
   const long size = syscall(SYS_read, file, text.data(), text.size());
   syscall(SYS_close, file);

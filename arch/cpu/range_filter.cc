@@ -1,4 +1,4 @@
-#include "arch/range_filter.h"
+#include "arch/cpu/range_filter.h"
 
 #include "config.h"
 

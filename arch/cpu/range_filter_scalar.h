@@ -1,6 +1,6 @@
 #pragma once
 
-#include "arch/range_filter.h"
+#include "arch/cpu/range_filter.h"
 
 namespace dgcx::arch {
 

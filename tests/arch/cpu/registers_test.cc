@@ -1,4 +1,4 @@
-#include "arch/registers.h"
+#include "arch/cpu/registers.h"
 
 #include <gtest/gtest.h>
 

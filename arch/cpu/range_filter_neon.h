@@ -2,7 +2,7 @@
 
 #include <arm_neon.h>
 
-#include "arch/range_filter_scalar.h"
+#include "arch/cpu/range_filter_scalar.h"
 
 namespace dgcx::arch {
 

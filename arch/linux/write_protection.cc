@@ -1,4 +1,4 @@
-#include "arch/write_protection.h"
+#include "arch/linux/write_protection.h"
 
 #include <fcntl.h>
 #include <linux/userfaultfd.h>

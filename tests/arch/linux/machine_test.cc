@@ -1,11 +1,11 @@
-#include "arch/machine.h"
+#include "arch/linux/machine.h"
 
 #include <gtest/gtest.h>
 #include <sched.h>
 
 #include <thread>
 
-#include "arch/write_protection.h"
+#include "arch/linux/write_protection.h"
 #include "base/mapping.h"
 #include "base/math.h"
 #include "tests/integration/probe/probe.h"

@@ -1,4 +1,4 @@
-#include "arch/unseen_writers.h"
+#include "arch/linux/unseen_writers.h"
 
 #include <fcntl.h>
 #include <linux/magic.h>
@@ -6,10 +6,9 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <array>
-#include <charconv>
 
+#include "arch/linux/proc_path.h"
 #include "base/errno_guard.h"
 #include "base/lines.h"
 #include "base/text.h"
@@ -20,20 +19,13 @@ namespace {
 constexpr std::string_view kRingName = "anon_inode:[io_uring]";
 constexpr char kHasRing[] = "the program has an io_uring";
 
-std::array<char, 48> numbered(std::string_view folder, size_t number) {
-  std::array<char, 48> path{};
-  std::to_chars(std::ranges::copy(folder, path.begin()).out, path.end(), number);
-  return path;
-}
-
 bool is_ring(int descriptor, long flags) {
   // Whatever was opened by name has O_LARGEFILE too. So no file server is asked, which could wait.
   if ((flags & ~O_NONBLOCK) != O_RDWR) return false;
   struct statfs system {};
   if (fstatfs(descriptor, &system) != 0 || system.f_type != ANON_INODE_FS_MAGIC) return false;
   std::array<char, 32> name{};
-  const auto link = numbered("/proc/thread-self/fd/", descriptor);
-  return readlink(link.data(), name.data(), name.size() - 1) > 0 &&
+  return readlink(ProcPath::of_descriptor(descriptor).c_str(), name.data(), name.size() - 1) > 0 &&
          std::string_view(name.data()) == kRingName;
 }
 
@@ -41,8 +33,8 @@ bool is_ring(int descriptor, long flags) {
 
 UnseenWriters UnseenWriters::survey(pid_t thread) {
   UnseenWriters found;
-  const auto folder = numbered("/proc/self/task/", thread);
-  for_each_line(folder.data(), "status", [&](std::string_view line) {
+  const ProcPath folder = ProcPath::of_thread(thread);
+  for_each_line(folder.c_str(), "status", [&](std::string_view line) {
     const std::string_view name = take_until(line, ":");
     line = trim(line);
     const size_t number = parse_count(take_until(line, " ")).value_or(0);
@@ -50,7 +42,7 @@ UnseenWriters UnseenWriters::survey(pid_t thread) {
     if (name == "FDSize") found.descriptor_slots_ = number;
   });
   // A ring that is registered with a thread works on after its descriptor is closed.
-  for_each_line(folder.data(), "maps", [&](std::string_view line) {
+  for_each_line(folder.c_str(), "maps", [&](std::string_view line) {
     found.has_mapped_ring_ |= line.find(kRingName) != std::string_view::npos;
   });
   return found;

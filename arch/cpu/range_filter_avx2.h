@@ -8,7 +8,7 @@
 #include <array>
 #include <bit>
 
-#include "arch/range_filter_scalar.h"
+#include "arch/cpu/range_filter_scalar.h"
 
 namespace dgcx::arch {
 

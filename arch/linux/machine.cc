@@ -1,4 +1,4 @@
-#include "arch/machine.h"
+#include "arch/linux/machine.h"
 
 #include <sched.h>
 #include <sys/prctl.h>
