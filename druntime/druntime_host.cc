@@ -46,7 +46,7 @@ class DruntimeHost final : public gcx::Host {
   void stop_world() override { stop_runtime_threads(); }
   void resume_world() override { resume_runtime_threads(); }
 
-  bool scans(const thread::Record& thread) override {
+  bool scans(const thread::Member& thread) override {
     return &thread == thread::current() || is_stopped(thread.handle);
   }
 

@@ -4,10 +4,10 @@
 
 namespace dgcx::druntime {
 
-// An exception that is on its way up is held only by the runtime's record of it. A thread has one
-// record in its thread-local data, and any more come from malloc(), where nothing scans them.
+// An exception that is on its way up is held only by a node in the runtime's chain. A thread has
+// one node in its thread-local data, and any more come from malloc(), where nothing scans them.
 //
-// World stopped. Reports the roots in a chain of records. `latest` may be null, or out of date.
+// World stopped. Reports the roots in a chain of nodes. `latest` may be null, or out of date.
 void scan_exceptions(const void* latest, gcx::RangeVisitor visit);
 
 }  // namespace dgcx::druntime

@@ -7,8 +7,8 @@
 #include "druntime/exceptions.h"
 #include "druntime/libraries.h"
 #include "druntime/runtime_thread.h"
-#include "thread/snapshot.h"
 #include "thread/stopper.h"
+#include "thread/whereabouts.h"
 
 namespace dgcx::druntime {
 namespace {
@@ -34,18 +34,18 @@ void resume_listed() {
   thread::resume_threads([](auto visit) { list_handles(visit); });
 }
 
-// Calls visit(RuntimeThread, const Snapshot&) for each thread that dgcx has stopped.
+// Calls visit(RuntimeThread, const Whereabouts&) for each thread that dgcx has stopped.
 template <typename Visit>
 void for_each_stopped(Visit visit) {
   RuntimeThread::for_each([&](RuntimeThread listed) {
-    if (const thread::Snapshot* snapshot = thread::snapshot_of(listed.handle()))
-      visit(listed, *snapshot);
+    if (const thread::Whereabouts* whereabouts = thread::whereabouts_of(listed.handle()))
+      visit(listed, *whereabouts);
   });
 }
 
 bool any_in_critical_region() {
   bool any = false;
-  for_each_stopped([&](RuntimeThread listed, const thread::Snapshot& /*snapshot*/) {
+  for_each_stopped([&](RuntimeThread listed, const thread::Whereabouts& /*whereabouts*/) {
     any |= listed.is_in_critical_region();
   });
   return any;
@@ -61,15 +61,15 @@ void stop_with_own_stopper() {
   }
   // The runtime resets a stack's top to its bottom afterwards. That loses a top which a fiber
   // switch has just stored, so dgcx puts back what was there.
-  for_each_stopped([](RuntimeThread listed, const thread::Snapshot& snapshot) {
+  for_each_stopped([](RuntimeThread listed, const thread::Whereabouts& whereabouts) {
     if (listed.is_switching_fibers()) return;
-    snapshot.host_word = std::exchange(listed.context().top, pointer_to(snapshot.stack_top));
+    whereabouts.host_word = std::exchange(listed.context().top, pointer_to(whereabouts.stack_top));
   });
 }
 
 void resume_with_own_stopper() {
-  for_each_stopped([](RuntimeThread listed, const thread::Snapshot& snapshot) {
-    if (!listed.is_switching_fibers()) listed.context().top = snapshot.host_word;
+  for_each_stopped([](RuntimeThread listed, const thread::Whereabouts& whereabouts) {
+    if (!listed.is_switching_fibers()) listed.context().top = whereabouts.host_word;
   });
   resume_listed();
 }
@@ -145,7 +145,7 @@ void resume_runtime_threads() {
 
 void scan_runtime_threads(uintptr_t stack_top, gcx::RangeVisitor visit) {
   if (!uses_own_stopper()) return scan_through_runtime(stack_top, visit);
-  const thread::Snapshot own = thread::snapshot_from(stack_top);
+  const thread::Whereabouts own = thread::whereabouts_from(stack_top);
   scan_stacks(own.stack_top, visit);
   visit(own.side_begin, own.side_end);
   if (!knows_thread_locals()) scan_through_runtime(stack_top, visit);
@@ -158,8 +158,8 @@ void scan_runtime_threads(uintptr_t stack_top, gcx::RangeVisitor visit) {
     if (context->latest_exception != nullptr) scan_exceptions(context->latest_exception, visit);
   }
   // These hold the registers even of a thread that is between two fibers.
-  for_each_stopped([&](RuntimeThread /*listed*/, const thread::Snapshot& snapshot) {
-    visit(snapshot.side_begin, snapshot.side_end);
+  for_each_stopped([&](RuntimeThread /*listed*/, const thread::Whereabouts& whereabouts) {
+    visit(whereabouts.side_begin, whereabouts.side_end);
   });
 }
 
@@ -170,8 +170,8 @@ void for_each_runtime_thread(FunctionRef<void(const gcx::ThreadPlace&)> visit) {
     });
   }
   // The list cannot be read, so make do with the threads that have called dgcx.
-  for (thread::Record* record = thread::first_record(); record != nullptr; record = record->next)
-    visit({record->handle, 0});
+  for (thread::Member* member = thread::first_member(); member != nullptr; member = member->next)
+    visit({member->handle, 0});
 }
 
 void evict_cached_arrays(Delegate is_marked) {
@@ -187,7 +187,7 @@ void evict_cached_arrays(Delegate is_marked) {
 }
 
 bool is_stopped(pthread_t thread) {
-  return g_stopped_by_dgcx && thread::snapshot_of(thread) != nullptr;
+  return g_stopped_by_dgcx && thread::whereabouts_of(thread) != nullptr;
 }
 
 void unlist_this_thread() {

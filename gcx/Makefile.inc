@@ -15,7 +15,7 @@ gcx_sources = \
   gcx/heap/heap.cc gcx/heap/heap.h gcx/heap/nursery.h gcx/heap/page_allocator.cc \
   gcx/heap/page_allocator.h gcx/heap/page_map.h gcx/heap/reservation.h gcx/heap/size_class.h \
   gcx/heap/span_supply.cc gcx/heap/span_supply.h gcx/heap/span_table.cc gcx/heap/span_table.h \
-  gcx/heap/state_pool.h gcx/heap/states.h gcx/heap/thread_cache.cc gcx/heap/thread_cache.h \
+  gcx/heap/state_arrays.h gcx/heap/states.h gcx/heap/thread_cache.cc gcx/heap/thread_cache.h \
   gcx/host.h gcx/limits.cc gcx/limits.h gcx/mark/marker.cc gcx/mark/marker.h \
   gcx/mark/marking_team.cc gcx/mark/marking_team.h gcx/mark/shared_work.cc gcx/mark/shared_work.h \
   gcx/mark/work.h gcx/mutator.cc gcx/mutator.h gcx/observers.h gcx/pacer.h gcx/pause.h \

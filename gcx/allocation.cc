@@ -69,7 +69,7 @@ Block allocate_large(Mutator& self, size_t size, size_t alignment, Attrs attrs, 
     const Block roomy = generous == size ? Block{} : attempt(generous);
     return roomy ? roomy : attempt(size);
   });
-  if (is_successor && block.size >= kRegionSize / 4) g_heap.leave_headroom(block);
+  if (is_successor && block.size >= kChunkSize / 4) g_heap.leave_headroom(block);
   if (block && (contents == Contents::kZeroed || (attrs & kNoScan) == 0))
     std::memset(block.base, 0, dirty_bytes);
   return block;

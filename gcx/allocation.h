@@ -9,7 +9,7 @@
 
 namespace dgcx::gcx {
 
-// The fast path alone: null if the thread's run is used up. `attrs` must be within kAllAttrs.
+// The fast path alone: null if the thread's window is used up. `attrs` must be within kAllAttrs.
 [[gnu::always_inline]] inline std::byte* try_allocate(SizeClass size_class, Attrs attrs) {
   Mutator* mutator = t_mutator;
   if (mutator == nullptr) [[unlikely]]

@@ -80,7 +80,7 @@ size_t extend(const void* base, size_t least, size_t most) {
   // The verifier would take what the new pages hold, until they are zeroed, for references.
   std::optional<thread::InsideGate> inside;
   if (g_checks.verify) inside.emplace(*thread::current());
-  const PageRun added = g_heap.extend(base, least, most);
+  const PageRange added = g_heap.extend(base, least, most);
   if (!added) {
     self->outgrown_size = block.size;
     return 0;

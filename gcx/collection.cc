@@ -95,7 +95,7 @@ CycleResult run_pause(Cause cause, uintptr_t stack_top) {
 // One pause, and the finalizers that it finds. Returns as run_pause().
 CycleResult collect_once(Cause cause, uintptr_t stack_top, Duration entered) {
   const ErrnoGuard errno_guard;
-  Turn turn{.entered = entered, .began = now()};
+  Stall stall{.entered = entered, .began = now()};
   give_other_threads_a_breather();
   std::optional<CycleResult> result;
   const auto pause = [&] {
@@ -106,9 +106,9 @@ CycleResult collect_once(Cause cause, uintptr_t stack_top, Duration entered) {
   const auto finalize = [&] {
     if (!result) return;
     if (cause != Cause::kShutdown) start_threads_after_pause();
-    turn.collected = now();
+    stall.collected = now();
     g_finalizers.run_queued(*g_host);
-    turn.finalized = now();
+    stall.finalized = now();
     g_observers.tell_end();
   };
   while (!result) {
@@ -118,8 +118,8 @@ CycleResult collect_once(Cause cause, uintptr_t stack_top, Duration entered) {
     g_turns.during([](Turns::Work work) { g_host->hold_roots(work); }, pause, finalize);
   }
   if (cause == Cause::kExplicit || cause == Cause::kExplicitMinor) g_heap.finish_sweep();
-  turn.ended = now();
-  g_records.with_log([&](CollectionLog& log) { log.note_turn(turn); });
+  stall.ended = now();
+  g_records.with_log([&](CollectionLog& log) { log.note_stall(stall); });
   return *result;
 }
 

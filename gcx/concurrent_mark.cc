@@ -8,7 +8,7 @@ namespace {
 
 // Each is about a tenth of a millisecond, which is how long a pause may have to wait for a slice.
 constexpr size_t kSliceBytes = 128 * kKiB;
-constexpr size_t kRegionsPerSlice = 8;
+constexpr size_t kChunksPerSlice = 8;
 constexpr Duration kNap = std::chrono::microseconds(50);
 
 }  // namespace
@@ -38,7 +38,7 @@ void ConcurrentMark::start_rounds() {
 }
 
 void ConcurrentMark::start_round() {
-  next_region_ = 0;
+  next_chunk_ = 0;
   progress_at_round_start_ = progress_;
 }
 
@@ -98,12 +98,12 @@ bool ConcurrentMark::slice() {
 // Needs the round lock. False if the round is waiting for its marking.
 bool ConcurrentMark::advance_round(Marker& marker) {
   constexpr size_t kSmallEnough = kMiB;
-  if (next_region_ * kRegionPages < g_heap.spans().page_count()) {
-    if (g_tracking.harvest_regions(next_region_, next_region_ + kRegionsPerSlice)) {
+  if (next_chunk_ * kChunkPages < g_heap.spans().page_count()) {
+    if (g_tracking.harvest_chunks(next_chunk_, next_chunk_ + kChunksPerSlice)) {
       g_cycle.add_written(marker);
       marker.hand_over();
       g_tracking.update_shadow();
-      next_region_ += kRegionsPerSlice;
+      next_chunk_ += kChunksPerSlice;
     } else {
       phase_ = Phase::kVoid;
     }

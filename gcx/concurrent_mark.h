@@ -1,13 +1,13 @@
 // The part of a concurrent cycle that runs beside the program.
 //
-// It goes in rounds. Each harvests the written pages, a few regions at a time, and then marks until
+// It goes in rounds. Each harvests the written pages, a few chunks at a time, and then marks until
 // no work is left. The first round thus marks nearly the whole heap, and each later one only what
 // the program wrote during the one before. If the rounds stop shrinking, allocating threads are
 // made to help. When they are small, or that fails too, the cycle is ready for its last pause,
 // which an allocating thread runs.
 //
 // All of it is done in short slices inside the gate, by collector threads and by allocating threads
-// that are ahead of them. Closing the gate therefore stops it, with all of its work in the pool.
+// that are ahead of them. Closing the gate therefore stops it, with all of its work in the backlog.
 #pragma once
 
 #include <pthread.h>
@@ -68,7 +68,7 @@ class ConcurrentMark {
   unsigned retreats_ = 0;
 
   Lock round_lock_;  // Guards these, and the tracking.
-  size_t next_region_ = 0;
+  size_t next_chunk_ = 0;
   unsigned rounds_ = 0;
   size_t progress_at_round_start_ = 0;
   size_t last_round_bytes_ = 0;

@@ -32,7 +32,7 @@ void verify_finalizers_referents() {
 unsigned count_allocating_threads() {
   constexpr size_t kSignificantBytes = 128 * kKiB;
   unsigned count = 0;
-  for_each_mutator([&](const thread::Record& /*record*/, Mutator& mutator) {
+  for_each_mutator([&](const thread::Member& /*member*/, Mutator& mutator) {
     const size_t bytes = mutator.cache.allocated_bytes();
     if (bytes - std::exchange(mutator.bytes_at_last_collection, bytes) >= kSignificantBytes)
       ++count;
@@ -51,7 +51,7 @@ void colour_every_block(Colour colour) {
 }
 
 void colour_reserved_blocks(Colour colour) {
-  for_each_mutator([&](const thread::Record& /*record*/, const Mutator& mutator) {
+  for_each_mutator([&](const thread::Member& /*member*/, const Mutator& mutator) {
     mutator.cache.colour_reserved(g_heap.spans(), colour);
   });
 }
@@ -84,7 +84,7 @@ void Cycle::commit(const Pause& /*pause*/, bool in_parallel) {
 void Cycle::add_roots(const Pause& /*pause*/, uintptr_t stack_top) {
   const bool reads_every_word = kind_ == CycleKind::kFull || kind_ == CycleKind::kFinalizeOnly;
   if (g_checks.verify) g_verifier.begin(target_, reads_every_word ? nullptr : &g_tracking.shadow());
-  // Rule "runs". Coloured before any root is marked, the reserved blocks are never scanned. One
+  // Rule "windows". Coloured before any root is marked, the reserved blocks are never scanned. One
   // that is handed out during a concurrent mark is then written, and so rescanned.
   colour_reserved_blocks(target_.live);
 
@@ -98,8 +98,8 @@ void Cycle::add_roots(const Pause& /*pause*/, uintptr_t stack_top) {
   if (kind_ != CycleKind::kFinalizeOnly) {
     g_host->scan_roots(stack_top, ranges_of("a thread's stack, registers or TLS"));
     // Rule "whose list". A thread that is attaching allocates before the host can see its stack.
-    for_each_mutator([&](const thread::Record& record, const Mutator& mutator) {
-      if (g_host->scans(record)) return;
+    for_each_mutator([&](const thread::Member& member, const Mutator& mutator) {
+      if (g_host->scans(member)) return;
       mutator.cache.for_each_latest_block(
           [&](const std::byte* block) { sink.add_pointer("an attaching thread's blocks", block); });
     });
@@ -185,7 +185,7 @@ void Cycle::start_sweep() const {
   g_heap.start_sweep(target_.live, kind_ != CycleKind::kMinor ? Sweep::kAll
                                    : is_compact               ? Sweep::kNurseryWithRoomToSpare
                                                               : Sweep::kNursery);
-  for_each_mutator([](const thread::Record& /*record*/, Mutator& mutator) {
+  for_each_mutator([](const thread::Member& /*member*/, Mutator& mutator) {
     mutator.cache.sweep_owned_spans(g_heap.supply());
     mutator.cache.colour_reserved(g_heap.spans(), Colour::kYoung);
   });

@@ -112,7 +112,7 @@ bool Finalizers::select(FunctionRef<bool(const Block&)> selects) {
   bool complete = true;
   spans.for_each_slot(spans.finalizable(), [&](const Slot& slot) {
     if (!State::load(slot.state).has(kFinalize)) return;
-    std::atomic_thread_fence(std::memory_order_acquire);  // Pairs with the refill of a run.
+    std::atomic_thread_fence(std::memory_order_acquire);  // Pairs with the refill of a window.
     if (complete && selects(slot.block())) complete = selected_.push_back(slot.block());
   });
   return complete;
@@ -125,7 +125,7 @@ void Finalizers::cancel_all() {
     for (StateVector& states : vectors_of(spans.states(span))) states &= uint8_t{0xff ^ kFinalize};
   });
   // What has yet to be handed out keeps the finalizer that it will be asked for with.
-  for_each_mutator([&](const thread::Record& /*record*/, const Mutator& mutator) {
+  for_each_mutator([&](const thread::Member& /*member*/, const Mutator& mutator) {
     mutator.cache.colour_reserved(spans, Colour::kYoung);
   });
   batch_next_ = batch_size_;

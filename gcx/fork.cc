@@ -51,8 +51,8 @@ void forget_other_threads() {
 
 bool have_others_allocated() {
   bool any = false;
-  for_each_mutator([&](const thread::Record& record, const Mutator& /*mutator*/) {
-    any |= &record != thread::current() && record.on_exit != nullptr;
+  for_each_mutator([&](const thread::Member& member, const Mutator& /*mutator*/) {
+    any |= &member != thread::current() && member.on_exit != nullptr;
   });
   return any;
 }

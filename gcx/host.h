@@ -44,7 +44,7 @@ class Host {
   virtual void resume_world() = 0;
 
   // World stopped. Whether this thread's stack and registers are among the roots.
-  virtual bool scans(const thread::Record& thread) = 0;
+  virtual bool scans(const thread::Member& thread) = 0;
 
   // World stopped. Reports stacks, registers and TLS. The calling thread's registers are on its
   // stack, above `stack_top`. A range is read later in the pause. Needs hold_roots().

@@ -12,29 +12,29 @@ namespace {
 
 constinit std::atomic<size_t> g_allocated_by_ended_threads{0};
 
-void empty_mutator(thread::Record& record) {
-  const thread::InsideGate inside(record);
-  auto& mutator = *static_cast<Mutator*>(record.client);
+void empty_mutator(thread::Member& member) {
+  const thread::InsideGate inside(member);
+  auto& mutator = *static_cast<Mutator*>(member.client);
   g_allocated_by_ended_threads += mutator.cache.retire(g_heap);
   mutator.bytes_at_last_collection = 0;
   mutator.watching = {};
   if (t_mutator == &mutator) t_mutator = nullptr;
 }
 
-void retire_mutator(thread::Record& record) {
+void retire_mutator(thread::Member& member) {
   notice_fork();
-  if (&record == thread::current()) g_host->on_mutator_exit();
-  empty_mutator(record);
+  if (&member == thread::current()) g_host->on_mutator_exit();
+  empty_mutator(member);
 }
 
 }  // namespace
 
 bool reserve_own_mutator() {
-  thread::Record* record = thread::enroll();
-  if (record == nullptr) return false;
-  const thread::InsideGate inside(*record);
-  if (record->client == nullptr) record->client = map_memory(sizeof(Mutator));
-  return record->client != nullptr;
+  thread::Member* member = thread::enroll();
+  if (member == nullptr) return false;
+  const thread::InsideGate inside(*member);
+  if (member->client == nullptr) member->client = map_memory(sizeof(Mutator));
+  return member->client != nullptr;
 }
 
 Mutator* own_mutator() {
@@ -42,10 +42,10 @@ Mutator* own_mutator() {
   notice_fork();
   start_tracking_if_asked();
   if (!g_host->admit_mutator() || !reserve_own_mutator()) return nullptr;
-  thread::Record& record = *thread::current();
-  const thread::InsideGate inside(record);
-  record.on_exit = retire_mutator;
-  t_mutator = static_cast<Mutator*>(record.client);
+  thread::Member& member = *thread::current();
+  const thread::InsideGate inside(member);
+  member.on_exit = retire_mutator;
+  t_mutator = static_cast<Mutator*>(member.client);
   t_mutator->cache.set_single_blocks(g_checks.stress_interval != 0);
   return t_mutator;
 }
@@ -62,7 +62,7 @@ void return_own_spans() {
 
 size_t total_allocated_bytes() {
   size_t total = g_allocated_by_ended_threads;
-  for_each_mutator([&](const thread::Record& /*record*/, const Mutator& mutator) {
+  for_each_mutator([&](const thread::Member& /*member*/, const Mutator& mutator) {
     total += mutator.cache.allocated_bytes();
   });
   return total;

@@ -37,11 +37,11 @@ void return_own_spans();
 // Also makes its next allocation count as its first.
 void release_own_mutator();
 
-// Gate closed. Calls visit(const thread::Record&, Mutator&).
+// Gate closed. Calls visit(const thread::Member&, Mutator&).
 template <typename Visit>
 void for_each_mutator(Visit visit) {
-  for (thread::Record* record = thread::first_record(); record != nullptr; record = record->next) {
-    if (record->client != nullptr) visit(*record, *static_cast<Mutator*>(record->client));
+  for (thread::Member* member = thread::first_member(); member != nullptr; member = member->next) {
+    if (member->client != nullptr) visit(*member, *static_cast<Mutator*>(member->client));
   }
 }
 

@@ -25,8 +25,8 @@ void StandaloneHost::scan_roots(uintptr_t stack_top, RangeVisitor visit) {
 void StandaloneHost::scan_static_roots(RangeVisitor visit) { thread::scan_static_data(visit); }
 
 void StandaloneHost::for_each_thread(FunctionRef<void(const ThreadPlace&)> visit) {
-  thread::for_each_attached([&](const thread::Record& record) {
-    visit({record.handle, record.stack_end});
+  thread::for_each_attached([&](const thread::Member& member) {
+    visit({member.handle, member.stack_end});
   });
 }
 
@@ -35,7 +35,7 @@ void StandaloneHost::before_fork() { thread::lock_world(); }
 bool StandaloneHost::after_fork(bool /*in_child*/) {
   bool has_others = false;
   thread::for_each_attached(
-      [&](const thread::Record& record) { has_others |= &record != thread::current(); });
+      [&](const thread::Member& member) { has_others |= &member != thread::current(); });
   thread::unlock_world();
   return has_others;
 }

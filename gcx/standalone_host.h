@@ -13,7 +13,7 @@ class StandaloneHost : public Host {
   bool may_collect() override;
   void stop_world() override;
   void resume_world() override;
-  bool scans(const thread::Record& thread) override { return thread.stack_end != 0; }
+  bool scans(const thread::Member& thread) override { return thread.stack_end != 0; }
   void hold_roots(FunctionRef<void()> work) override;
   void scan_roots(uintptr_t stack_top, RangeVisitor visit) override;
   void scan_static_roots(RangeVisitor visit) override;

@@ -25,12 +25,13 @@ std::optional<Duration> cpu_time_of(pthread_t thread) {
 }
 
 // The stack that held it may be gone.
-bool is_intact(const Snapshot* snapshot) {
-  return arch::is_readable(address_of(snapshot), sizeof *snapshot) && snapshot->is_intact();
+bool is_intact(const Whereabouts* whereabouts) {
+  return arch::is_readable(address_of(whereabouts), sizeof *whereabouts) &&
+         whereabouts->is_intact();
 }
 
-DGCX_READS_ANY_MEMORY bool is_just_below(const Snapshot* snapshot, uintptr_t stack_pointer) {
-  return is_intact(snapshot) && snapshot->stack_top - stack_pointer < kDeepestWait;
+DGCX_READS_ANY_MEMORY bool is_just_below(const Whereabouts* whereabouts, uintptr_t stack_pointer) {
+  return is_intact(whereabouts) && whereabouts->stack_top - stack_pointer < kDeepestWait;
 }
 
 bool is_asleep_in_its_wait(pthread_t thread) {
@@ -46,7 +47,7 @@ bool is_asleep_in_its_wait(pthread_t thread) {
       continue;
     }
     if (sleeper.doing != Doing::kWaiting ||
-        !is_just_below(presence.snapshot, sleeper.stack_pointer))
+        !is_just_below(presence.whereabouts, sleeper.stack_pointer))
       return false;
     presence.asleep_at = time->count();
     return true;
@@ -64,7 +65,7 @@ bool is_still_in_its_region(pthread_t thread) {
     case Region::kLibcWait:
       return is_asleep_in_its_wait(thread);
     case Region::kPromised:
-      return is_intact(presence.snapshot);
+      return is_intact(presence.whereabouts);
   }
   return false;
 }

@@ -15,17 +15,17 @@ alignas(kCacheLineSize) constinit Futex g_closed{0};
 
 // Returns whether the gate is closed. Release and acquire: a collector must see the work that was
 // done inside, and the next thread inside must see the collector's.
-bool set_busy(Record& self, uint32_t busy) {
+bool set_busy(Member& self, uint32_t busy) {
   self.busy.store(busy, std::memory_order_release);
   arch::light_fence();
   return g_closed.load(std::memory_order_acquire) != 0;
 }
 
-void leave(Record& self) {
+void leave(Member& self) {
   if (set_busy(self, 0)) futex_wake(self.busy);
 }
 
-[[gnu::noinline]] void wait_outside(Record& self) {
+[[gnu::noinline]] void wait_outside(Member& self) {
   leave(self);
   // This is a safepoint. Where it cannot be a blocking region, it looks for a pause now and then.
   while (g_closed.load() != 0) {
@@ -36,12 +36,12 @@ void leave(Record& self) {
 
 // Needs the registry lock.
 bool has_other_threads() {
-  return first_record() != current() || (current() != nullptr && current()->next != nullptr);
+  return first_member() != current() || (current() != nullptr && current()->next != nullptr);
 }
 
 }  // namespace
 
-InsideGate::InsideGate(Record& self) : self_(self) {
+InsideGate::InsideGate(Member& self) : self_(self) {
   while (set_busy(self, 1)) wait_outside(self);
 }
 
@@ -52,14 +52,14 @@ void close_gate() {
   registry_lock().lock();
   g_closed.store(1);
   if (has_other_threads()) arch::heavy_fence();
-  for (Record* record = first_record(); record != nullptr; record = record->next) {
-    if (spin_until([&] { return record->busy.load() == 0; })) continue;
+  for (Member* member = first_member(); member != nullptr; member = member->next) {
+    if (spin_until([&] { return member->busy.load() == 0; })) continue;
     // The program may keep a thread suspended from one closing to the next. It was stopped at a
     // closed gate, so it is not inside, though it may not have lowered its flag yet.
-    if (snapshot_of(record->handle) != nullptr) continue;
-    for (Patience patience; record->busy.load() != 0;) {
-      if (!patience.wait(record->busy, 1) && patience.has_just_run_out())
-        name_straggler(record->handle, 0);
+    if (whereabouts_of(member->handle) != nullptr) continue;
+    for (Patience patience; member->busy.load() != 0;) {
+      if (!patience.wait(member->busy, 1) && patience.has_just_run_out())
+        name_straggler(member->handle, 0);
     }
   }
 }

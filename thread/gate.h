@@ -12,13 +12,13 @@ namespace dgcx::thread {
 // Scopes do not nest. Code inside one must not wait for a collection, or call the program.
 class InsideGate {
  public:
-  explicit InsideGate(Record& self);
+  explicit InsideGate(Member& self);
   InsideGate(const InsideGate&) = delete;
   InsideGate& operator=(const InsideGate&) = delete;
   ~InsideGate();
 
  private:
-  Record& self_;
+  Member& self_;
 };
 
 // Returns once no thread is inside, holding the registry lock until open_gate().

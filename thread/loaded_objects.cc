@@ -99,9 +99,9 @@ void scan_static_data(RangeVisitor visit) {
 void scan_thread_locals(RangeVisitor visit) {
   for_each_segment([&](const dl_phdr_info& object, const ElfW(Phdr) & segment) {
     if (segment.p_type != PT_TLS) return;
-    for_each_attached([&](const Record& record) {
+    for_each_attached([&](const Member& member) {
       const uintptr_t block =
-          thread_local_block(record.handle, object.dlpi_tls_modid, segment.p_memsz);
+          thread_local_block(member.handle, object.dlpi_tls_modid, segment.p_memsz);
       if (block != 0) visit(block, block + segment.p_memsz);
     });
   });

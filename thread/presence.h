@@ -26,7 +26,7 @@
 namespace dgcx::thread {
 
 // Where a stopped thread's roots are. It lives on that thread's stack.
-struct Snapshot {
+struct Whereabouts {
   // The thread's stack is in use from here up.
   uintptr_t stack_top = 0;
   // A signal's frame, with every register, and the red zone. Or the alternate stack that holds
@@ -51,21 +51,21 @@ enum class Region : uint8_t {
 struct Presence {
   enum State : uint32_t { kRunning, kParked, kClaimed, kHeld, kSignalled, kStopped, kEnded };
 
-  // Sequentially consistent throughout. A change publishes `snapshot`, the stack under it, and
+  // Sequentially consistent throughout. A change publishes `whereabouts`, the stack under it, and
   // `region`.
   Futex state{kRunning};
   // For the stopper: the thread's CPU time when it was last found asleep in its wait.
   uint32_t asleep_at = 0;
   // Relaxed: the stopper may read these as the thread leaves, and then loses the race for `state`.
-  std::atomic<const Snapshot*> snapshot{nullptr};
+  std::atomic<const Whereabouts*> whereabouts{nullptr};
   std::atomic<Region> region{};
   bool is_in_stop_handler = false;  // For the thread itself.
   // The alternate signal stack, as a handler of the program's last saw it.
   uint32_t alternate_stack_size = 0;
   uintptr_t alternate_stack_end = 0;
 
-  void describe(const Snapshot* where, Region why) {
-    snapshot.store(where, std::memory_order_relaxed);
+  void describe(const Whereabouts* where, Region why) {
+    whereabouts.store(where, std::memory_order_relaxed);
     region.store(why, std::memory_order_relaxed);
   }
 };

@@ -17,10 +17,10 @@ bool may_be_on_alternate_stack(uintptr_t here) {
   return t_presence.alternate_stack_end - here <= t_presence.alternate_stack_size;
 }
 
-void enter_region(const Snapshot& snapshot, Region region) {
+void enter_region(const Whereabouts& whereabouts, Region region) {
   for (;;) {
     leave_region();  // A handler that dgcx never saw may have jumped out of one, or be running.
-    t_presence.describe(&snapshot, region);
+    t_presence.describe(&whereabouts, region);
     uint32_t state = Presence::kRunning;
     if (t_presence.state.compare_exchange_strong(state, Presence::kParked)) return;
   }
@@ -28,10 +28,10 @@ void enter_region(const Snapshot& snapshot, Region region) {
 
 bool is_in_promised_region(uintptr_t here) {
   const uint32_t state = t_presence.state;
-  const Snapshot* snapshot = t_presence.snapshot;
+  const Whereabouts* whereabouts = t_presence.whereabouts;
   return state != Presence::kRunning && state != Presence::kSignalled &&
-         t_presence.region == Region::kPromised && address_of(snapshot) > here &&
-         snapshot->is_intact();
+         t_presence.region == Region::kPromised && address_of(whereabouts) > here &&
+         whereabouts->is_intact();
 }
 
 }  // namespace
@@ -39,16 +39,16 @@ bool is_in_promised_region(uintptr_t here) {
 [[gnu::noinline]] void run_blocking(Region region, FunctionRef<void()> body) {
   arch::Registers registers;
   arch::capture(registers);
-  const Snapshot snapshot{arch::stack_pointer()};
-  if (!regions_are_enabled() || is_in_promised_region(snapshot.stack_top) ||
-      may_be_on_alternate_stack(snapshot.stack_top))
+  const Whereabouts whereabouts{arch::stack_pointer()};
+  if (!regions_are_enabled() || is_in_promised_region(whereabouts.stack_top) ||
+      may_be_on_alternate_stack(whereabouts.stack_top))
     return body();
   // This may be a handler that has interrupted the entry to another region.
-  const Snapshot* interrupted = t_presence.snapshot;
+  const Whereabouts* interrupted = t_presence.whereabouts;
   const Region interrupted_region = t_presence.region;
   with_cleanup(
       [&] {
-        enter_region(snapshot, region);
+        enter_region(whereabouts, region);
         body();
       },
       [&] {

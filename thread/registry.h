@@ -10,47 +10,47 @@
 
 namespace dgcx::thread {
 
-// Records are recycled and never unmapped.
-struct alignas(kCacheLineSize) Record {
+// Members are recycled and never unmapped.
+struct alignas(kCacheLineSize) Member {
   Futex busy{0};  // Non-zero while the thread is inside the gate.
   pthread_t handle{};
 
-  // State that the layer above keeps for the thread. It stays with a recycled record.
+  // State that the layer above keeps for the thread. It stays with a recycled member.
   void* client = nullptr;
   // Runs when the thread exits: on that thread, or in the child of a fork that did not copy it.
-  void (*on_exit)(Record&) = nullptr;
+  void (*on_exit)(Member&) = nullptr;
 
   // Owned by world.cc. The stack's end is 0 unless the thread is attached.
   uintptr_t stack_end = 0;
   uintptr_t stack_limit = 0;  // It never grows below this.
-  Record* next_attached = nullptr;
-  void (*on_exit_attached)(Record&) = nullptr;
+  Member* next_attached = nullptr;
+  void (*on_exit_attached)(Member&) = nullptr;
 
   bool exit_deferred = false;
 
   // Guarded by the registry lock.
-  Record* next = nullptr;
-  Record* previous = nullptr;
+  Member* next = nullptr;
+  Member* previous = nullptr;
 };
 
-inline DGCX_THREAD_LOCAL Record* t_current = nullptr;
+inline DGCX_THREAD_LOCAL Member* t_current = nullptr;
 
-// The calling thread's record, or null if it has none yet.
-inline Record* current() { return t_current; }
+// The calling thread's member, or null if it has none yet.
+inline Member* current() { return t_current; }
 
-// The calling thread's record, made if need be. Null without memory. Waits out a pause.
-Record* enroll();
+// The calling thread's member, made if need be. Null without memory. Waits out a pause.
+Member* enroll();
 
-// Guards the list of records. Closing the gate takes it, so the list is fixed during a pause.
+// Guards the list of members. Closing the gate takes it, so the list is fixed during a pause.
 Lock& registry_lock();
 
 // Needs the registry lock.
-Record* first_record();
+Member* first_member();
 
 // Before the code is unloaded: threads that exit from now on make no call into it.
 void remove_exit_callback();
 
-// In the child of a fork, holding no lock: retires every record but the caller's.
+// In the child of a fork, holding no lock: retires every member but the caller's.
 void forget_other_threads();
 
 }  // namespace dgcx::thread

@@ -7,9 +7,9 @@
 #include "arch/cpu/registers.h"
 #include "base/errno_guard.h"
 #include "thread/alibi.h"
-#include "thread/snapshot.h"
 #include "thread/stop_signals.h"
 #include "thread/straggler.h"
+#include "thread/whereabouts.h"
 
 namespace dgcx::thread {
 namespace {
@@ -33,19 +33,20 @@ void wait_while_stopped() {
 }
 
 // Every signal is blocked, so nothing else on this thread changes its presence.
-void stop_here(const Snapshot& snapshot) {
+void stop_here(const Whereabouts& whereabouts) {
   // The thread may have been about to enter a region.
-  const Snapshot* interrupted = t_presence.snapshot.exchange(&snapshot);
+  const Whereabouts* interrupted = t_presence.whereabouts.exchange(&whereabouts);
   t_presence.state = kStopped;
   acknowledge();
   wait_while_stopped();
-  t_presence.snapshot = interrupted;
+  t_presence.whereabouts = interrupted;
 }
 
 void on_stop_signal(int /*signal*/, siginfo_t* /*info*/, void* context) {
   if (t_presence.state != kSignalled) return;  // It has stopped at a safepoint already.
   t_presence.is_in_stop_handler = true;
-  stop_here(snapshot_in_handler(arch::stack_pointer(), *static_cast<const ucontext_t*>(context)));
+  stop_here(
+      whereabouts_in_handler(arch::stack_pointer(), *static_cast<const ucontext_t*>(context)));
   t_presence.is_in_stop_handler = false;
 }
 
@@ -68,7 +69,7 @@ bool claim_as(Presence& presence, uint32_t from, uint32_t to) {
     // The stop signal, if it is on its way, arrives at the end of this, and not in the caller's
     // next system call.
     const arch::SignalsBlocked blocked;
-    if (t_presence.state == kSignalled) stop_here(snapshot_from(arch::stack_pointer()));
+    if (t_presence.state == kSignalled) stop_here(whereabouts_from(arch::stack_pointer()));
   }
   asm volatile("" : : "m"(registers));
 }
@@ -177,10 +178,10 @@ void resume_threads(ThreadList threads) {
   futex_wake(g_resumes);
 }
 
-const Snapshot* snapshot_of(pthread_t thread) {
+const Whereabouts* whereabouts_of(pthread_t thread) {
   const Presence& presence = presence_of(thread);
   const uint32_t state = presence.state;
-  return state == kHeld || state == kStopped ? presence.snapshot.load() : nullptr;
+  return state == kHeld || state == kStopped ? presence.whereabouts.load() : nullptr;
 }
 
 void safepoint() {
@@ -195,7 +196,7 @@ void leave_region() {
   for (;;) {
     const uint32_t state = t_presence.state;
     if (state == kRunning || (state == kParked && change(t_presence, kParked, kRunning))) return;
-    // Nobody has vouched for the region's snapshot, so this takes a new one.
+    // Nobody has vouched for the region's whereabouts, so this takes a new one.
     if (state == kSignalled || change(t_presence, kClaimed, kSignalled)) return stop_if_asked();
     // A handler may interrupt this wait, but its trampoline then comes here and waits too.
     if (state == kStopped || change(t_presence, kHeld, kStopped)) return wait_while_stopped();

@@ -21,7 +21,7 @@ void stop_threads(ThreadList threads);
 void resume_threads(ThreadList threads);
 
 // During a pause: null unless the pause has stopped this thread.
-const Snapshot* snapshot_of(pthread_t thread);
+const Whereabouts* whereabouts_of(pthread_t thread);
 
 // Stops here if a pause is waiting for this thread. It needs no signal to get through.
 void safepoint();

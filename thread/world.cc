@@ -8,8 +8,8 @@
 #include "arch/linux/readable.h"
 #include "base/message.h"
 #include "base/reentrant_lock.h"
-#include "thread/snapshot.h"
 #include "thread/stopper.h"
+#include "thread/whereabouts.h"
 
 extern "C" __attribute__((visibility("default"))) void* __libc_stack_end;
 
@@ -17,11 +17,11 @@ namespace dgcx::thread {
 namespace {
 
 constinit ReentrantLock g_world_lock;  // Guards the rest, and is held throughout a suspension.
-Record* g_first_attached = nullptr;
+Member* g_first_attached = nullptr;
 unsigned g_suspensions = 0;
 
 void list_attached(FunctionRef<void(pthread_t)> visit) {
-  for_each_attached([&](const Record& record) { visit(record.handle); });
+  for_each_attached([&](const Member& member) { visit(member.handle); });
 }
 
 // Returns the end of the calling thread's stack, or 0.
@@ -42,15 +42,15 @@ uintptr_t find_own_stack(uintptr_t& limit) {
 
 // Where to scan the thread's own stack from. If it is running on another, such as a coroutine's,
 // nobody knows where it left its own, so that is all of it.
-uintptr_t own_stack_top_of(const Record& record, uintptr_t top) {
+uintptr_t own_stack_top_of(const Member& member, uintptr_t top) {
   const auto is_own = [&](uintptr_t address) {
     // The first thread's stack is mapped only as far as it has grown.
-    return address >= record.stack_limit && address < record.stack_end &&
-           arch::is_mapped(address, record.stack_end - address);
+    return address >= member.stack_limit && address < member.stack_end &&
+           arch::is_mapped(address, member.stack_end - address);
   };
   if (is_own(top)) return top;
-  top = record.stack_end;
-  for (size_t step = std::bit_floor(record.stack_end); step >= kWordSize; step /= 2) {
+  top = member.stack_end;
+  for (size_t step = std::bit_floor(member.stack_end); step >= kWordSize; step /= 2) {
     if (step <= top && is_own(top - step)) top -= step;
   }
   return top;
@@ -61,13 +61,13 @@ void lock_with_safepoints() {
   while (!g_world_lock.try_lock_for(std::chrono::milliseconds(1))) safepoint();
 }
 
-void remove(Record& record) {
-  if (record.stack_end == 0) return;
+void remove(Member& member) {
+  if (member.stack_end == 0) return;
   lock_with_safepoints();
-  Record** link = &g_first_attached;
-  while (*link != &record) link = &(*link)->next_attached;
-  *link = record.next_attached;
-  record.stack_end = 0;
+  Member** link = &g_first_attached;
+  while (*link != &member) link = &(*link)->next_attached;
+  *link = member.next_attached;
+  member.stack_end = 0;
   g_world_lock.unlock();
 }
 
@@ -75,7 +75,7 @@ void remove(Record& record) {
 
 bool attach() {
   if (is_attached()) return true;
-  Record* self = enroll();
+  Member* self = enroll();
   uintptr_t stack_limit = 0;
   const uintptr_t stack_end = find_own_stack(stack_limit);
   if (self == nullptr || stack_end == 0) return false;
@@ -109,19 +109,19 @@ bool has_suspended_all() { return g_world_lock.is_mine() && g_suspensions != 0; 
 
 void scan_stacks(uintptr_t own_stack_top, RangeVisitor visit) {
   DGCX_CHECK(has_suspended_all());
-  const Snapshot own = snapshot_from(own_stack_top);
-  for_each_attached([&](const Record& record) {
-    const Snapshot* snapshot = &record == current() ? &own : snapshot_of(record.handle);
-    if (snapshot == nullptr) return;  // It has ended.
-    if (snapshot->side_begin != 0) visit(snapshot->side_begin, snapshot->side_end);
-    visit(own_stack_top_of(record, snapshot->stack_top), record.stack_end);
+  const Whereabouts own = whereabouts_from(own_stack_top);
+  for_each_attached([&](const Member& member) {
+    const Whereabouts* whereabouts = &member == current() ? &own : whereabouts_of(member.handle);
+    if (whereabouts == nullptr) return;  // It has ended.
+    if (whereabouts->side_begin != 0) visit(whereabouts->side_begin, whereabouts->side_end);
+    visit(own_stack_top_of(member, whereabouts->stack_top), member.stack_end);
   });
 }
 
-void for_each_attached(FunctionRef<void(const Record&)> visit) {
+void for_each_attached(FunctionRef<void(const Member&)> visit) {
   DGCX_CHECK(g_world_lock.is_mine());
-  for (const Record* record = g_first_attached; record != nullptr; record = record->next_attached)
-    visit(*record);
+  for (const Member* member = g_first_attached; member != nullptr; member = member->next_attached)
+    visit(*member);
 }
 
 void lock_world() { lock_with_safepoints(); }

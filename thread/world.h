@@ -27,7 +27,7 @@ inline void expect_no_lock() { DGCX_CHECK(t_locks_held == (has_suspended_all() ?
 
 // Between those two. The caller's registers must be on its stack above `own_stack_top`.
 void scan_stacks(uintptr_t own_stack_top, RangeVisitor visit);
-void for_each_attached(FunctionRef<void(const Record&)> visit);
+void for_each_attached(FunctionRef<void(const Member&)> visit);
 
 // Around fork(), so that the child gets a whole list.
 void lock_world();

@@ -32,7 +32,7 @@ struct ScanRequest {
 
 constexpr unsigned long kPagemapScan = _IOWR('f', 16, ScanRequest);
 constexpr uint64_t kArmMatching = 1 << 0;
-constexpr uint64_t kFailUnlessWatched = 1 << 1;  // Or an unwatched page would read as clean.
+constexpr uint64_t kFailUnlessCovered = 1 << 1;  // Or an uncovered page would read as clean.
 constexpr uint64_t kPageIsWritten = 1 << 1;
 constexpr uint64_t kPageIsPresent = 1 << 3;
 constexpr uint64_t kPageIsSharedZero = 1 << 5;
@@ -100,14 +100,14 @@ const char* WriteProtection::open_descriptors() {
   return take_written(0, 0, [](uintptr_t, uintptr_t) {}) ? nullptr : "PAGEMAP_SCAN is not allowed";
 }
 
-void WriteProtection::stop_watching() { close_if_open(faults_); }
+void WriteProtection::uncover_all() { close_if_open(faults_); }
 
 void WriteProtection::close() {
-  stop_watching();
+  uncover_all();
   close_if_open(pagemap_);
 }
 
-bool WriteProtection::watch(uintptr_t begin, uintptr_t end) const {
+bool WriteProtection::cover(uintptr_t begin, uintptr_t end) const {
   uffdio_register request{
       .range = {begin, end - begin}, .mode = UFFDIO_REGISTER_MODE_WP, .ioctls = 0};
   return control(faults_, UFFDIO_REGISTER, &request);
@@ -124,7 +124,7 @@ bool WriteProtection::take_written(uintptr_t begin, uintptr_t end,
   do {
     ScanRequest request{};
     request.size = sizeof request;
-    request.flags = kArmMatching | kFailUnlessWatched;
+    request.flags = kArmMatching | kFailUnlessCovered;
     request.start = begin;
     request.end = end;
     request.vec = address_of(found.data());

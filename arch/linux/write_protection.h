@@ -20,12 +20,12 @@ class WriteProtection {
   // Returns null, or why this system refuses.
   const char* open();
   // Disarms every page, for good.
-  void stop_watching();
-  // As stop_watching(), and gives up the rest.
+  void uncover_all();
+  // As uncover_all(), and gives up the rest.
   void close();
 
   // Adds anonymous memory to what can be scanned.
-  bool watch(uintptr_t begin, uintptr_t end) const;
+  bool cover(uintptr_t begin, uintptr_t end) const;
 
   // Spares the program the faults. Failure changes nothing that matters.
   void disarm(uintptr_t begin, uintptr_t end) const;

@@ -65,7 +65,7 @@ class TangoHost final : public gcx::StandaloneHost {
     g_own_threads ? StandaloneHost::resume_world() : thread_resumeAll();
   }
 
-  bool scans(const thread::Record& thread) override {
+  bool scans(const thread::Member& thread) override {
     return &thread == thread::current() || StandaloneHost::scans(thread);
   }
 

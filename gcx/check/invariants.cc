@@ -22,7 +22,7 @@ class HeapAudit {
     });
     check_gap_before(spans_.page_count());
     require(pages_in_spans_ == spans_.total_pages(), kNoPage, "the count of pages is wrong");
-    check_runs();
+    check_windows();
   }
 
  private:
@@ -55,11 +55,11 @@ class HeapAudit {
                   pages_.free_pages_at(Pool::kPointerFree, page, 1) == 0,
               page, "a page is both free and in a span");
     }
-    const bool shares_region =
-        last_end_ != 0 && (last_end_ - 1) / kRegionPages == index / kRegionPages;
-    require(!shares_region || span.pool == last_pool_, index, "a region serves both pools");
-    require(pages_.scanned_regions().test(index / kRegionPages) == (span.pool == Pool::kScanned),
-            index, "a region's writes are not tracked as its pool needs");
+    const bool shares_chunk =
+        last_end_ != 0 && (last_end_ - 1) / kChunkPages == index / kChunkPages;
+    require(!shares_chunk || span.pool == last_pool_, index, "a chunk serves both pools");
+    require(pages_.scanned_chunks().test(index / kChunkPages) == (span.pool == Pool::kScanned),
+            index, "a chunk's writes are not tracked as its pool needs");
     last_end_ = index + count;
     last_pool_ = span.pool;
     pages_in_spans_ += count;
@@ -95,17 +95,17 @@ class HeapAudit {
             "a bin's list is broken");
   }
 
-  void check_runs() const {
-    size_t runs = 0;
-    for_each_mutator([&](const thread::Record& /*record*/, const Mutator& mutator) {
+  void check_windows() const {
+    size_t owned = 0;
+    for_each_mutator([&](const thread::Member& /*member*/, const Mutator& mutator) {
       mutator.cache.for_each_owned_span(spans_, [&](PageIndex span, SizeClass size_class) {
         require(spans_.starts().test(span) && spans_[span].use == SpanUse::kOwned &&
                     spans_[span].size_class == size_class,
                 span, "a thread allocates from a span that is not its own");
-        ++runs;
+        ++owned;
       });
     });
-    require(runs == owned_spans_, kNoPage, "a span has two owners, or has lost its owner");
+    require(owned == owned_spans_, kNoPage, "a span has two owners, or has lost its owner");
   }
 
   const SpanTable& spans_;

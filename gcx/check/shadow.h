@@ -1,4 +1,4 @@
-// For `verify=1` and `checksum=1`: a copy of each watched page, from when it was last harvested.
+// For `verify=1` and `checksum=1`: a copy of each tracked page, from when it was last harvested.
 #pragma once
 
 #include <span>

@@ -14,33 +14,33 @@ namespace {
 constexpr size_t kAreaCount = static_cast<size_t>(Area::kCount);
 constexpr size_t kMaxCapacity = 1024 * kGiB;
 
-constexpr size_t bytes_per_region(Area area) {
+constexpr size_t bytes_per_chunk(Area area) {
   switch (area) {
     case Area::kBlocks:
-      return kRegionSize;
+      return kChunkSize;
     case Area::kStates:
       // A freed state array serves only its own size, so allow for a full heap of each size.
-      return 2 * kMaxStateBytes * (kRegionPages / kMinSpanPages);
+      return 2 * kMaxStateBytes * (kChunkPages / kMinSpanPages);
     case Area::kPageEntries:
-      return kRegionPages * sizeof(PageEntry);
+      return kChunkPages * sizeof(PageEntry);
     case Area::kSpans:
-      return kRegionPages * sizeof(Span);
+      return kChunkPages * sizeof(Span);
     default:
-      return kRegionPages / 8;
+      return kChunkPages / 8;
   }
 }
 
 constexpr size_t huge_pages_from(Area area) {
-  return area == Area::kBlocks ? kSmallPagedBytes : kRegionSize;
+  return area == Area::kBlocks ? kSmallPagedBytes : kChunkSize;
 }
 
-size_t area_size(Area area, size_t regions) {
-  return round_up(regions * bytes_per_region(area), kRegionSize);
+size_t area_size(Area area, size_t chunks) {
+  return round_up(chunks * bytes_per_chunk(area), kChunkSize);
 }
 
-size_t total_size(size_t regions) {
-  size_t total = kRegionSize;  // For alignment.
-  for (size_t i = 0; i < kAreaCount; ++i) total += area_size(static_cast<Area>(i), regions);
+size_t total_size(size_t chunks) {
+  size_t total = kChunkSize;  // For alignment.
+  for (size_t i = 0; i < kAreaCount; ++i) total += area_size(static_cast<Area>(i), chunks);
   return total;
 }
 
@@ -50,7 +50,7 @@ uintptr_t preferred_start() {
   constexpr uintptr_t kLowest = 0x1400'0000'0000;
   constexpr uintptr_t kSpread = 0x0400'0000'0000;
   const uintptr_t noise = address_of(__builtin_frame_address(0)) / kGranule + now().count();
-  return kLowest + noise * kRegionSize % kSpread;
+  return kLowest + noise * kChunkSize % kSpread;
 }
 
 bool can_map_at(uintptr_t address) {
@@ -64,41 +64,41 @@ bool can_map_at(uintptr_t address) {
 bool AddressSpace::open(size_t capacity) {
   const size_t limit = arch::address_space_limit();
   const uintptr_t preferred = preferred_start();
-  size_t regions = divide_up(std::min({capacity, limit, kMaxCapacity}), kRegionSize);
+  size_t chunks = divide_up(std::min({capacity, limit, kMaxCapacity}), kChunkSize);
   if (limit != SIZE_MAX && can_map_at(preferred)) {
-    lay_out(preferred, regions);
+    lay_out(preferred, chunks);
     return true;
   }
-  for (; regions != 0; regions /= 2) {
-    const uintptr_t start = reserve_addresses(preferred, total_size(regions));
+  for (; chunks != 0; chunks /= 2) {
+    const uintptr_t start = reserve_addresses(preferred, total_size(chunks));
     if (start == 0) continue;
     reserved_ = true;
-    lay_out(round_up(start, kRegionSize), regions);
+    lay_out(round_up(start, kChunkSize), chunks);
     return true;
   }
   return false;
 }
 
-void AddressSpace::lay_out(uintptr_t start, size_t regions) {
-  capacity_regions_ = regions;
+void AddressSpace::lay_out(uintptr_t start, size_t chunks) {
+  capacity_chunks_ = chunks;
   for (size_t i = 0; i < kAreaCount; ++i) {
     areas_[i].start = start;
-    start += area_size(static_cast<Area>(i), regions);
+    start += area_size(static_cast<Area>(i), chunks);
   }
 }
 
-bool AddressSpace::commit(size_t regions) {
-  if (regions > capacity_regions_) return false;
+bool AddressSpace::commit(size_t chunks) {
+  if (chunks > capacity_chunks_) return false;
   for (size_t i = 0; i < kAreaCount; ++i) {
-    if (!commit_area(static_cast<Area>(i), regions)) return false;
+    if (!commit_area(static_cast<Area>(i), chunks)) return false;
   }
-  committed_regions_ = std::max(committed_regions_, regions);
+  committed_chunks_ = std::max(committed_chunks_, chunks);
   return true;
 }
 
-bool AddressSpace::commit_area(Area area, size_t regions) {
+bool AddressSpace::commit_area(Area area, size_t chunks) {
   Extent& extent = areas_[static_cast<size_t>(area)];
-  const size_t wanted = round_up(regions * bytes_per_region(area), os_page_size());
+  const size_t wanted = round_up(chunks * bytes_per_chunk(area), os_page_size());
   if (wanted <= extent.committed) return true;
   const auto commit_range = reserved_ ? commit_reserved : commit_unreserved;
   if (!commit_range(extent.start + extent.committed, wanted - extent.committed)) return false;

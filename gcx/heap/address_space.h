@@ -1,6 +1,6 @@
 // One range of addresses that holds the heap and, beside it, every table that describes the heap.
 //
-// Each area has a fixed number of bytes for each region of heap, so all grow together and none
+// Each area has a fixed number of bytes for each chunk of heap, so all grow together and none
 // ever moves: readers need no lock. The range is placed where neither small integers nor text
 // look like pointers into it.
 //
@@ -32,7 +32,7 @@ enum class Area : uint8_t {
   kDoomed,
   kNursery,
   kRetagged,
-  kScannedRegions,  // Uses only one for each region.
+  kScannedChunks,  // Uses only one for each chunk.
   kCount,
 };
 
@@ -44,11 +44,11 @@ class AddressSpace {
   // Makes room for a heap of `capacity` bytes, or of as much as the system allows.
   bool open(size_t capacity);
 
-  size_t capacity_regions() const { return capacity_regions_; }
-  size_t committed_regions() const { return committed_regions_; }
+  size_t capacity_chunks() const { return capacity_chunks_; }
+  size_t committed_chunks() const { return committed_chunks_; }
 
-  // Makes every area usable for a heap of this many regions. Not thread-safe.
-  bool commit(size_t regions);
+  // Makes every area usable for a heap of this many chunks. Not thread-safe.
+  bool commit(size_t chunks);
 
   template <typename T>
   T* start_of(Area area) const {
@@ -61,12 +61,12 @@ class AddressSpace {
     size_t committed = 0;
   };
 
-  void lay_out(uintptr_t start, size_t regions);
-  bool commit_area(Area area, size_t regions);
+  void lay_out(uintptr_t start, size_t chunks);
+  bool commit_area(Area area, size_t chunks);
 
   std::array<Extent, static_cast<size_t>(Area::kCount)> areas_{};
-  size_t capacity_regions_ = 0;
-  size_t committed_regions_ = 0;
+  size_t capacity_chunks_ = 0;
+  size_t committed_chunks_ = 0;
   bool reserved_ = false;
 };
 

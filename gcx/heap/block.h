@@ -69,7 +69,8 @@ class State {
   static State load(const uint8_t* slot) { return State(__atomic_load_n(slot, __ATOMIC_RELAXED)); }
   // For a reader that may overlap a sweep. That stores whole vectors, which ThreadSanitizer takes
   // for a race, but no CPU tears a byte and a live block's state is stored as it was.
-  // Acquire: pairs with a refill, or the reader could see a run's states and not its reservation.
+  // Acquire: pairs with a refill, or the reader could see a window's states and not its
+  // reservation.
   DGCX_READS_ANY_MEMORY static State peek(const uint8_t* slot) {
     return State(__atomic_load_n(slot, __ATOMIC_ACQUIRE));
   }

@@ -1,7 +1,7 @@
-// Gives free pages back to the system, a run at a time and outside the heap lock.
+// Gives free pages back to the system, a range at a time and outside the heap lock.
 //
-// The kernel would fill a region's holes again in the background, to make a huge page of what is
-// left. So the regions from the first to the last that has holes get small pages, until the heap
+// The kernel would fill a chunk's holes again in the background, to make a huge page of what is
+// left. So the chunks from the first to the last that has holes get small pages, until the heap
 // has grown back. One range for all of them keeps the number of mappings fixed.
 #pragma once
 
@@ -17,8 +17,8 @@ class Discarder {
 
   // Finishes the sweep. The pages that are then free count as idle, each until it is used.
   void mark_idle();
-  // Spares the lowest `kept_bytes`, which the heap will use first. Each run is discarded by a step
-  // that `run_step` must call, and which returns whether there was a run.
+  // Spares the lowest `kept_bytes`, which the heap will use first. Each range is discarded by a
+  // step that `run_step` must call, and which returns whether there was a range.
   using StepRunner = FunctionRef<bool(FunctionRef<bool()> step)>;
   void discard_idle(size_t kept_bytes, StepRunner run_step);
   void discard_all();
@@ -26,9 +26,9 @@ class Discarder {
   void restore_huge_pages_if_regrown();
 
  private:
-  bool discard_run(Pool pool, size_t& from);
-  void keep_holes_in(size_t region);
-  void advise(void (*advice)(uintptr_t, size_t), size_t first_region, size_t end_region) const;
+  bool discard_range(Pool pool, size_t& from);
+  void keep_holes_in(size_t chunk);
+  void advise(void (*advice)(uintptr_t, size_t), size_t first_chunk, size_t end_chunk) const;
 
   Heap& heap_;
   // Guarded by the heap lock.

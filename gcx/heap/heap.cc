@@ -16,7 +16,7 @@ bool Heap::open(size_t capacity) {
 template <typename Attempt>
 auto Heap::obtain(Pool pool, size_t pages, Attempt attempt) {
   for (;;) {
-    size_t regions = 0;
+    size_t chunks = 0;
     {
       const Locked locked(lock_);
       if (const auto found = attempt()) return found;
@@ -24,21 +24,21 @@ auto Heap::obtain(Pool pool, size_t pages, Attempt attempt) {
         supply_.sweep_some();
         continue;
       }
-      regions = supply_.pages().regions_needed(pool, pages);
+      chunks = supply_.pages().chunks_needed(pool, pages);
     }
-    if (!grow_to(regions)) return decltype(attempt()){};
+    if (!grow_to(chunks)) return decltype(attempt()){};
   }
 }
 
-bool Heap::grow_to(size_t regions) {
+bool Heap::grow_to(size_t chunks) {
   const Locked growing(growth_lock_);
-  if (regions > space_.committed_regions()) {
+  if (chunks > space_.committed_chunks()) {
     // Mapping ahead costs no memory, and keeps the number of system calls logarithmic.
-    const size_t ahead = std::min(regions + regions / 4 + 3, space_.capacity_regions());
-    if (!(ahead > regions && space_.commit(ahead)) && !space_.commit(regions)) return false;
+    const size_t ahead = std::min(chunks + chunks / 4 + 3, space_.capacity_chunks());
+    if (!(ahead > chunks && space_.commit(ahead)) && !space_.commit(chunks)) return false;
   }
   const Locked locked(lock_);
-  supply_.grow_to(regions);
+  supply_.grow_to(chunks);
   return true;
 }
 
@@ -85,15 +85,15 @@ PageIndex Heap::disown(PageIndex span) {
   return next;
 }
 
-PageRun Heap::take_large_span(size_t pages, size_t alignment, Attrs attrs) {
+PageRange Heap::take_large_span(size_t pages, size_t alignment, Attrs attrs) {
   if (pages > PageEntry::kMaxSpanPages) return {};
   const Pool pool = pool_for(attrs);
   return obtain(pool, pages + alignment / kPageSize - 1, [&] {
-    const PageRun run = supply_.take_large_span(pool, pages, alignment);
-    if (!run) return run;
+    const PageRange range = supply_.take_large_span(pool, pages, alignment);
+    if (!range) return range;
     add_growth(static_cast<ptrdiff_t>(pages * kPageSize));
-    supply_.spans().prepare_for(run.first, attrs);
-    return run;
+    supply_.spans().prepare_for(range.first, attrs);
+    return range;
   });
 }
 
@@ -129,12 +129,12 @@ Attrs Heap::change_attrs(const void* base, Attrs set, Attrs clear, Doomed doomed
   return block.attrs;
 }
 
-PageRun Heap::extend(const void* base, size_t least, size_t most) {
+PageRange Heap::extend(const void* base, size_t least, size_t most) {
   if (least > capacity()) return {};
   const size_t min_pages = std::max<size_t>(divide_up(least, kPageSize), 1);
   const size_t max_pages = std::max(divide_up(std::min(most, capacity()), kPageSize), min_pages);
   for (;;) {
-    size_t regions = 0;
+    size_t chunks = 0;
     {
       const Locked locked(lock_);
       const Block block = find(base);
@@ -147,16 +147,16 @@ PageRun Heap::extend(const void* base, size_t least, size_t most) {
       size_t available = headroom_.use(supply_.pages(), pool, end, min_pages, allowed);
       if (available == 0) available = supply_.pages().free_pages_at(pool, end, allowed);
       if (available >= min_pages) {
-        const PageRun added = supply_.pages().take_at(pool, end, available);
+        const PageRange added = supply_.pages().take_at(pool, end, available);
         supply_.spans().lengthen(span, available);
         add_growth(static_cast<ptrdiff_t>(available * kPageSize));
         if (spans().colour_of(base) == marked_) add_marked_bytes(available * kPageSize);
         return added;
       }
       if (end + available < supply_.pages().page_count()) return {};
-      regions = divide_up(end + min_pages, kRegionPages);
+      chunks = divide_up(end + min_pages, kChunkPages);
     }
-    if (!grow_to(regions)) return {};
+    if (!grow_to(chunks)) return {};
   }
 }
 
@@ -168,22 +168,22 @@ void Heap::leave_headroom(const Block& block) {
   lock_.lock();
   // Addresses can be limited too, so take no more than the heap already uses.
   const size_t wanted = std::min(kTimesItsSize * block.size / kPageSize, spans().total_pages());
-  const size_t regions = divide_up(first + wanted, kRegionPages);
+  const size_t chunks = divide_up(first + wanted, kChunkPages);
   const bool is_at_top = first + pages.free_pages_at(pool, first, wanted) == pages.page_count();
   lock_.unlock();
-  if (is_at_top && regions <= space_.capacity_regions() / 2) grow_to(regions);
+  if (is_at_top && chunks <= space_.capacity_chunks() / 2) grow_to(chunks);
   const Locked locked(lock_);
-  headroom_.claim(pages, pool, first, regions * kRegionPages - first);
+  headroom_.claim(pages, pool, first, chunks * kChunkPages - first);
 }
 
 bool Heap::reserve(size_t bytes) {
   if (bytes > capacity()) return false;
-  size_t regions = 0;
+  size_t chunks = 0;
   {
     const Locked locked(lock_);
-    regions = supply_.pages().regions_needed(Pool::kScanned, divide_up(bytes, kPageSize));
+    chunks = supply_.pages().chunks_needed(Pool::kScanned, divide_up(bytes, kPageSize));
   }
-  if (!grow_to(regions)) return false;
+  if (!grow_to(chunks)) return false;
   const Locked locked(lock_);
   reserved_pages_ = supply_.pages().touched_pages() + divide_up(bytes, kPageSize);
   return true;

@@ -18,7 +18,7 @@ enum class Doomed : bool { kHidden, kSeen };
 class Heap {
  public:
   bool open(size_t capacity);
-  size_t capacity() const { return space_.capacity_regions() * kRegionSize; }
+  size_t capacity() const { return space_.capacity_chunks() * kChunkSize; }
 
   // No lock. See SpanSupply::find().
   template <typename Predicate>
@@ -39,7 +39,7 @@ class Heap {
   // one to `wanted` others. Span::next links them.
   PageIndex exchange_spans(PageIndex exhausted, SizeClass size_class, Attrs attrs, size_t wanted);
   void return_spans(PageIndex first);
-  PageRun take_large_span(size_t pages, size_t alignment, Attrs attrs);
+  PageRange take_large_span(size_t pages, size_t alignment, Attrs attrs);
 
   // These ignore any address but the base of an allocated block.
   // free() returns the spare bytes that the heap then has.
@@ -47,7 +47,7 @@ class Heap {
   // Returns the attributes before the change.
   Attrs change_attrs(const void* base, Attrs set, Attrs clear, Doomed doomed = Doomed::kSeen);
   // Grows a large block in place, by between `least` and `most` bytes. Returns the new pages.
-  PageRun extend(const void* base, size_t least, size_t most);
+  PageRange extend(const void* base, size_t least, size_t most);
   // For a large block that is likely to be extended.
   void leave_headroom(const Block& block);
 
@@ -96,7 +96,7 @@ class Heap {
  private:
   template <typename Attempt>
   auto obtain(Pool pool, size_t pages, Attempt attempt);
-  bool grow_to(size_t regions);
+  bool grow_to(size_t chunks);
   PageIndex own_span(SizeClass size_class, Attrs attrs);
   // Returns the next of its owner's spans.
   PageIndex disown(PageIndex span);

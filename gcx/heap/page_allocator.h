@@ -1,9 +1,9 @@
-// Hands out runs of pages, lowest address first, which keeps the heap compact and reuses warm
+// Hands out ranges of pages, lowest address first, which keeps the heap compact and reuses warm
 // memory.
 //
-// Each pool has a bitmap of the pages that it may take. A wholly free region appears in both, and
+// Each pool has a bitmap of the pages that it may take. A wholly free chunk appears in both, and
 // leaves one as soon as the other takes a page from it. Freed neighbours merge for nothing. For
-// each run length a hint says where the search may start, so that a fragmented prefix is passed
+// each range length a hint says where the search may start, so that a fragmented prefix is passed
 // once and not on every call.
 //
 // Not thread-safe, and makes no system call.
@@ -17,7 +17,7 @@
 
 namespace dgcx::gcx {
 
-struct PageRun {
+struct PageRange {
   PageIndex first = kNoPage;
   size_t count = 0;
   // This many pages at the start may hold old data. The others are zero.
@@ -38,19 +38,19 @@ class PageAllocator {
   // Ever.
   size_t taken_pages() const { return taken_pages_; }
 
-  // A bit for each region in which the scanned pool has taken a page.
-  const Bitmap& scanned_regions() const { return scanned_regions_; }
+  // A bit for each chunk in which the scanned pool has taken a page.
+  const Bitmap& scanned_chunks() const { return scanned_chunks_; }
 
-  // Adds free regions at the top, up to this many in all.
-  void grow_to(size_t regions);
-  // How many regions the heap needs in all for `count` pages to be free at its top.
-  size_t regions_needed(Pool pool, size_t count) const;
+  // Adds free chunks at the top, up to this many in all.
+  void grow_to(size_t chunks);
+  // How many chunks the heap needs in all for `count` pages to be free at its top.
+  size_t chunks_needed(Pool pool, size_t count) const;
 
   // The first fit that starts below `limit`, or none.
-  PageRun take(Pool pool, size_t count, size_t limit);
+  PageRange take(Pool pool, size_t count, size_t limit);
   // How many of the `wanted` pages from `first` on the pool could take.
   size_t free_pages_at(Pool pool, size_t first, size_t wanted) const;
-  PageRun take_at(Pool pool, size_t first, size_t count);
+  PageRange take_at(Pool pool, size_t first, size_t count);
   // Keeps as many of them as are free and untouched from other takers, and returns how many. They
   // can then be taken with take_at(), or given back.
   size_t withhold_untouched(Pool pool, size_t first, size_t wanted);
@@ -60,20 +60,20 @@ class PageAllocator {
 
   // The pages that are free and touched now count as idle, each until it is taken.
   void mark_idle();
-  // The end of the first region by which `count` idle pages have been passed.
+  // The end of the first chunk by which `count` idle pages have been passed.
   size_t skip_idle(size_t count) const;
-  // Takes the pool's first idle run from `from` on, within one region and in whole multiples of
+  // Takes the pool's first idle range from `from` on, within one chunk and in whole multiples of
   // `alignment`, for the caller to discard and give back.
-  PageRun take_idle(Pool pool, size_t from, size_t alignment);
-  void note_discarded(const PageRun& run);
+  PageRange take_idle(Pool pool, size_t from, size_t alignment);
+  void note_discarded(const PageRange& range);
 
  private:
   static constexpr size_t kHintedLengths = 64;
 
   struct PoolPages {
     Bitmap free;
-    // No free run of n pages starts below hints[n - 1], unless it holds a page at or above
-    // lowest_freed. The last hint serves all longer runs too.
+    // No free range of n pages starts below hints[n - 1], unless it holds a page at or above
+    // lowest_freed. The last hint serves all longer ranges too.
     std::array<PageIndex, kHintedLengths> hints{};
     size_t lowest_freed = SIZE_MAX;
 
@@ -90,7 +90,7 @@ class PageAllocator {
   std::array<PoolPages, kPoolCount> pools_{};
   Bitmap touched_;
   Bitmap idle_;
-  Bitmap scanned_regions_;
+  Bitmap scanned_chunks_;
   size_t page_count_ = 0;
   size_t touched_pages_ = 0;
   size_t peak_touched_pages_ = 0;  // Up to the last discard.

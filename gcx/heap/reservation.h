@@ -1,8 +1,8 @@
-// Rule "exact answers". A refill writes the states of a whole run, so a slot that has yet to be
-// handed out looks like a young block. Only the run knows better, and a span leads to it.
+// Rule "exact answers". A refill writes the states of a whole window, so a slot that has yet to be
+// handed out looks like a young block. Only the window knows better, and a span leads to it.
 //
-// The owner moves the run without a lock. A reader that finds a bit set therefore checks that the
-// run has stayed in place, or it could take a block for the slot of a later run.
+// The owner moves the window without a lock. A reader that finds a bit set therefore checks that
+// the window has stayed in place, or it could take a block for the slot of a later window.
 #pragma once
 
 #include <atomic>

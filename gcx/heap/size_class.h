@@ -1,4 +1,4 @@
-// The heap's geometry: pages, regions and size classes.
+// The heap's geometry: pages, chunks and size classes.
 #pragma once
 
 #include <algorithm>
@@ -16,10 +16,10 @@ namespace dgcx::gcx {
 inline constexpr size_t kPageSize = 8 * kKiB;
 
 // The unit in which the heap grows and is shared out between the pools: one huge page.
-inline constexpr size_t kRegionSize = 2 * kMiB;
-inline constexpr size_t kRegionPages = kRegionSize / kPageSize;
+inline constexpr size_t kChunkSize = 2 * kMiB;
+inline constexpr size_t kChunkPages = kChunkSize / kPageSize;
 
-// Blocks with and without pointers never share a region, so that only the former are tracked.
+// Blocks with and without pointers never share a chunk, so that only the former are tracked.
 enum class Pool : uint8_t { kScanned, kPointerFree };
 inline constexpr size_t kPoolCount = 2;
 

@@ -13,28 +13,28 @@ void SpanSupply::attach(const AddressSpace& space) {
   unswept_ = Bitmap(space.start_of<uint64_t>(Area::kUnswept));
 }
 
-void SpanSupply::grow_to(size_t regions) {
-  pages_.grow_to(regions);
+void SpanSupply::grow_to(size_t chunks) {
+  pages_.grow_to(chunks);
   spans_.set_extent(pages_.page_count());
 }
 
 PageIndex SpanSupply::take_span(Pool pool, SizeClass size_class) {
   if (const PageIndex listed = bins_.pop(spans_, pool, size_class)) return listed;
-  const PageRun run = pages_.take(pool, kLayouts[size_class].pages, frontier_);
-  if (run) spans_.create(run, size_class, pool);
-  return run.first;
+  const PageRange range = pages_.take(pool, kLayouts[size_class].pages, frontier_);
+  if (range) spans_.create(range, size_class, pool);
+  return range.first;
 }
 
-PageRun SpanSupply::take_large_span(Pool pool, size_t pages, size_t alignment) {
-  const PageRun wide = pages_.take(pool, pages + alignment / kPageSize - 1, frontier_);
+PageRange SpanSupply::take_large_span(Pool pool, size_t pages, size_t alignment) {
+  const PageRange wide = pages_.take(pool, pages + alignment / kPageSize - 1, frontier_);
   if (!wide) return wide;
   const size_t skipped = -address_of(spans_.map().start_of(wide.first)) % alignment / kPageSize;
-  const PageRun run{static_cast<PageIndex>(wide.first + skipped), pages,
-                    std::min(less(wide.dirty, skipped), pages)};
+  const PageRange range{static_cast<PageIndex>(wide.first + skipped), pages,
+                        std::min(less(wide.dirty, skipped), pages)};
   if (skipped != 0) pages_.give_back(pool, wide.first, skipped);
-  if (run.end() != wide.end()) pages_.give_back(pool, run.end(), wide.end() - run.end());
-  spans_.create(run, kLargeClass, pool);
-  return run;
+  if (range.end() != wide.end()) pages_.give_back(pool, range.end(), wide.end() - range.end());
+  spans_.create(range, kLargeClass, pool);
+  return range;
 }
 
 void SpanSupply::file(PageIndex index) {

@@ -26,7 +26,7 @@ enum class Sweep : uint8_t {
 class SpanSupply {
  public:
   void attach(const AddressSpace& space);
-  void grow_to(size_t regions);
+  void grow_to(size_t chunks);
 
   SpanTable& spans() { return spans_; }
   const SpanTable& spans() const { return spans_; }
@@ -62,7 +62,7 @@ class SpanSupply {
 
   // A listed span or a new one. If there is none, sweep more, or else grow.
   PageIndex take_span(Pool pool, SizeClass size_class);
-  PageRun take_large_span(Pool pool, size_t pages, size_t alignment);
+  PageRange take_large_span(Pool pool, size_t pages, size_t alignment);
 
   // Files a swept span that nobody owns by its vacancies: as free pages, in a bin, or nowhere.
   void file(PageIndex index);
@@ -99,7 +99,7 @@ class SpanSupply {
   SpanTable spans_;
   PageAllocator pages_;
   Bins bins_;
-  // Apart from what every turn of the heap lock changes, since every query reads these.
+  // Apart from what every holder of the heap lock changes, since every query reads these.
   alignas(kCacheLineSize) Bitmap unswept_;
   std::atomic<Colour> live_{Colour::kEven};
   std::atomic<size_t> sweeps_{0};

@@ -12,19 +12,19 @@ void SpanTable::attach(const AddressSpace& space) {
   nursery_.attach(space);
 }
 
-void SpanTable::create(const PageRun& run, SizeClass size_class, Pool pool) {
-  Span& span = spans_[run.first];
-  span.pages.store(run.count, std::memory_order_relaxed);
+void SpanTable::create(const PageRange& range, SizeClass size_class, Pool pool) {
+  Span& span = spans_[range.first];
+  span.pages.store(range.count, std::memory_order_relaxed);
   span.size_class = size_class;
   span.pool = pool;
   span.use = SpanUse::kIdle;
   span.reservation.end();
   span.unused_pages = 0;
   span.vacancies = span.layout().blocks;
-  starts_.set(run.first);
+  starts_.set(range.first);
   if (span.is_large()) ++large_count_;
-  map_pages(run.first, 0, run.count,
-            state_pool_.allocate(span.layout().state_bytes, map_.states_at(0)));
+  map_pages(range.first, 0, range.count,
+            state_arrays_.allocate(span.layout().state_bytes, map_.states_at(0)));
 }
 
 void SpanTable::prepare_for(PageIndex span, Attrs attrs) {
@@ -46,7 +46,7 @@ void SpanTable::destroy(PageIndex span) {
   const size_t state_offset = map_.entry(span).state_offset();
   const size_t pages = spans_[span].pages.load(std::memory_order_relaxed);
   forget_pages(span, span + pages);
-  state_pool_.free(state_offset, spans_[span].layout().state_bytes, map_.states_at(0));
+  state_arrays_.free(state_offset, spans_[span].layout().state_bytes, map_.states_at(0));
   total_pages_ -= pages;
   if (spans_[span].is_large()) --large_count_;
 }
@@ -61,7 +61,7 @@ void SpanTable::forget_pages(size_t first, size_t end) {
 }
 
 void SpanTable::rebuild() {
-  state_pool_.forget_free_arrays();
+  state_arrays_.forget_free_arrays();
   total_pages_ = large_count_ = 0;
   for (size_t page = 0; page < page_count();) {
     if (!starts_.test(page)) {

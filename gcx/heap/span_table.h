@@ -1,4 +1,4 @@
-// The spans: runs of pages that hold blocks of one size, or a single large block.
+// The spans: ranges of pages that hold blocks of one size, or a single large block.
 //
 // Lookups need no lock. Everything else needs the heap lock.
 #pragma once
@@ -10,7 +10,7 @@
 #include "gcx/heap/page_allocator.h"
 #include "gcx/heap/page_map.h"
 #include "gcx/heap/reservation.h"
-#include "gcx/heap/state_pool.h"
+#include "gcx/heap/state_arrays.h"
 
 namespace dgcx::gcx {
 
@@ -114,7 +114,7 @@ class SpanTable {
   }
 
   // Makes a span with every slot vacant.
-  void create(const PageRun& run, SizeClass size_class, Pool pool);
+  void create(const PageRange& range, SizeClass size_class, Pool pool);
   // Before a young block with these attributes is put in the span.
   void prepare_for(PageIndex span, Attrs attrs);
   // Adds the pages that follow a large block to it.
@@ -149,7 +149,7 @@ class SpanTable {
   Bitmap doomed_;
   Bitmap retagged_;
   // Apart from the map, which every thread reads all the time.
-  alignas(kCacheLineSize) StatePool state_pool_;
+  alignas(kCacheLineSize) StateArrays state_arrays_;
   Nursery nursery_;
   size_t total_pages_ = 0;
   size_t large_count_ = 0;

@@ -8,12 +8,12 @@
 namespace dgcx::gcx {
 namespace {
 
-// Zeroing or prefetching a run brings it into the first-level cache just ahead of its use.
-constexpr size_t kZeroedRunBytes = 8 * kKiB;
+// Zeroing or prefetching a window brings it into the first-level cache just ahead of its use.
+constexpr size_t kZeroedWindowBytes = 8 * kKiB;
 constexpr size_t kPrefetchedBytes = 2 * kKiB;
 
-// A run that has been busy gets several spans for one turn of the heap lock. Those that it has yet
-// to use count as allocated, so they stay a small part of what it takes between collections.
+// A window that has been busy gets several spans for one hold of the heap lock. Those that it has
+// yet to use count as allocated, so they stay a small part of what it takes between collections.
 constexpr size_t kMostSpansAtOnce = 16;
 constexpr size_t kRecentSpansPerSpan = 8;
 
@@ -64,40 +64,40 @@ size_t prepare_scattered(std::byte* start, size_t size, uint8_t* states, uint64_
 }  // namespace
 
 template <typename Self, typename Visit>
-void ThreadCache::for_each_run(Self& self, Visit visit) {
+void ThreadCache::for_each_window(Self& self, Visit visit) {
   for_each_bit(self.used_attrs_, [&](Attrs attrs) {
     for_each_bit(self.used_classes_[attrs], [&](SizeClass size_class) {
-      auto& run = self.runs_[attrs][size_class];
-      if (run.first_span != kNoPage) visit(run, size_class, attrs);
+      auto& window = self.windows_[attrs][size_class];
+      if (window.first_span != kNoPage) visit(window, size_class, attrs);
     });
   });
 }
 
 std::byte* ThreadCache::refill_nearby_and_take(const SpanTable& spans, SizeClass size_class,
                                                Attrs attrs) {
-  const Run& run = runs_[attrs][size_class];
-  if (run.first_span == kNoPage || single_blocks_ ||
-      !start_run(spans, span_of(spans, run), run.next_slot, attrs)) {
+  const Window& window = windows_[attrs][size_class];
+  if (window.first_span == kNoPage || single_blocks_ ||
+      !start_window(spans, span_of(spans, window), window.next_slot, attrs)) {
     return nullptr;
   }
   return take(size_class, attrs);
 }
 
 std::byte* ThreadCache::refill_and_take(Heap& heap, SizeClass size_class, Attrs attrs) {
-  // A finalizer may have refilled the run since the fast path failed.
+  // A finalizer may have refilled the window since the fast path failed.
   if (std::byte* block = take(size_class, attrs)) return block;
   const SpanTable& spans = heap.spans();
-  Run& run = runs_[attrs][size_class];
-  PageIndex span = run.first_span == kNoPage ? kNoPage : span_of(spans, run);
-  for (size_t from = run.next_slot; span == kNoPage || !start_run(spans, span, from, attrs);
+  Window& window = windows_[attrs][size_class];
+  PageIndex span = window.first_span == kNoPage ? kNoPage : span_of(spans, window);
+  for (size_t from = window.next_slot; span == kNoPage || !start_window(spans, span, from, attrs);
        from = 0) {
     if (span != kNoPage) span = spans[span].next;
     if (span != kNoPage) continue;
     const size_t wanted =
-        std::clamp<size_t>(run.recent_spans / kRecentSpansPerSpan, 1, kMostSpansAtOnce);
-    span = run.first_span = heap.exchange_spans(run.first_span, size_class, attrs, wanted);
+        std::clamp<size_t>(window.recent_spans / kRecentSpansPerSpan, 1, kMostSpansAtOnce);
+    span = window.first_span = heap.exchange_spans(window.first_span, size_class, attrs, wanted);
     if (span == kNoPage) return nullptr;
-    run.recent_spans = std::min<size_t>(run.recent_spans + wanted, UINT8_MAX);
+    window.recent_spans = std::min<size_t>(window.recent_spans + wanted, UINT8_MAX);
     used_attrs_ |= uint64_t{1} << attrs;
     used_classes_[attrs] |= uint64_t{1} << size_class;
   }
@@ -105,7 +105,7 @@ std::byte* ThreadCache::refill_and_take(Heap& heap, SizeClass size_class, Attrs 
 }
 
 // False if the span has no vacant slot from `from` on.
-bool ThreadCache::start_run(const SpanTable& spans, PageIndex span, size_t from, Attrs attrs) {
+bool ThreadCache::start_window(const SpanTable& spans, PageIndex span, size_t from, Attrs attrs) {
   const PageEntry entry = spans.map().entry(span);
   const SpanLayout& layout = kLayouts[entry.size_class()];
   uint8_t* states = spans.map().states_at(entry.state_offset());
@@ -123,19 +123,19 @@ bool ThreadCache::start_run(const SpanTable& spans, PageIndex span, size_t from,
   }
   const size_t first = from + std::countr_zero(slots);
   const size_t longest = single_blocks_  ? 1
-                         : zeroes(attrs) ? layout.index_of(kZeroedRunBytes - 1) + 1
+                         : zeroes(attrs) ? layout.index_of(kZeroedWindowBytes - 1) + 1
                                          : kGroupSlots;
   const size_t length = std::min(longest, group_end - first);
   slots = slots >> (first - from) & low_bits(length);
 
   std::byte* start = spans.map().start_of(span) + first * layout.block_size;
-  Run& run = runs_[attrs][entry.size_class()];
-  spans[span].reservation.begin(first, run.reserved);
-  run.base = address_of(start);
-  run.granted = slots;
-  run.next_slot = first + length;
-  // Release: a query that sees these bits must see that the run has moved.
-  run.reserved.store(slots, std::memory_order_release);
+  Window& window = windows_[attrs][entry.size_class()];
+  spans[span].reservation.begin(first, window.reserved);
+  window.base = address_of(start);
+  window.granted = slots;
+  window.next_slot = first + length;
+  // Release: a query that sees these bits must see that the window has moved.
+  window.reserved.store(slots, std::memory_order_release);
 
   const size_t count =
       (slots & (slots + 1)) == 0
@@ -147,15 +147,15 @@ bool ThreadCache::start_run(const SpanTable& spans, PageIndex span, size_t from,
 
 Block ThreadCache::allocate_large(Heap& heap, size_t size, size_t alignment, Attrs attrs,
                                   size_t& dirty_bytes) {
-  const PageRun run = heap.take_large_span(divide_up(size, kPageSize), alignment, attrs);
-  if (!run) return {};
-  const Slot slot = heap.spans().slot(run.first, 0);
-  dirty_bytes = run.dirty * kPageSize;
+  const PageRange pages = heap.take_large_span(divide_up(size, kPageSize), alignment, attrs);
+  if (!pages) return {};
+  const Slot slot = heap.spans().slot(pages.first, 0);
+  dirty_bytes = pages.dirty * kPageSize;
   if ((attrs & kFinalize) != 0) {
     // Hosts find a block's finalizer through its first or last words.
     std::memset(slot.base, 0, kGranule);
     std::memset(slot.base + slot.size - kGranule, 0, kGranule);
-    std::atomic_thread_fence(std::memory_order_release);  // As for a run.
+    std::atomic_thread_fence(std::memory_order_release);  // As for a window.
   }
   State::young(attrs).store(slot.state);
   latest_large_ = slot.base;
@@ -165,12 +165,12 @@ Block ThreadCache::allocate_large(Heap& heap, size_t size, size_t alignment, Att
 
 void ThreadCache::return_spans(Heap& heap) {
   claimed_bytes_ = allocated_bytes();
-  for_each_run(*this, [&](Run& run, SizeClass /*size_class*/, Attrs /*attrs*/) {
-    fill_reserved_states(heap.spans(), run, State(State::kVacant));
-    run.reserved = 0;
-    heap.spans()[span_of(heap.spans(), run)].reservation.end();
-    run.recent_spans = 0;
-    heap.return_spans(std::exchange(run.first_span, kNoPage));
+  for_each_window(*this, [&](Window& window, SizeClass /*size_class*/, Attrs /*attrs*/) {
+    fill_reserved_states(heap.spans(), window, State(State::kVacant));
+    window.reserved = 0;
+    heap.spans()[span_of(heap.spans(), window)].reservation.end();
+    window.recent_spans = 0;
+    heap.return_spans(std::exchange(window.first_span, kNoPage));
   });
   used_attrs_ = 0;
 }
@@ -183,33 +183,33 @@ size_t ThreadCache::retire(Heap& heap) {
 
 size_t ThreadCache::allocated_bytes() const {
   size_t bytes = claimed_bytes_;
-  for_each_run(*this, [&](const Run& run, SizeClass size_class, Attrs /*attrs*/) {
-    bytes -= size_t{kClassSizes[size_class]} * std::popcount(run.reserved.load());
+  for_each_window(*this, [&](const Window& window, SizeClass size_class, Attrs /*attrs*/) {
+    bytes -= size_t{kClassSizes[size_class]} * std::popcount(window.reserved.load());
   });
   return bytes;
 }
 
-void ThreadCache::fill_reserved_states(const SpanTable& spans, const Run& run, State state) {
-  uint8_t* states = spans.state_of(pointer_to(run.base));
-  for_each_bit(run.reserved, [&](size_t slot) { state.store(states + slot); });
+void ThreadCache::fill_reserved_states(const SpanTable& spans, const Window& window, State state) {
+  uint8_t* states = spans.state_of(pointer_to(window.base));
+  for_each_bit(window.reserved, [&](size_t slot) { state.store(states + slot); });
 }
 
 void ThreadCache::colour_reserved(const SpanTable& spans, Colour colour) const {
-  for_each_run(*this, [&](const Run& run, SizeClass /*size_class*/, Attrs attrs) {
-    fill_reserved_states(spans, run, State(attrs).with_colour(colour));
+  for_each_window(*this, [&](const Window& window, SizeClass /*size_class*/, Attrs attrs) {
+    fill_reserved_states(spans, window, State(attrs).with_colour(colour));
   });
 }
 
 void ThreadCache::sweep_owned_spans(SpanSupply& supply) {
   SpanTable& spans = supply.spans();
-  for_each_run(*this, [&](Run& run, SizeClass /*size_class*/, Attrs attrs) {
-    const PageIndex kept = span_of(spans, run);
-    for (PageIndex span = run.first_span; span != kNoPage; span = spans[span].next) {
+  for_each_window(*this, [&](Window& window, SizeClass /*size_class*/, Attrs attrs) {
+    const PageIndex kept = span_of(spans, window);
+    for (PageIndex span = window.first_span; span != kNoPage; span = spans[span].next) {
       if (span != kept) spans[span].use = SpanUse::kIdle;
     }
-    run.first_span = kept;
+    window.first_span = kept;
     spans[kept].next = kNoPage;
-    run.recent_spans /= 2;
+    window.recent_spans /= 2;
     supply.sweep_owned(kept);
     spans.prepare_for(kept, attrs);  // The owner will go on filling it.
   });
@@ -217,18 +217,18 @@ void ThreadCache::sweep_owned_spans(SpanSupply& supply) {
 
 void ThreadCache::for_each_owned_span(const SpanTable& spans,
                                       FunctionRef<void(PageIndex, SizeClass)> visit) const {
-  for_each_run(*this, [&](const Run& run, SizeClass size_class, Attrs /*attrs*/) {
-    for (PageIndex span = run.first_span; span != kNoPage; span = spans[span].next)
+  for_each_window(*this, [&](const Window& window, SizeClass size_class, Attrs /*attrs*/) {
+    for (PageIndex span = window.first_span; span != kNoPage; span = spans[span].next)
       visit(span, size_class);
   });
 }
 
 void ThreadCache::for_each_latest_block(FunctionRef<void(const std::byte*)> visit) const {
   visit(latest_large_);
-  for_each_run(*this, [&](const Run& run, SizeClass size_class, Attrs /*attrs*/) {
+  for_each_window(*this, [&](const Window& window, SizeClass size_class, Attrs /*attrs*/) {
     // A refill takes the first slot before it leaves the gate.
-    const size_t latest = std::bit_width(run.granted & ~run.reserved) - 1;
-    visit(pointer_to(run.base + latest * kClassSizes[size_class]));
+    const size_t latest = std::bit_width(window.granted & ~window.reserved) - 1;
+    visit(pointer_to(window.base + latest * kClassSizes[size_class]));
   });
 }
 

@@ -1,12 +1,13 @@
 // One thread's private supply of blocks.
 //
-// For each size class and set of attributes, the thread owns a few spans and has a run in one of
+// For each size class and set of attributes, the thread owns a few spans and has a window in one of
 // them: up to 64 neighbouring slots, with a bit for each that is reserved. A refill zeroes those
 // and writes their states, so handing out a block only clears the lowest bit, however scattered the
 // free slots are.
 //
-// Rule "runs". The fast path may be stopped at any instruction, and only the owner changes a run.
-// A collection therefore keeps the unused rest of every run, without scanning or finalizing it.
+// Rule "windows". The fast path may be stopped at any instruction, and only the owner changes a
+// window. A collection therefore keeps the unused rest of every window, without scanning or
+// finalizing it.
 #pragma once
 
 #include <array>
@@ -23,23 +24,23 @@ class ThreadCache {
   // Blocks from this cache arrive zeroed, unless they are pointer-free and need no finalizer.
   static constexpr bool zeroes(Attrs attrs) { return is_worth_scanning(attrs); }
 
-  // The fast path. Null when the run is used up.
+  // The fast path. Null when the window is used up.
   [[gnu::always_inline]] std::byte* take(SizeClass size_class, Attrs attrs) {
-    Run& run = runs_[attrs][size_class];
-    const uint64_t reserved = run.reserved.load(std::memory_order_relaxed);
+    Window& window = windows_[attrs][size_class];
+    const uint64_t reserved = window.reserved.load(std::memory_order_relaxed);
     if (reserved == 0) [[unlikely]]
       return nullptr;
     const uint32_t offset = std::countr_zero(reserved) * kClassSizes[size_class];
-    uintptr_t block = run.base + offset;
+    uintptr_t block = window.base + offset;
     // Once the bit is clear, only this value keeps the block alive. Hide where it came from, or the
     // compiler could put off computing it.
     asm volatile("" : "+r"(block) : : "memory");
-    run.reserved.store(reserved & (reserved - 1), std::memory_order_relaxed);
+    window.reserved.store(reserved & (reserved - 1), std::memory_order_relaxed);
     if (block == 0) __builtin_unreachable();
     return pointer_to(block);
   }
 
-  // The owner, inside the gate. The first stays within the run's span, and touches nothing that
+  // The owner, inside the gate. The first stays within the window's span, and touches nothing that
   // threads share. The others are null or none if the heap cannot grow.
   std::byte* refill_nearby_and_take(const SpanTable& spans, SizeClass size_class, Attrs attrs);
   std::byte* refill_and_take(Heap& heap, SizeClass size_class, Attrs attrs);
@@ -58,7 +59,7 @@ class ThreadCache {
 
   // Gate closed, heap lock held.
   void colour_reserved(const SpanTable& spans, Colour colour) const;
-  // Keeps the span of each run, and leaves the others to the lazy sweep.
+  // Keeps the span of each window, and leaves the others to the lazy sweep.
   void sweep_owned_spans(SpanSupply& supply);
   void for_each_owned_span(const SpanTable& spans,
                            FunctionRef<void(PageIndex, SizeClass)> visit) const;
@@ -66,7 +67,7 @@ class ThreadCache {
   void for_each_latest_block(FunctionRef<void(const std::byte*)> visit) const;
 
  private:
-  struct Run {
+  struct Window {
     std::atomic<uint64_t> reserved;  // Bit n stands for the nth slot from `base`.
     uintptr_t base;
     uint64_t granted;      // What `reserved` started as.
@@ -75,15 +76,15 @@ class ThreadCache {
     uint16_t recent_spans;
   };
 
-  static PageIndex span_of(const SpanTable& spans, const Run& run) {
-    return spans.map().span_of(pointer_to(run.base));
+  static PageIndex span_of(const SpanTable& spans, const Window& window) {
+    return spans.map().span_of(pointer_to(window.base));
   }
 
-  // Calls visit(Run&, SizeClass, Attrs) for each run that owns a span.
+  // Calls visit(Window&, SizeClass, Attrs) for each window that owns a span.
   template <typename Self, typename Visit>
-  static void for_each_run(Self& self, Visit visit);
-  bool start_run(const SpanTable& spans, PageIndex span, size_t from, Attrs attrs);
-  static void fill_reserved_states(const SpanTable& spans, const Run& run, State state);
+  static void for_each_window(Self& self, Visit visit);
+  bool start_window(const SpanTable& spans, PageIndex span, size_t from, Attrs attrs);
+  static void fill_reserved_states(const SpanTable& spans, const Window& window, State state);
   void add_claimed(size_t bytes) { claimed_bytes_ += bytes; }
 
   static_assert(kClassCount <= 64 && kAllAttrs < 64);
@@ -93,8 +94,8 @@ class ThreadCache {
   bool single_blocks_;
   const std::byte* latest_large_;
   // A power of two makes a row cheaper to find.
-  alignas(
-      kCacheLineSize) std::array<std::array<Run, std::bit_ceil(kClassCount)>, kAllAttrs + 1> runs_;
+  alignas(kCacheLineSize)
+      std::array<std::array<Window, std::bit_ceil(kClassCount)>, kAllAttrs + 1> windows_;
 };
 
 }  // namespace dgcx::gcx

@@ -276,7 +276,7 @@ DGCX_READS_ANY_MEMORY void Marker::mark_racing(size_t count) {
   std::atomic_thread_fence(std::memory_order_seq_cst);
 }
 
-// Moves the oldest entries to the shared pool.
+// Moves the oldest entries to the shared backlog.
 bool Marker::give_away(size_t count) {
   if (!shared_.put({stack_.data(), count})) return false;
   std::copy(stack_.begin() + count, stack_.begin() + depth_, stack_.begin());

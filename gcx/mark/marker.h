@@ -13,10 +13,10 @@
 // Whether a word is a pointer, and whether its block is marked, cannot be predicted, so the inner
 // loops do not branch on either.
 //
-// When the stack is full its older half goes to the shared pool. If that cannot grow, work for
+// When the stack is full its older half goes to the shared backlog. If that cannot grow, work for
 // blocks is dropped and the totals say so; the caller then rescans the marked blocks.
 //
-// A concurrent mark runs the same loop in slices, between which all work is in the pool. Threads
+// A concurrent mark runs the same loop in slices, between which all work is in the backlog. Threads
 // then free and retag blocks meanwhile, so the mark stage uses compare-and-swap.
 #pragma once
 
@@ -47,8 +47,8 @@ class Marker {
   // Returns when the helpers are dismissed.
   void serve_as_helper();
 
-  // For a concurrent mark. Scans about this many bytes from the pool, and returns how many it did.
-  // Like hand_over(), it leaves the rest of this marker's work there.
+  // For a concurrent mark. Scans about this many bytes from the backlog, and returns how many it
+  // did. Like hand_over(), it leaves the rest of this marker's work there.
   size_t mark_slice(size_t budget);
   void hand_over();
 

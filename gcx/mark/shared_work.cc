@@ -18,20 +18,20 @@ MarkTotals SharedWork::take_helper_totals() {
 
 void SharedWork::drop_work() {
   const Locked locked(lock_);
-  pool_.clear();
+  backlog_.clear();
   helper_totals_ = {};
 }
 
 void SharedWork::trim() {
   constexpr size_t kKeptBytes = 256 * kKiB;
   const Locked locked(lock_);
-  if (pool_.empty() && pool_.mapped_bytes() > kKeptBytes) pool_.release();
+  if (backlog_.empty() && backlog_.mapped_bytes() > kKeptBytes) backlog_.release();
 }
 
 bool SharedWork::put(std::span<const Work> work) {
   lock_.lock();
-  const bool stored = pool_.size() + work.size() <= pool_limit() && pool_.append(work);
-  peak_pool_size_ = std::max(peak_pool_size_, pool_.size());
+  const bool stored = backlog_.size() + work.size() <= backlog_limit() && backlog_.append(work);
+  peak_backlog_size_ = std::max(peak_backlog_size_, backlog_.size());
   update_wanted();
   unlock_and_announce(wake_helpers_ ? 1 : 0);
   return stored;
@@ -40,7 +40,7 @@ bool SharedWork::put(std::span<const Work> work) {
 size_t SharedWork::take_as_lead(std::span<Work> room) {
   lock_.lock();
   lead_is_waiting_ = true;
-  while (pool_.empty() && busy_helpers_ != 0) wait_for_event();
+  while (backlog_.empty() && busy_helpers_ != 0) wait_for_event();
   lead_is_waiting_ = false;
   return take(room, waiting_ + 1);
 }
@@ -55,7 +55,7 @@ size_t SharedWork::take_as_helper(std::span<Work> room) {
 
 size_t SharedWork::take_for_slice(std::span<Work> room) {
   lock_.lock();
-  if (!pool_.empty()) ++busy_helpers_;
+  if (!backlog_.empty()) ++busy_helpers_;
   return take(room, 2);  // Another thread may come to assist.
 }
 
@@ -66,7 +66,7 @@ void SharedWork::add_totals(const MarkTotals& totals) {
 
 bool SharedWork::is_idle() {
   const Locked locked(lock_);
-  return pool_.empty() && busy_helpers_ == 0;
+  return backlog_.empty() && busy_helpers_ == 0;
 }
 
 void SharedWork::finish_work() {
@@ -83,24 +83,24 @@ void SharedWork::set_dismissed(bool dismissed) {
 
 void SharedWork::forget_helpers() {
   lock_.reset();
-  pool_ = {};  // It may have been growing.
+  backlog_ = {};  // It may have been growing.
   busy_helpers_ = 0;
   waiting_ = 0;
   sleepers_ = 0;
 }
 
 // A pass that overflows a sixteenth of the heap has marked an eighth of it, so rescans are few.
-size_t SharedWork::pool_limit() const {
+size_t SharedWork::backlog_limit() const {
   return std::max(target_.spans->map().extent() / 16, kMiB) / sizeof(Work);
 }
 
 // Needs the lock, and releases it.
 size_t SharedWork::take(std::span<Work> room, size_t takers) {
-  const size_t count = std::min(room.size(), divide_up(pool_.size(), takers));
-  std::copy(pool_.end() - count, pool_.end(), room.begin());
-  pool_.resize(pool_.size() - count);
+  const size_t count = std::min(room.size(), divide_up(backlog_.size(), takers));
+  std::copy(backlog_.end() - count, backlog_.end(), room.begin());
+  backlog_.resize(backlog_.size() - count);
   update_wanted();
-  if (pool_.empty()) {
+  if (backlog_.empty()) {
     lock_.unlock();
   } else {
     unlock_and_announce(wake_helpers_ ? 1 : 0);
@@ -132,7 +132,7 @@ void SharedWork::unlock_and_announce(int sleepers_to_wake) {
 }
 
 void SharedWork::update_wanted() {
-  wanted_.store(wake_helpers_ && waiting_ != 0 && pool_.empty(), std::memory_order_relaxed);
+  wanted_.store(wake_helpers_ && waiting_ != 0 && backlog_.empty(), std::memory_order_relaxed);
 }
 
 }  // namespace dgcx::gcx

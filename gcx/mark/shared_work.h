@@ -1,9 +1,9 @@
-// The pool through which markers share work, and which takes what overflows their own stacks.
+// The backlog through which markers share work, and which takes what overflows their own stacks.
 //
-// A marker works alone until it sees that another is waiting and the pool is empty. Then it gives
-// away the older half of its stack, which lies nearest the roots and so holds the most. The lead
-// marker is the thread that collects. Marking is over when it finds the pool empty and no helper
-// busy, so it never waits for a helper that has yet to wake.
+// A marker works alone until it sees that another is waiting and the backlog is empty. Then it
+// gives away the older half of its stack, which lies nearest the roots and so holds the most. The
+// lead marker is the thread that collects. Marking is over when it finds the backlog empty and no
+// helper busy, so it never waits for a helper that has yet to wake.
 #pragma once
 
 #include <span>
@@ -47,12 +47,12 @@ class SharedWork {
   MarkTotals take_helper_totals();
   void drop_work();
   void trim();
-  size_t peak_bytes() const { return peak_pool_size_ * sizeof(Work); }
+  size_t peak_bytes() const { return peak_backlog_size_ * sizeof(Work); }
 
   const MarkTarget& target() const { return target_; }
 
   bool is_wanted() const { return wanted_.load(std::memory_order_relaxed); }
-  // False if the pool is at its limit, or there is no memory.
+  // False if the backlog is at its limit, or there is no memory.
   bool put(std::span<const Work> work);
 
   // Each waits for work, fills the start of `room` and returns the count. The lead gets 0 once
@@ -73,16 +73,16 @@ class SharedWork {
   void forget_helpers();
 
  private:
-  size_t pool_limit() const;
-  bool has_work_for_helpers() const { return !pool_.empty() && !target_.is_concurrent; }
+  size_t backlog_limit() const;
+  bool has_work_for_helpers() const { return !backlog_.empty() && !target_.is_concurrent; }
   size_t take(std::span<Work> room, size_t takers);
   void wait_for_event();
   void unlock_and_announce(int sleepers_to_wake);
   void update_wanted();
 
   Lock lock_;  // Guards everything but the atomics.
-  MappedVector<Work> pool_;
-  size_t peak_pool_size_ = 0;
+  MappedVector<Work> backlog_;
+  size_t peak_backlog_size_ = 0;
   MarkTarget target_;
   MarkTotals helper_totals_;
   unsigned busy_helpers_ = 0;

@@ -45,14 +45,14 @@ void CollectionLog::note_end(const CycleOutcome& outcome) {
   ended_ = std::exchange(open_, {});
 }
 
-void CollectionLog::note_turn(const Turn& turn) {
-  const bool has_ended = ended_ && ended_->has_own_pause_since(turn.began);
-  if (!has_ended && !open_.has_own_pause_since(turn.began)) return;
+void CollectionLog::note_stall(const Stall& stall) {
+  const bool has_ended = ended_ && ended_->has_own_pause_since(stall.began);
+  if (!has_ended && !open_.has_own_pause_since(stall.began)) return;
   Entry& entry = has_ended ? *ended_ : open_;
-  entry.longest_stall = std::max(entry.longest_stall, turn.ended - turn.entered);
-  entry.stalled += turn.ended - turn.began;
-  entry.finalizing += turn.finalized - turn.collected;
-  entry.sweeping += turn.ended - turn.finalized;
+  entry.longest_stall = std::max(entry.longest_stall, stall.ended - stall.entered);
+  entry.stalled += stall.ended - stall.began;
+  entry.finalizing += stall.finalized - stall.collected;
+  entry.sweeping += stall.ended - stall.finalized;
   if (has_ended) write_ended();
 }
 

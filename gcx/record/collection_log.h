@@ -18,8 +18,8 @@
 namespace dgcx::gcx {
 
 // One thread's turn in the collector, as moments.
-struct Turn {
-  Duration entered{};  // When it left the program. That may have been for an earlier turn.
+struct Stall {
+  Duration entered{};  // When it left the program. That may have been for an earlier stall.
   Duration began{};
   Duration collected{};
   Duration finalized{};
@@ -45,7 +45,7 @@ class CollectionLog {
   void note_pause(Duration start, const PauseTimes& times);
   void note_end(const CycleOutcome& outcome);
   // Ignored unless the calling thread ran a pause in it.
-  void note_turn(const Turn& turn);
+  void note_stall(const Stall& stall);
   // Marking or finalizing that an allocation did between pauses.
   void note_assist(Duration time);
 

@@ -32,7 +32,7 @@ void write_thread(RecordBuffer& out, const ThreadPlace& place, std::span<const T
   out.begin_line()
       .add("thread", thread::kernel_id_of(place.handle))
       .add("stack_end", place.stack_end);
-  if (const thread::Snapshot* stopped = thread::snapshot_of(place.handle))
+  if (const thread::Whereabouts* stopped = thread::whereabouts_of(place.handle))
     out.add("registers", stopped->side_begin);
   out.begin_array("tls");
   for (const auto& [number, size] : modules) {

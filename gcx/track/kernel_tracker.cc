@@ -15,7 +15,7 @@ const char* KernelTracker::start() {
   if (!keeper_.start("dgcx-track")) return "a thread could not be started";
   const char* refusal = nullptr;
   keeper_.run([&] {
-    watched_ = {};
+    covered_ = {};
     refusal = protection_.open();
   });
   if (refusal != nullptr) stop({});
@@ -23,16 +23,16 @@ const char* KernelTracker::start() {
 }
 
 void KernelTracker::stop(Range heap) {
-  keeper_.run([&] { watched_ = heap; });
+  keeper_.run([&] { covered_ = heap; });
   keeper_.post_last(
       [](void* argument) {
         auto& self = *static_cast<KernelTracker*>(argument);
-        self.protection_.stop_watching();
+        self.protection_.uncover_all();
         // A write to an armed huge page has split it.
         if (arch::huge_pages() == arch::HugePages::kAllowed) {
-          for (uintptr_t at = self.watched_.begin; at < self.watched_.end; at += kRegionSize) {
-            if (self.protection_.is_full_of_small_pages(at, at + kRegionSize))
-              restore_huge_page(at, kRegionSize);
+          for (uintptr_t at = self.covered_.begin; at < self.covered_.end; at += kChunkSize) {
+            if (self.protection_.is_full_of_small_pages(at, at + kChunkSize))
+              restore_huge_page(at, kChunkSize);
           }
         }
         self.protection_.close();
@@ -44,9 +44,9 @@ bool KernelTracker::take_written(Range heap, std::span<const Range> parts,
                                  thread::RangeVisitor visit) {
   bool known = false;
   keeper_.run([&] {
-    if (heap.end > watched_.end) {
-      if (!protection_.watch(std::max(heap.begin, watched_.end), heap.end)) return;
-      watched_ = heap;
+    if (heap.end > covered_.end) {
+      if (!protection_.cover(std::max(heap.begin, covered_.end), heap.end)) return;
+      covered_ = heap;
     }
     known = std::ranges::all_of(
         parts, [&](Range part) { return protection_.take_written(part.begin, part.end, visit); });
@@ -68,8 +68,8 @@ void KernelTracker::relax() {
         // In pieces, since each call keeps the program from mapping memory.
         constexpr size_t kPiece = 16 * kMiB;
         const auto& self = *static_cast<KernelTracker*>(argument);
-        for (uintptr_t at = self.watched_.begin; at < self.watched_.end; at += kPiece)
-          self.protection_.disarm(at, std::min(at + kPiece, self.watched_.end));
+        for (uintptr_t at = self.covered_.begin; at < self.covered_.end; at += kPiece)
+          self.protection_.disarm(at, std::min(at + kPiece, self.covered_.end));
       },
       this);
 }

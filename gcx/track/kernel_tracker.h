@@ -21,7 +21,7 @@ class KernelTracker final : public WriteTracker {
   thread::ErrandThread keeper_;
   // Only the keeper uses the rest.
   arch::WriteProtection protection_;
-  Range watched_;
+  Range covered_;
 };
 
 }  // namespace dgcx::gcx

@@ -58,17 +58,17 @@ void Tracking::forget() {
   is_on_ = false;
 }
 
-bool Tracking::harvest_regions(size_t first, size_t end) {
+bool Tracking::harvest_chunks(size_t first, size_t end) {
   heap_.lock().lock();
-  const bool chosen = choose_regions(first, end, true);
+  const bool chosen = choose_chunks(first, end, true);
   heap_.lock().unlock();
   return take_written(chosen);
 }
 
-bool Tracking::harvest_all() { return take_written(choose_regions(0, SIZE_MAX, true)); }
+bool Tracking::harvest_all() { return take_written(choose_chunks(0, SIZE_MAX, true)); }
 
 bool Tracking::harvest_beside_nursery() {
-  bool known = take_written(choose_regions(0, SIZE_MAX, false));
+  bool known = take_written(choose_chunks(0, SIZE_MAX, false));
   const SpanTable& spans = heap_.spans();
   spans.for_each_span(spans.nursery().spans(), [&](PageIndex span) {
     if (spans[span].pool == Pool::kScanned)
@@ -88,16 +88,16 @@ Range Tracking::range_of(size_t first_page, size_t end_page) const {
 }
 
 // Fills parts_. False without memory.
-bool Tracking::choose_regions(size_t first, size_t end, bool with_nursery) {
+bool Tracking::choose_chunks(size_t first, size_t end, bool with_nursery) {
   DGCX_CHECK(heap_.lock().is_held());
   const SpanTable& spans = heap_.spans();
-  const Bitmap& scanned = heap_.supply().pages().scanned_regions();
-  end = std::min(end, spans.page_count() / kRegionPages);
+  const Bitmap& scanned = heap_.supply().pages().scanned_chunks();
+  end = std::min(end, spans.page_count() / kChunkPages);
   parts_.clear();
-  for (size_t region = first; (region = scanned.next_set(region, end)) != end;) {
-    size_t page = region * kRegionPages;
-    region = scanned.next_clear(region, end);
-    for (const size_t last = region * kRegionPages; page < last;) {
+  for (size_t chunk = first; (chunk = scanned.next_set(chunk, end)) != end;) {
+    size_t page = chunk * kChunkPages;
+    chunk = scanned.next_clear(chunk, end);
+    for (const size_t last = chunk * kChunkPages; page < last;) {
       const size_t gap = with_nursery ? last : spans.nursery().spans().next_set(page, last);
       if (!append(parts_, range_of(page, gap))) return false;
       page = gap == last ? last : gap + spans[gap].bytes() / kPageSize;

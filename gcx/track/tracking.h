@@ -1,6 +1,6 @@
 // Finds the parts of the heap in which a marked block may have gained a pointer.
 //
-// Rule "dirty by default". Only the regions of the scanned pool are watched, and a page counts as
+// Rule "dirty by default". Only the chunks of the scanned pool are tracked, and a page counts as
 // written unless it was armed and the tracker says that it is clean. Pages are armed before they
 // are read, so a write that races with the read shows the next time. A device's write never shows,
 // so between those two steps it is made sure that none can be under way.
@@ -43,7 +43,7 @@ class Tracking {
   bool refusal_may_pass() const { return refusal_may_pass_; }
 
   // Each replaces written(). False means that nothing is known, and counts as a refusal.
-  bool harvest_regions(size_t first, size_t end);
+  bool harvest_chunks(size_t first, size_t end);
   // World stopped.
   bool harvest_all();
   // Likewise, but the nursery counts as written and is not armed, since it is about to be refilled.
@@ -58,7 +58,7 @@ class Tracking {
  private:
   WriteTracker& tracker() { return tracker_ != nullptr ? *tracker_ : kernel_; }
   Range range_of(size_t first_page, size_t end_page) const;
-  bool choose_regions(size_t first, size_t end, bool with_nursery);
+  bool choose_chunks(size_t first, size_t end, bool with_nursery);
   bool take_written(bool parts_are_chosen);
   bool has_blind_spot();
 

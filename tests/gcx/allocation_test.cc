@@ -90,19 +90,20 @@ TEST_F(Allocation, ScatteredSlotsAreZeroedAndTheirNeighboursUntouched) {
   for (const void* kept : stack) ASSERT_TRUE(is_filled_with(find(kept), 0x5a));
 }
 
-// Growth changes only under the heap lock, so its steps count the turns of that lock.
+// Growth changes only under the heap lock, so its steps count how often that is taken.
 TEST_F(Allocation, ABusyThreadTakesTheHeapLockTwiceForEachMebibyte) {
-  const auto turns_for = [](size_t bytes) {
-    size_t turns = 0;
+  const auto lockings_for = [](size_t bytes) {
+    size_t lockings = 0;
     for (size_t i = 0; i < bytes / 64; ++i) {
       const ptrdiff_t before = g_heap.growth();
       words(64);
-      turns += g_heap.growth() != before ? 1 : 0;
+      lockings += g_heap.growth() != before ? 1 : 0;
     }
-    return turns;
+    return lockings;
   };
-  turns_for(8 * kMiB);
-  EXPECT_LE(turns_for(32 * kMiB), 2U * 32 + 8) << "the heap's growth may cut a few batches short";
+  lockings_for(8 * kMiB);
+  EXPECT_LE(lockings_for(32 * kMiB), 2U * 32 + 8)
+      << "the heap's growth may cut a few batches short";
 }
 
 TEST_F(Allocation, FreeIgnoresWhatIsNotABlock) {

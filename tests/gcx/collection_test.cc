@@ -117,8 +117,8 @@ TEST_F(Collection, AStalePointerRevivesNothing) {
   EXPECT_FALSE(exists(parent) || exists(child));
 }
 
-// Rule "runs".
-TEST_F(Collection, TheRestOfARunIsNeitherSweptNorFinalized) {
+// Rule "windows".
+TEST_F(Collection, TheRestOfAWindowIsNeitherSweptNorFinalized) {
   rooted(words(48, kFinalize));
   collect();
   void** next = rooted(words(48, kFinalize));

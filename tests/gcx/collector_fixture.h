@@ -18,7 +18,7 @@ class ExactHost : public Host {
   bool may_collect() override { return true; }
   void stop_world() override {}
   void resume_world() override {}
-  bool scans(const thread::Record& /*thread*/) override { return scans_threads; }
+  bool scans(const thread::Member& /*thread*/) override { return scans_threads; }
 
   void scan_roots(uintptr_t /*stack_top*/, RangeVisitor visit) override {
     visit(address_of(stack.data()), address_of(stack.data() + stack.size()));

@@ -63,7 +63,7 @@ TEST_F(Concurrent, KeepsAPointerThatMovesToAStack) {
                 [&] { EXPECT_TRUE(exists(block_)); });
 }
 
-TEST_F(Concurrent, KeepsAPointerThatMovesIntoTheRestOfAHalfUsedRun) {
+TEST_F(Concurrent, KeepsAPointerThatMovesIntoTheRestOfAHalfUsedWindow) {
   at_every_step([&] { tail_[1] = words(32); },
                 [&] {
                   block_ = rooted(words(32));

@@ -75,7 +75,7 @@ TEST_F(Forking, AnUnannouncedChildRecoversFromWorkHalfDone) {
   fullcollectshell(Cause::kOutOfMemory);
   g_discarder.mark_idle();
   PageAllocator& pages = g_heap.supply().pages();
-  const PageRun discarding = pages.take_idle(Pool::kScanned, 0, 1);
+  const PageRange discarding = pages.take_idle(Pool::kScanned, 0, 1);
   begin_cycle();
   Marker* marker = g_markers.borrow();
   g_heap.begin_reading();

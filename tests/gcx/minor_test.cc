@@ -71,7 +71,7 @@ TEST_F(Minor, AWriteWhileABlockWasPointerFreeIsNotForgotten) {
   void** holder = old(64);
   g_heap.change_attrs(holder, kNoScan, 0);
   void* target = holder[1] = words(32);
-  ASSERT_TRUE(g_tracking.harvest_regions(0, SIZE_MAX));  // The page is clean again.
+  ASSERT_TRUE(g_tracking.harvest_chunks(0, SIZE_MAX));  // The page is clean again.
   g_tracking.update_shadow();
   g_heap.change_attrs(holder, 0, kNoScan);
   ASSERT_TRUE(minor());
@@ -106,7 +106,7 @@ TEST_F(Minor, TheExtensionOfAnOldBlockIsScanned) {
   EXPECT_TRUE(exists(young));
 }
 
-TEST_F(Minor, TheRestOfAHalfUsedRunStaysYoung) {
+TEST_F(Minor, TheRestOfAHalfUsedWindowStaysYoung) {
   rooted(words(32));
   ASSERT_TRUE(minor());
   void** kept = rooted(words(32));

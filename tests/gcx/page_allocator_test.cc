@@ -9,15 +9,15 @@
 namespace dgcx::gcx {
 namespace {
 
-constexpr size_t kRegions = 8;
-constexpr size_t kPages = kRegions * kRegionPages;
+constexpr size_t kChunks = 8;
+constexpr size_t kPages = kChunks * kChunkPages;
 
 class PageAllocatorTest : public testing::Test {
  protected:
   void SetUp() override {
-    ASSERT_TRUE(space.open(kRegions * kRegionSize) && space.commit(kRegions));
+    ASSERT_TRUE(space.open(kChunks * kChunkSize) && space.commit(kChunks));
     pages.attach(space);
-    pages.grow_to(kRegions);
+    pages.grow_to(kChunks);
   }
 
   AddressSpace space;
@@ -28,11 +28,11 @@ class PageAllocatorTest : public testing::Test {
 using Owners = std::vector<std::optional<Pool>>;
 
 size_t first_fit(const Owners& owners, Pool pool, size_t count) {
-  std::array<bool, kRegions> taken_by_rival{};
+  std::array<bool, kChunks> taken_by_rival{};
   for (size_t page = 0; page < kPages; ++page)
-    taken_by_rival[page / kRegionPages] |= owners[page] && owners[page] != pool;
+    taken_by_rival[page / kChunkPages] |= owners[page] && owners[page] != pool;
   for (size_t page = 0, length = 0; page < kPages; ++page) {
-    length = owners[page] || taken_by_rival[page / kRegionPages] ? 0 : length + 1;
+    length = owners[page] || taken_by_rival[page / kChunkPages] ? 0 : length + 1;
     if (length == count) return page + 1 - count;
   }
   return kNoPage;
@@ -42,37 +42,37 @@ TEST_F(PageAllocatorTest, IsFirstFitAndKeepsThePoolsApart) {
   auto random = seeded_random();
   Owners owners(kPages);
   owners[0] = Pool::kScanned;
-  std::vector<std::pair<Pool, PageRun>> held;
+  std::vector<std::pair<Pool, PageRange>> held;
   for (int step = 0; step < 8000; ++step) {
     if (held.empty() || random() % 100 < (step / 500 % 2 == 0 ? 60U : 35U)) {
       const auto pool = static_cast<Pool>(random() % 2);
       const size_t count = 1 + random() % (random() % 8 == 0 ? 300 : 12);
       const size_t expected = first_fit(owners, pool, count);
-      const PageRun run = pages.take(pool, count, SIZE_MAX);
-      ASSERT_EQ(run.first, expected);
-      if (!run) continue;
-      std::fill_n(&owners[run.first], count, pool);
-      held.emplace_back(pool, run);
+      const PageRange range = pages.take(pool, count, SIZE_MAX);
+      ASSERT_EQ(range.first, expected);
+      if (!range) continue;
+      std::fill_n(&owners[range.first], count, pool);
+      held.emplace_back(pool, range);
     } else {
       std::swap(held[random() % held.size()], held.back());
-      const auto [pool, run] = held.back();
+      const auto [pool, range] = held.back();
       held.pop_back();
-      pages.give_back(pool, run.first, run.count);
-      std::fill_n(&owners[run.first], run.count, std::nullopt);
+      pages.give_back(pool, range.first, range.count);
+      std::fill_n(&owners[range.first], range.count, std::nullopt);
     }
   }
 }
 
 TEST_F(PageAllocatorTest, KnowsWhichPagesMayHoldOldData) {
-  const PageRun fresh = pages.take(Pool::kScanned, 10, SIZE_MAX);
+  const PageRange fresh = pages.take(Pool::kScanned, 10, SIZE_MAX);
   EXPECT_EQ(fresh.dirty, 0U);
   pages.give_back(Pool::kScanned, fresh.first, 10);
-  const PageRun mixed = pages.take(Pool::kScanned, 25, SIZE_MAX);
+  const PageRange mixed = pages.take(Pool::kScanned, 25, SIZE_MAX);
   EXPECT_EQ(mixed.dirty, 10U);
   pages.give_back(Pool::kScanned, mixed.first, 25);
 
   pages.mark_idle();
-  const PageRun touched = pages.take_idle(Pool::kScanned, 0, 8);  // As with 64 KiB system pages.
+  const PageRange touched = pages.take_idle(Pool::kScanned, 0, 8);  // As with 64 KiB system pages.
   EXPECT_EQ(touched.first, 8U);
   EXPECT_EQ(touched.end(), 24U);
   pages.note_discarded(touched);
@@ -80,8 +80,8 @@ TEST_F(PageAllocatorTest, KnowsWhichPagesMayHoldOldData) {
 }
 
 TEST_F(PageAllocatorTest, StaysBelowTheLimit) {
-  EXPECT_FALSE(pages.take(Pool::kPointerFree, 1, kRegionPages));
-  EXPECT_EQ(pages.take(Pool::kPointerFree, 1, kRegionPages + 1).first, kRegionPages);
+  EXPECT_FALSE(pages.take(Pool::kPointerFree, 1, kChunkPages));
+  EXPECT_EQ(pages.take(Pool::kPointerFree, 1, kChunkPages + 1).first, kChunkPages);
 }
 
 }  // namespace

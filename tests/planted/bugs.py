@@ -33,11 +33,11 @@ BUGS = [
         "the lost TLS of other threads",
         "thread/loaded_objects.cc",
         "if (block != 0) visit(",
-        "if (block != 0 && record.handle == pthread_self()) visit(",
+        "if (block != 0 && member.handle == pthread_self()) visit(",
     ),
     Bug(
         "the lost registers of a stopped thread",
-        "thread/snapshot.cc",
+        "thread/whereabouts.cc",
         "return {top, here, top};",
         "return {top, top - arch::kRedZoneSize, top};",
     ),

@@ -7,8 +7,8 @@ namespace dgcx::gcx {
 namespace {
 
 constexpr int kHeapCases = 1000;
-constexpr size_t kRegions = 5;
-constexpr size_t kPages = kRegions * kRegionPages;
+constexpr size_t kChunks = 5;
+constexpr size_t kPages = kChunks * kChunkPages;
 
 enum class Action : uint8_t { kTake, kTakeBelow, kExtend, kGiveBack, kTrim, kDiscard, kGrow };
 
@@ -17,7 +17,7 @@ struct Step {
   Action action;
   Pool pool;
   size_t count;
-  size_t place;  // A page, or a choice among the held runs.
+  size_t place;  // A page, or a choice among the held ranges.
 };
 
 std::ostream& operator<<(std::ostream& out, const Step& step) {
@@ -30,7 +30,7 @@ std::ostream& operator<<(std::ostream& out, const Step& step) {
 
 rc::Gen<Step> steps_of(rc::Gen<Action> action, rc::Gen<Pool> pool, rc::Gen<size_t> count) {
   return rc::gen::construct<Step>(std::move(action), std::move(pool), std::move(count),
-                                  often_near_multiple(kRegionPages, kPages));
+                                  often_near_multiple(kChunkPages, kPages));
 }
 
 // Applies each step to the allocator and to the model, and checks that they answer alike.
@@ -48,8 +48,8 @@ class Lockstep {
     act(step);
     RC_ASSERT(real_.page_count() == model_.page_count());
     RC_ASSERT(real_.touched_pages() == model_.touched_pages());
-    RC_ASSERT(real_.regions_needed(step.pool, step.count) ==
-              model_.regions_needed(step.pool, step.count));
+    RC_ASSERT(real_.chunks_needed(step.pool, step.count) ==
+              model_.chunks_needed(step.pool, step.count));
   }
 
  private:
@@ -74,48 +74,48 @@ class Lockstep {
       case Action::kDiscard:
         return discard(step);
       case Action::kGrow:
-        return grow_to(1 + step.place % kRegions);
+        return grow_to(1 + step.place % kChunks);
     }
   }
 
-  static PageRun agreed(const PageRun& real, const PageRun& expected) {
+  static PageRange agreed(const PageRange& real, const PageRange& expected) {
     RC_ASSERT(real.first == expected.first);
     RC_ASSERT(real.count == expected.count);
     RC_ASSERT(real.dirty == expected.dirty);
     return real;
   }
 
-  void grow_to(size_t regions) {
-    real_.grow_to(regions);
-    model_.grow_to(regions);
+  void grow_to(size_t chunks) {
+    real_.grow_to(chunks);
+    model_.grow_to(chunks);
   }
 
   void take(const Step& step, size_t limit) {
-    const PageRun run =
+    const PageRange range =
         agreed(real_.take(step.pool, step.count, limit), model_.take(step.pool, step.count, limit));
-    if (run) held_.push_back({step.pool, run.first, run.count});
+    if (range) held_.push_back({step.pool, range.first, range.count});
   }
 
   void extend(const Step& step) {
     if (held_.empty()) return;
-    Held& run = held_[step.place % held_.size()];
-    const size_t end = run.first + run.count;
-    const size_t count = std::min(step.count, model_.free_lengths(run.pool)[end]);
-    RC_ASSERT(real_.free_pages_at(run.pool, end, step.count) == count);
+    Held& range = held_[step.place % held_.size()];
+    const size_t end = range.first + range.count;
+    const size_t count = std::min(step.count, model_.free_lengths(range.pool)[end]);
+    RC_ASSERT(real_.free_pages_at(range.pool, end, step.count) == count);
     if (count == 0) return;
-    agreed(real_.take_at(run.pool, end, count), model_.take_at(run.pool, end, count));
-    run.count += count;
+    agreed(real_.take_at(range.pool, end, count), model_.take_at(range.pool, end, count));
+    range.count += count;
   }
 
-  // Gives back up to `most` pages from the end of a held run.
+  // Gives back up to `most` pages from the end of a held range.
   void give_back(size_t choice, size_t most) {
     if (held_.empty()) return;
-    const auto run = held_.begin() + choice % held_.size();
-    const size_t count = std::min(most, run->count);
-    run->count -= count;
-    real_.give_back(run->pool, run->first + run->count, count);
-    model_.give_back(run->first + run->count, count);
-    if (run->count == 0) held_.erase(run);
+    const auto range = held_.begin() + choice % held_.size();
+    const size_t count = std::min(most, range->count);
+    range->count -= count;
+    real_.give_back(range->pool, range->first + range->count, count);
+    model_.give_back(range->first + range->count, count);
+    if (range->count == 0) held_.erase(range);
   }
 
   void discard(const Step& step) {
@@ -125,13 +125,13 @@ class Lockstep {
       real_.mark_idle();
       model_.mark_idle();
     }
-    const PageRun run = agreed(real_.take_idle(step.pool, from, alignment),
-                               model_.take_idle(step.pool, from, alignment));
-    if (!run) return;
-    real_.note_discarded(run);
-    model_.note_discarded(run);
-    real_.give_back(step.pool, run.first, run.count);
-    model_.give_back(run.first, run.count);
+    const PageRange range = agreed(real_.take_idle(step.pool, from, alignment),
+                                   model_.take_idle(step.pool, from, alignment));
+    if (!range) return;
+    real_.note_discarded(range);
+    model_.note_discarded(range);
+    real_.give_back(step.pool, range.first, range.count);
+    model_.give_back(range.first, range.count);
   }
 
   PageAllocator real_;
@@ -141,7 +141,7 @@ class Lockstep {
 
 void check_sequences_of(const rc::Gen<Step>& step) {
   AddressSpace space;
-  ASSERT_TRUE(space.open(kRegions * kRegionSize) && space.commit(kRegions));
+  ASSERT_TRUE(space.open(kChunks * kChunkSize) && space.commit(kChunks));
   check_property(kHeapCases, [&] {
     Lockstep lockstep(space);
     for (const Step& next : *rc::gen::scale(2, rc::gen::container<std::vector<Step>>(step)))
@@ -155,7 +155,7 @@ TEST(PageAllocatorProperty, AnySequenceOfCallsMatchesTheModel) {
       steps_of(rc::gen::element(kTake, kTake, kTake, kTakeBelow, kExtend, kGiveBack, kGiveBack,
                                 kGiveBack, kTrim, kDiscard, kGrow),
                rc::gen::element(Pool::kScanned, Pool::kPointerFree),
-               rc::gen::oneOf(between(1, 4), between(1, 24), between(1, kRegionPages + 64))));
+               rc::gen::oneOf(between(1, 4), between(1, 24), between(1, kChunkPages + 64))));
 }
 
 // Runs of up to 64 pages have hints of their own. A mistake at that edge shows only on a hole of

@@ -13,33 +13,33 @@ class PageModel {
   size_t page_count() const { return pages_.size(); }
   size_t touched_pages() const { return std::ranges::count(pages_, true, &Page::touched); }
 
-  void grow_to(size_t regions) {
-    pages_.resize(std::max(pages_.size(), regions * kRegionPages));
+  void grow_to(size_t chunks) {
+    pages_.resize(std::max(pages_.size(), chunks * kChunkPages));
     pages_[kNoPage].owner = Pool::kScanned;
   }
 
   // For each page, how many the pool could take from there on. Ends with a 0.
   std::vector<size_t> free_lengths(Pool pool) const {
-    std::vector<bool> has_rival(pages_.size() / kRegionPages);
+    std::vector<bool> has_rival(pages_.size() / kChunkPages);
     for (size_t page = 0; page < pages_.size(); ++page) {
-      if (pages_[page].owner.value_or(pool) != pool) has_rival[page / kRegionPages] = true;
+      if (pages_[page].owner.value_or(pool) != pool) has_rival[page / kChunkPages] = true;
     }
     std::vector<size_t> lengths(pages_.size() + 1);
     for (size_t page = pages_.size(); page-- > 0;) {
-      if (!pages_[page].owner && !has_rival[page / kRegionPages])
+      if (!pages_[page].owner && !has_rival[page / kChunkPages])
         lengths[page] = lengths[page + 1] + 1;
     }
     return lengths;
   }
 
-  size_t regions_needed(Pool pool, size_t count) const {
+  size_t chunks_needed(Pool pool, size_t count) const {
     const std::vector<size_t> lengths = free_lengths(pool);
     size_t top = pages_.size();
     while (lengths[top - 1] != 0) --top;
-    return (top + count + kRegionPages - 1) / kRegionPages;
+    return (top + count + kChunkPages - 1) / kChunkPages;
   }
 
-  PageRun take(Pool pool, size_t count, size_t limit) {
+  PageRange take(Pool pool, size_t count, size_t limit) {
     const std::vector<size_t> lengths = free_lengths(pool);
     for (size_t first = 0; first < std::min(limit, pages_.size()); ++first) {
       if (lengths[first] >= count) return take_at(pool, first, count);
@@ -47,20 +47,20 @@ class PageModel {
     return {};
   }
 
-  PageRun take_at(Pool pool, size_t first, size_t count) {
-    PageRun run{static_cast<PageIndex>(first), count, 0};
+  PageRange take_at(Pool pool, size_t first, size_t count) {
+    PageRange range{static_cast<PageIndex>(first), count, 0};
     for (size_t i = 0; i < count; ++i) {
-      if (pages_[first + i].touched) run.dirty = i + 1;
+      if (pages_[first + i].touched) range.dirty = i + 1;
       pages_[first + i] = {pool, true};
     }
-    return run;
+    return range;
   }
 
   void mark_idle() {
     for (Page& page : pages_) page.idle = page.touched && !page.owner;
   }
 
-  PageRun take_idle(Pool pool, size_t from, size_t alignment) {
+  PageRange take_idle(Pool pool, size_t from, size_t alignment) {
     const std::vector<size_t> lengths = free_lengths(pool);
     const auto suits = [&](size_t first) {
       return lengths[first] != 0 && std::all_of(&pages_[first], &pages_[first] + alignment,
@@ -70,7 +70,7 @@ class PageModel {
     while (begin < pages_.size() && !suits(begin)) begin += alignment;
     if (begin >= pages_.size()) return {};
     size_t end = begin + alignment;
-    while (end % kRegionPages != 0 && suits(end)) end += alignment;
+    while (end % kChunkPages != 0 && suits(end)) end += alignment;
     return take_at(pool, begin, end - begin);
   }
 
@@ -78,8 +78,8 @@ class PageModel {
     for (size_t i = 0; i < count; ++i) pages_[first + i].owner.reset();
   }
 
-  void note_discarded(const PageRun& run) {
-    for (size_t page = run.first; page < run.end(); ++page) pages_[page].touched = false;
+  void note_discarded(const PageRange& range) {
+    for (size_t page = range.first; page < range.end(); ++page) pages_[page].touched = false;
   }
 
  private:

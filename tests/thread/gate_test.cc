@@ -42,7 +42,7 @@ TEST(Gate, NoThreadIsInsideWhileItIsClosed) {
 
 // A thread raises its flag before it sees that the gate is closed, and may be stopped in between.
 TEST(Gate, ClosesAgainWhileAThreadIsSuspendedOnTheThreshold) {
-  std::atomic<Record*> suspended = nullptr;
+  std::atomic<Member*> suspended = nullptr;
   const std::jthread thread([&](const std::stop_token& stop) {
     attach();
     suspended = current();
@@ -56,7 +56,7 @@ TEST(Gate, ClosesAgainWhileAThreadIsSuspendedOnTheThreshold) {
   open_gate();
 
   close_gate();
-  EXPECT_NE(snapshot_of(suspended.load()->handle), nullptr);
+  EXPECT_NE(whereabouts_of(suspended.load()->handle), nullptr);
   open_gate();
   suspended.load()->busy = 0;
   resume_all();
@@ -64,18 +64,18 @@ TEST(Gate, ClosesAgainWhileAThreadIsSuspendedOnTheThreshold) {
 }
 
 TEST(Registry, AThreadLeavesWhenItExits) {
-  static Record* exited = nullptr;
-  Record* enrolled = nullptr;
+  static Member* exited = nullptr;
+  Member* enrolled = nullptr;
   std::thread([&] {
     EXPECT_EQ(current(), nullptr);
     enrolled = enroll();
     EXPECT_EQ(enroll(), enrolled);
-    enrolled->on_exit = [](Record& record) { exited = &record; };
+    enrolled->on_exit = [](Member& member) { exited = &member; };
   }).join();
   EXPECT_EQ(exited, enrolled);
   const Locked locked(registry_lock());
-  for (const Record* record = first_record(); record != nullptr; record = record->next)
-    EXPECT_NE(record, enrolled);
+  for (const Member* member = first_member(); member != nullptr; member = member->next)
+    EXPECT_NE(member, enrolled);
 }
 
 // Rule "foreign locks".

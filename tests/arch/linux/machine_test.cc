@@ -38,7 +38,7 @@ TEST(Machine, ARangeWithAHoleIsNotFullOfSmallPages) {
   std::thread([&] {
     WriteProtection protection;
     ASSERT_STREQ(protection.open(), nullptr);
-    protection.stop_watching();
+    protection.uncover_all();
     const auto look = [&] {
       answers += protection.is_full_of_small_pages(begin, begin + kPages * page) ? 'y' : 'n';
     };

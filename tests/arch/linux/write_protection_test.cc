@@ -30,7 +30,7 @@ TEST(WriteProtection, ReportsEachWrittenPageOnce) {
   const uintptr_t end = begin + kPages * page;
   const char* refusal = nullptr;
   std::vector<std::vector<size_t>> scans;
-  bool scans_unwatched = true;
+  bool scans_uncovered = true;
   bool sees_programs_descriptors = true;
   std::thread([&] {
     WriteProtection protection;
@@ -42,8 +42,8 @@ TEST(WriteProtection, ReportsEachWrittenPageOnce) {
         for (; from < to; from += page) scans.back().push_back((from - begin) / page);
       });
     };
-    scans_unwatched = scan();
-    protection.watch(begin, end);
+    scans_uncovered = scan();
+    protection.cover(begin, end);
     for (size_t i = 0; i < kPages; ++i) memory[i * page] = 1;
     scan();
     for (size_t i = 1; i < kPages; i += 2) memory[i * page] = 2;
@@ -56,7 +56,7 @@ TEST(WriteProtection, ReportsEachWrittenPageOnce) {
   unmap_memory(memory, kPages * page);
   ASSERT_STREQ(refusal, nullptr);
 
-  EXPECT_FALSE(sees_programs_descriptors || scans_unwatched);
+  EXPECT_FALSE(sees_programs_descriptors || scans_uncovered);
   std::vector<size_t> odd;
   for (size_t i = 1; i < kPages; i += 2) odd.push_back(i);
   EXPECT_EQ(scans[1].size(), kPages);

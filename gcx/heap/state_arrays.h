@@ -11,7 +11,7 @@ namespace dgcx::gcx {
 // Allocates the spans' state arrays as offsets into their area. Packing them keeps the marker's
 // working set at one byte for each block. An array is all vacant when it is freed, and so when it
 // is handed out. Not thread-safe.
-class StatePool {
+class StateArrays {
  public:
   size_t allocate(size_t bytes, uint8_t* area) {
     size_t& head = free_list(bytes);

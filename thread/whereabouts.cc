@@ -1,4 +1,4 @@
-#include "thread/snapshot.h"
+#include "thread/whereabouts.h"
 
 #include <csignal>
 #include <cstddef>
@@ -42,14 +42,14 @@ DGCX_READS_ANY_MEMORY std::optional<Stacks> stacks_if_on(const stack_t& alternat
 
 }  // namespace
 
-Snapshot snapshot_from(uintptr_t here) {
+Whereabouts whereabouts_from(uintptr_t here) {
   stack_t alternate{};
   sigaltstack(nullptr, &alternate);
   const std::optional<Stacks> both = stacks_if_on(alternate, here);
-  return both ? Snapshot{both->own_top, here, both->alternate_end} : Snapshot{here};
+  return both ? Whereabouts{both->own_top, here, both->alternate_end} : Whereabouts{here};
 }
 
-Snapshot snapshot_in_handler(uintptr_t here, const ucontext_t& interrupted) {
+Whereabouts whereabouts_in_handler(uintptr_t here, const ucontext_t& interrupted) {
   if (const std::optional<Stacks> both = stacks_if_on(interrupted.uc_stack, here))
     return {both->own_top, here, both->alternate_end};
   const uintptr_t top = arch::stack_pointer_in(interrupted);

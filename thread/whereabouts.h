@@ -8,9 +8,9 @@
 namespace dgcx::thread {
 
 // For a thread that has put its registers on its stack above `here`.
-Snapshot snapshot_from(uintptr_t here);
+Whereabouts whereabouts_from(uintptr_t here);
 
 // For a signal handler whose frame is above `here`.
-Snapshot snapshot_in_handler(uintptr_t here, const ucontext_t& interrupted);
+Whereabouts whereabouts_in_handler(uintptr_t here, const ucontext_t& interrupted);
 
 }  // namespace dgcx::thread
