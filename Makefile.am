@@ -21,8 +21,9 @@ partsdir = $(pkglibdir)
 parts_DATA = $(link_parts)
 CLEANFILES = $(link_parts)
 
-# Compiling is mostly parsing the standard headers, so the largest sets of sources are each compiled
-# as one unit, in which private names must differ. This writes it from its prerequisites.
+# A release build compiles the collector as one unit, so that calls between its files can be inlined,
+# and the tools as another, since that is mostly parsing the standard headers. Private names must
+# differ within each. This writes a unit from its prerequisites.
 write_unit = $(AM_V_GEN)$(MKDIR_P) units && printf '\043include "%s"\n' $(filter %.cc,$^) >$@
 CLEANFILES += units/*.cc
 

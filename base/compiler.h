@@ -2,6 +2,8 @@
 
 #include <cstdint>
 
+#include "config.h"
+
 // Everything is built with hidden visibility. This marks the few names that leave the library.
 #define DGCX_EXPORT extern "C" __attribute__((visibility("default")))
 
@@ -14,6 +16,9 @@
 #define DGCX_READS_ANY_MEMORY __attribute__((no_sanitize("address", "thread")))
 
 namespace dgcx {
+
+// From `configure --enable-checks`.
+inline constexpr bool kIsCheckedBuild = DGCX_CHECKED != 0;
 
 // AddressSanitizer's red zones make a stack frame several times as large.
 #ifdef __SANITIZE_ADDRESS__

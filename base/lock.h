@@ -1,30 +1,34 @@
 #pragma once
 
-#include "base/compiler.h"
 #include "base/futex.h"
+#include "base/lock_order.h"
 
 namespace dgcx {
-
-// For rule "foreign locks".
-inline DGCX_THREAD_LOCAL uint8_t t_locks_held = 0;
 
 // A mutex that spins briefly and then sleeps. It has no destructor and no owner, so it can be a
 // global and can be released in the child of a fork.
 class Lock {
  public:
+  explicit constexpr Lock(Rank rank) : rank_(rank) {}
+
+  Rank rank() const { return rank_; }
+
   bool try_lock() {
     uint32_t expected = kFree;
     // Acquire: pairs with unlock(), or this thread could read what the last holder replaced.
     if (!state_.compare_exchange_strong(expected, kHeld, std::memory_order_acquire)) return false;
-    ++t_locks_held;
+    note_taken(rank_);
     return true;
   }
 
   void lock() {
+    expect_to_take(rank_);
     if (!try_lock()) lock_contended();
   }
 
   bool try_lock_for(Duration timeout) {
+    expect_to_take(rank_);
+    if (try_lock()) return true;
     const Duration deadline = now() + timeout;
     while (!try_lock_as_contended()) {
       if (!futex_wait_for(state_, kContended, deadline - now())) return false;
@@ -33,7 +37,7 @@ class Lock {
   }
 
   void unlock() {
-    --t_locks_held;
+    note_released(rank_);
     if (state_.exchange(kFree, std::memory_order_release) == kContended) futex_wake(state_, 1);
   }
 
@@ -48,7 +52,7 @@ class Lock {
 
   bool try_lock_as_contended() {
     if (state_.exchange(kContended, std::memory_order_acquire) != kFree) return false;
-    ++t_locks_held;
+    note_taken(rank_);
     return true;
   }
 
@@ -58,6 +62,7 @@ class Lock {
   }
 
   Futex state_{kFree};
+  Rank rank_;
 };
 
 // Holds a lock for a scope. Exceptions skip destructors here, so call nothing that can throw.

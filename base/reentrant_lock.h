@@ -9,10 +9,10 @@ namespace dgcx {
 // A Lock that its holder may take again.
 class ReentrantLock {
  public:
+  explicit constexpr ReentrantLock(Rank rank) : lock_(rank) {}
+
   // Relaxed: only a thread's own store can make it see itself here.
   bool is_mine() const { return owner_.load(std::memory_order_relaxed) == pthread_self(); }
-  // For the holder.
-  unsigned depth() const { return depth_; }
 
   void lock() {
     if (!is_mine()) lock_.lock();
@@ -20,7 +20,7 @@ class ReentrantLock {
   }
 
   bool try_lock_for(Duration timeout) {
-    if (!is_mine() && !lock_.try_lock() && !lock_.try_lock_for(timeout)) return false;
+    if (!is_mine() && !lock_.try_lock_for(timeout)) return false;
     take();
     return true;
   }
@@ -30,6 +30,9 @@ class ReentrantLock {
     owner_.store({}, std::memory_order_relaxed);
     lock_.unlock();
   }
+
+  // For a holder that has stopped every thread that could want another lock. It may then take any.
+  void set_aside() const { note_released(lock_.rank()); }
 
  private:
   void take() {

@@ -39,7 +39,11 @@ dgcx_LDADD = liblaunch.la
 noinst_LTLIBRARIES += libcli.la
 libcli_la_CPPFLAGS = $(AM_CPPFLAGS) $(JSON_CFLAGS) $(REPORTS_CFLAGS)
 libcli_la_LIBADD = liblaunch.la libarch.la $(REPORTS_LIBS)
+if RELEASE
 nodist_libcli_la_SOURCES = units/cli.cc
+else
+libcli_la_SOURCES = $(cli_sources)
+endif
 
 toolsdir = $(pkglibdir)
 tools_PROGRAMS = dgcx-tools

@@ -53,7 +53,7 @@ bool register_factory() {
   const Entry entry{to_d(g_name), create_gc_object, nullptr};
   const size_t size = g_runtime.has_thread_hooks() ? sizeof entry : offsetof(Entry, thread_hook);
   Bytes& entries = *g_runtime.data<Bytes>(Symbol::kRegistry);
-  thread::expect_no_lock();
+  expect_to_take(Rank::kMalloc);
   auto* grown = static_cast<std::byte*>(std::realloc(entries.ptr, (entries.length + 1) * size));
   if (grown == nullptr) return false;
   std::memcpy(grown + entries.length * size, &entry, size);

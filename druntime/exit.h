@@ -8,8 +8,8 @@
 #include <atomic>
 #include <cstdlib>
 
+#include "base/lock_order.h"
 #include "gcx/turns.h"
-#include "thread/world.h"
 
 namespace dgcx::druntime {
 
@@ -39,7 +39,7 @@ class Exit {
 inline constinit Exit g_exit;
 
 inline void Exit::watch() {
-  thread::expect_no_lock();
+  expect_to_take(Rank::kMalloc);
   if (watchers_ < 2 && watchers_++ < 2) atexit([] { g_exit.thread_ = pthread_self(); });
 }
 

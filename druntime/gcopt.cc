@@ -10,12 +10,12 @@
 #include <cstring>
 
 #include "base/errno_guard.h"
+#include "base/lock_order.h"
 #include "base/mapping.h"
 #include "base/message.h"
 #include "base/text.h"
 #include "druntime/runtime.h"
 #include "gcx/statistics.h"
-#include "thread/world.h"
 
 namespace dgcx::druntime {
 namespace {
@@ -198,7 +198,7 @@ void print_gcopt_profile() {
   const gcx::Timings times = gcx::timings();
   const double total = in_milliseconds(times.total_time);
   const double longest = in_milliseconds(times.longest_pause);
-  thread::expect_no_lock();
+  expect_to_take(Rank::kStdio);
   printf("\tNumber of collections:  %zu\n", times.collections);
   printf("\tMax Pause Time:  %.0f milliseconds\n", longest);
   printf("\tGrand total GC time:  %.0f milliseconds\n", total);

@@ -59,7 +59,7 @@ struct LoadedRuntime {
 };
 
 // Guards the two maps. It is not held across calls into the loader, which has a lock of its own.
-constinit Lock g_lock;
+constinit Lock g_lock{Rank::kLoadedRuntimes};
 constinit AddressMap<void*> g_runtime_of_slot;
 constinit AddressMap<LoadedRuntime> g_runtimes;
 

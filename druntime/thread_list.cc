@@ -20,8 +20,17 @@ unsigned& suspend_depth() { return *g_runtime.data<unsigned>(Symbol::kSuspendDep
 
 // A recursive Mutex.
 void* list_lock() { return g_runtime.function<void*()>(Symbol::kListLock)(); }
-void lock_list() { g_runtime.function<void(void*)>(Symbol::kMonitorEnter)(list_lock()); }
-void unlock_list() { g_runtime.function<void(void*)>(Symbol::kMonitorExit)(list_lock()); }
+
+void lock_list() {
+  expect_to_take(Rank::kThreadList);
+  g_runtime.function<void(void*)>(Symbol::kMonitorEnter)(list_lock());
+  note_taken(Rank::kThreadList);
+}
+
+void unlock_list() {
+  note_released(Rank::kThreadList);
+  g_runtime.function<void(void*)>(Symbol::kMonitorExit)(list_lock());
+}
 
 void list_handles(FunctionRef<void(pthread_t)> visit) {
   RuntimeThread::for_each([&](RuntimeThread listed) { visit(listed.handle()); });

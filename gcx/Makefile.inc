@@ -1,6 +1,10 @@
 noinst_LTLIBRARIES += libgcx.la
 libgcx_la_CXXFLAGS = $(guest_cxxflags)
+if RELEASE
 nodist_libgcx_la_SOURCES = units/gcx.cc
+else
+libgcx_la_SOURCES = $(gcx_sources)
+endif
 units/gcx.cc: $(gcx_sources) gcx/Makefile.inc
 	$(write_unit)
 EXTRA_DIST += $(gcx_sources)

@@ -67,7 +67,7 @@ class ConcurrentMark {
   ptrdiff_t growth_at_start_ = 0;
   unsigned retreats_ = 0;
 
-  Lock round_lock_;  // Guards these, and the tracking.
+  Lock round_lock_{Rank::kRounds};  // Guards these, and the tracking.
   size_t next_chunk_ = 0;
   unsigned rounds_ = 0;
   size_t progress_at_round_start_ = 0;

@@ -18,7 +18,7 @@ size_t Finalizers::queue_dead_blocks(const Bitmap& among, Colour live, Marker& m
 
 template <typename Body>
 void Finalizers::as_finalizer(Body body) {
-  thread::expect_no_lock();
+  expect_to_take(Rank::kProgram);
   if (std::exchange(t_in_finalizer, true)) return body();
   are_pending_ = true;
   with_cleanup(

@@ -69,7 +69,7 @@ void after_fork_in_child() {
 }  // namespace
 
 bool watch_for_forks() {
-  thread::expect_no_lock();
+  expect_to_take(Rank::kMalloc);
   return g_fork_detector.open() &&
          pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child) == 0;
 }

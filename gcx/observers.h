@@ -4,9 +4,9 @@
 #include <utility>
 
 #include "base/clock.h"
+#include "base/lock_order.h"
 #include "base/mapped_vector.h"
 #include "gcx/turns.h"
-#include "thread/world.h"
 
 namespace dgcx::gcx {
 
@@ -64,7 +64,7 @@ class Observers {
   void notify(const CollectionEvent& event) {
     observers_.resize(std::remove(observers_.begin(), observers_.end(), Observer{}) -
                       observers_.begin());
-    thread::expect_no_lock();
+    expect_to_take(Rank::kProgram);
     t_in_observer = true;
     with_cleanup(
         [&, count = observers_.size()] {

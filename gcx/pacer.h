@@ -49,7 +49,7 @@ class Pacer {
   std::atomic<ptrdiff_t> allowance_{0};
   std::atomic<size_t> nursery_limit_{SIZE_MAX};
 
-  Lock lock_;
+  Lock lock_{Rank::kPacer};
   SizingSettings settings_;
   Schedule schedule_;
 };

@@ -1,9 +1,5 @@
 // The collector's parts in this process. None has a destructor, because programs allocate and
 // collect during and after exit().
-//
-// Lock order: a turn, g_collection_lock, the pacer's lock, the records' lock, the
-// gate (with the registry lock), the growth lock, the heap lock, the roots, the weak references,
-// the host's thread list.
 #pragma once
 
 #include <type_traits>
@@ -37,7 +33,7 @@ inline constinit Observers g_observers;
 inline constinit Host* g_host = nullptr;
 
 // Held for a pause, and for the accounts before and after it.
-inline constinit ReentrantLock g_collection_lock;
+inline constinit ReentrantLock g_collection_lock{Rank::kCollection};
 
 // Sets the collector up to serve `host`. False if there is no room for a heap. Threads may race to
 // do that. A later call may change the host and keep the heap, if no other thread is using that.

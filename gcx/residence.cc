@@ -27,7 +27,7 @@ constinit std::atomic<bool> g_unpinned{false};
 
 // Null in the main program, which cannot be opened by name and needs no pin.
 void* open_self(int flags) {
-  thread::expect_no_lock();
+  expect_to_take(Rank::kLoader);
   Dl_info self{};
   if (dladdr(&g_pin, &self) == 0) return nullptr;
   void* handle = dlopen(self.dli_fname, RTLD_LAZY | RTLD_NOLOAD | flags);

@@ -51,7 +51,7 @@ class Roots {
   void remove(Set& set, const void* address);
   int for_each(const Set& set, FunctionRef<int(void*, size_t)> visit);
 
-  Lock lock_;
+  Lock lock_{Rank::kRoots};
   Set roots_;
   Set ranges_;
 };

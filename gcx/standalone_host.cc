@@ -63,6 +63,7 @@ void suspend_attached_threads() {
     const Locked records(g_records.lock());
     const Quiescence quiescence;
     thread::suspend_all();
+    thread::leave_suspension_to_program();
   };
   g_turns.during([](Turns::Work work) { thread::with_loader_locked(work); }, suspend, [] {});
 }

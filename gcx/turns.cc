@@ -32,7 +32,7 @@ bool Turns::wait() {
   constexpr int kPatienceInNaps = 100;
   const uint32_t seen = count_;
   if (seen % 2 == 0 || t_has_turn) return true;
-  thread::expect_no_lock();
+  expect_to_take(Rank::kProgram);
   ++waiters_;
   size_t progress = 0;
   for (int naps = 0; count_ == seen && lost_at_.load(kAnyOrder) != progress_.load(kAnyOrder);) {

@@ -47,7 +47,7 @@ class WeakReferences {
   void clear_listed(const void* block);
   void clear_list(uintptr_t block);
 
-  Lock lock_;
+  Lock lock_{Rank::kWeakReferences};
   AddressMap<WeakReference*> lists_;
   WeakReference* spare_ = nullptr;
   std::atomic<bool> in_use_{false};

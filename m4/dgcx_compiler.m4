@@ -29,4 +29,10 @@ AC_DEFUN([DGCX_COMPILER], [
   WARNING_FLAGS="-Wall -Wextra"
   AS_IF([test "$enable_werror" = yes], [WARNING_FLAGS="$WARNING_FLAGS -Werror"])
   AC_SUBST([WARNING_FLAGS])
+
+  AC_ARG_ENABLE([checks],
+    [AS_HELP_STRING([--enable-checks], [assert the order of locks, and compile each file alone])])
+  AS_IF([test "$enable_checks" = yes], [dgcx_checked=1], [dgcx_checked=0])
+  AC_DEFINE_UNQUOTED([DGCX_CHECKED], [$dgcx_checked], [1 in a checked build, or else 0.])
+  AM_CONDITIONAL([RELEASE], [test "$enable_checks" != yes])
 ])

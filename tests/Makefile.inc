@@ -16,16 +16,10 @@ gcx_tests = \
   tests/gcx/marking_test.cc tests/gcx/minor_test.cc tests/gcx/page_allocator_test.cc \
   tests/gcx/record_test.cc tests/gcx/scavenger_test.cc tests/gcx/schedule_test.cc \
   tests/gcx/size_class_test.cc tests/gcx/sizing_test.cc tests/gcx/tracked_fixture.h
-units/gcx_tests.cc: $(gcx_tests) tests/Makefile.inc
-	$(write_unit)
-EXTRA_DIST += $(gcx_tests)
 
 c_api_tests = \
   tests/c_api/api_test.cc tests/c_api/bait.h tests/c_api/masks_test.cc tests/c_api/roots_test.cc \
   tests/c_api/threads_test.cc tests/c_api/traces_test.cc tests/c_api/waits_test.cc
-units/c_api_tests.cc: $(c_api_tests) tests/Makefile.inc
-	$(write_unit)
-EXTRA_DIST += $(c_api_tests)
 
 if HAVE_GTEST
 check_LTLIBRARIES = libtest_support.la
@@ -48,7 +42,7 @@ tests_thread_test_LDADD = libtest_support.la libthread.la libarch.la libbase.la
 tests_thread_test_SOURCES = \
   tests/thread/gate_test.cc
 tests_gcx_test_LDADD = libtest_support.la $(collector_layers)
-nodist_tests_gcx_test_SOURCES = units/gcx_tests.cc
+tests_gcx_test_SOURCES = $(gcx_tests)
 tests_druntime_test_LDADD = libtest_support.la libfrontend.la libidentity.la $(collector_layers)
 tests_druntime_test_SOURCES = \
   tests/druntime/identity_test.cc
@@ -56,7 +50,7 @@ tests_druntime_test_SOURCES = \
 # The collector with its thread layer and libc wrappers, as a C program sees it.
 check_PROGRAMS += tests/c_api_test
 tests_c_api_test_LDADD = libtest_support.la parts/dgcx-waits.o libdgcx.a
-nodist_tests_c_api_test_SOURCES = units/c_api_tests.cc
+tests_c_api_test_SOURCES = $(c_api_tests)
 
 if WITH_CLI
 check_PROGRAMS += tests/cli_test

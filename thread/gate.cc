@@ -42,10 +42,15 @@ bool has_other_threads() {
 }  // namespace
 
 InsideGate::InsideGate(Member& self) : self_(self) {
+  expect_to_take(Rank::kGate);
   while (set_busy(self, 1)) wait_outside(self);
+  if (kIsCheckedBuild) note_taken(Rank::kGate);
 }
 
-InsideGate::~InsideGate() { leave(self_); }
+InsideGate::~InsideGate() {
+  if (kIsCheckedBuild) note_released(Rank::kGate);
+  leave(self_);
+}
 
 void close_gate() {
   DGCX_CHECK(current() == nullptr || current()->busy.load() == 0);

@@ -23,7 +23,7 @@ bool start_with_stack(size_t stack_size, pthread_t& thread, void* (*body)(void*)
 bool start_helper(pthread_t& thread, const char* name, void* (*body)(void*), void* argument) {
   constexpr size_t kSmallStack = 256 * kKiB;
   if (has_suspended_all()) return false;
-  expect_no_lock();
+  expect_to_take(Rank::kMalloc);
   const ErrnoGuard errno_guard;
   const arch::SignalsBlocked blocked;
   // The program's static TLS comes out of the stack, and may not fit in a small one.
@@ -34,7 +34,7 @@ bool start_helper(pthread_t& thread, const char* name, void* (*body)(void*), voi
 }
 
 void join_helper(pthread_t thread) {
-  expect_no_lock();
+  expect_to_take(Rank::kMalloc);
   pthread_join(thread, nullptr);
 }
 

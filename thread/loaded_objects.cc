@@ -63,7 +63,7 @@ std::optional<ptrdiff_t> static_block_offset(size_t module, size_t size) {
 LoadedObject object_at(uintptr_t address) {
   std::array<uint64_t, 16> unused;
   if (find_object != nullptr && find_object(address, unused.data()) != 0) return {};
-  expect_no_lock();
+  expect_to_take(Rank::kLoader);
   LoadedObject found{.segment = address};
   const auto search = [](dl_phdr_info* object, size_t /*size*/, void* context) {
     auto& result = *static_cast<LoadedObject*>(context);
@@ -85,7 +85,7 @@ void with_loader_locked(FunctionRef<void()> body) {
     (*static_cast<FunctionRef<void()>*>(context))();
     return 1;
   };
-  expect_no_lock();
+  expect_to_take(Rank::kLoader);
   dl_iterate_phdr(run, &body);
 }
 

@@ -5,12 +5,11 @@
 
 #include "base/mapping.h"
 #include "base/message.h"
-#include "thread/world.h"
 
 namespace dgcx::thread {
 namespace {
 
-constinit Lock g_lock;
+constinit Lock g_lock{Rank::kGate};
 Member* g_first = nullptr;
 Member* g_spare = nullptr;
 pthread_key_t g_exit_key;
@@ -59,7 +58,7 @@ Member* enroll() {
     if (g_first != nullptr) g_first->previous = member;
     g_first = t_current = member;
   }
-  expect_no_lock();  // This may call malloc.
+  expect_to_take(Rank::kMalloc);
   if (pthread_setspecific(g_exit_key, t_current) != 0) retire(*t_current);
   return t_current;
 }

@@ -16,7 +16,8 @@ extern "C" __attribute__((visibility("default"))) void* __libc_stack_end;
 namespace dgcx::thread {
 namespace {
 
-constinit ReentrantLock g_world_lock;  // Guards the rest, and is held throughout a suspension.
+constinit ReentrantLock g_world_lock{
+    Rank::kThreadList};  // Guards the rest, and is held throughout a suspension.
 Member* g_first_attached = nullptr;
 unsigned g_suspensions = 0;
 
@@ -26,7 +27,7 @@ void list_attached(FunctionRef<void(pthread_t)> visit) {
 
 // Returns the end of the calling thread's stack, or 0.
 uintptr_t find_own_stack(uintptr_t& limit) {
-  expect_no_lock();
+  expect_to_take(Rank::kMalloc);
   pthread_attr_t attributes;
   if (const int error = pthread_getattr_np(pthread_self(), &attributes)) {
     // For the first thread that call reads /proc, which may not be there.
@@ -106,6 +107,11 @@ void resume_all() {
 }
 
 bool has_suspended_all() { return g_world_lock.is_mine() && g_suspensions != 0; }
+
+void leave_suspension_to_program() {
+  DGCX_CHECK(has_suspended_all());
+  g_world_lock.set_aside();
+}
 
 void scan_stacks(uintptr_t own_stack_top, RangeVisitor visit) {
   DGCX_CHECK(has_suspended_all());

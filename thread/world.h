@@ -2,7 +2,6 @@
 #pragma once
 
 #include "base/function_ref.h"
-#include "base/message.h"
 #include "thread/registry.h"
 
 namespace dgcx::thread {
@@ -20,12 +19,10 @@ inline bool is_attached() { return current() != nullptr && current()->stack_end 
 void suspend_all();
 void resume_all();
 bool has_suspended_all();
+// For a suspension that lasts while the program runs. No stopped thread may hold a lock of dgcx's.
+void leave_suspension_to_program();
 
-// Rule "foreign locks". Before anything that may take a lock of libc's, or run the program's code.
-// Only a suspension that the program itself has asked for may be under way.
-inline void expect_no_lock() { DGCX_CHECK(t_locks_held == (has_suspended_all() ? 1 : 0)); }
-
-// Between those two. The caller's registers must be on its stack above `own_stack_top`.
+// While they are suspended. The caller's registers must be on its stack above `own_stack_top`.
 void scan_stacks(uintptr_t own_stack_top, RangeVisitor visit);
 void for_each_attached(FunctionRef<void(const Member&)> visit);
 

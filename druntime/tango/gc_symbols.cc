@@ -83,7 +83,7 @@ bool has_own_block(void* object) { return (gcx::find_at(object).attrs & kFinaliz
 void clear_all_for(void* /*context*/, void* object) { gcx::g_weak_references.clear_for(object); }
 
 // Any other object has an event for each. This keeps its monitor in place while one is detached.
-constinit Lock g_dispose_lock;
+constinit Lock g_dispose_lock{Rank::kDisposeEvents};
 
 void clear_one(void* handle, void* object) {
   const Locked locked(g_dispose_lock);

@@ -103,7 +103,7 @@ class Heap {
   void add_growth(ptrdiff_t bytes);
 
   SpanSupply supply_;
-  alignas(kCacheLineSize) Lock lock_;
+  alignas(kCacheLineSize) Lock lock_{Rank::kHeap};
   std::atomic<ptrdiff_t> growth_{0};
   std::atomic<size_t> quarantined_bytes_{0};
   size_t freed_bytes_ = 0;
@@ -114,7 +114,7 @@ class Heap {
   Headroom headroom_;
   MappedVector<const std::byte*> quarantine_;
 
-  Lock growth_lock_;
+  Lock growth_lock_{Rank::kGrowth};
   AddressSpace space_;
 };
 

@@ -51,7 +51,7 @@ class MarkingTeam {
   std::array<pthread_t, kMaxHelpers> helpers_{};
   unsigned helper_count_ = 0;
 
-  Lock spare_lock_;
+  Lock spare_lock_{Rank::kSpareMarkers};
   std::array<Marker*, kMaxHelpers + 1> spare_{};  // The lead is among them.
   unsigned spare_count_ = 0;
   unsigned lent_count_ = 0;

@@ -80,7 +80,7 @@ class SharedWork {
   void unlock_and_announce(int sleepers_to_wake);
   void update_wanted();
 
-  Lock lock_;  // Guards everything but the atomics.
+  Lock lock_{Rank::kBacklog};  // Guards everything but the atomics.
   MappedVector<Work> backlog_;
   size_t peak_backlog_size_ = 0;
   MarkTarget target_;

@@ -5,8 +5,8 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "base/lock_order.h"
 #include "gcx/record/file_pattern.h"
-#include "thread/world.h"
 
 namespace dgcx::gcx {
 namespace {
@@ -34,7 +34,7 @@ uint64_t module_generation() {
     *static_cast<uint64_t*>(result) = object->dlpi_adds;
     return 1;
   };
-  thread::expect_no_lock();
+  expect_to_take(Rank::kLoader);
   dl_iterate_phdr(read, &loads);
   return loads;
 }
@@ -64,7 +64,7 @@ void write_modules(RecordBuffer& out, FunctionRef<void(size_t, size_t)> note_tls
     (*static_cast<decltype(write)*>(context))(*object);
     return 0;
   };
-  thread::expect_no_lock();
+  expect_to_take(Rank::kLoader);
   dl_iterate_phdr(visit, &write);
 }
 

@@ -4,7 +4,7 @@
 
 #include <utility>
 
-#include "thread/world.h"
+#include "base/lock_order.h"
 
 namespace dgcx::gcx {
 
@@ -15,7 +15,7 @@ void CallStack::capture() {
     return self.count_ == self.frames_.size() ? _URC_END_OF_STACK : _URC_NO_REASON;
   };
   count_ = 0;
-  thread::expect_no_lock();
+  expect_to_take(Rank::kLoader);
   _Unwind_Backtrace(note_frame, this);
 }
 

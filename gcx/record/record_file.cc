@@ -12,12 +12,12 @@
 #include <utility>
 
 #include "base/errno_guard.h"
+#include "base/lock_order.h"
 #include "base/message.h"
 #include "base/output.h"
 #include "base/text.h"
 #include "config.h"
 #include "gcx/record/formats.h"
-#include "thread/world.h"
 
 namespace dgcx::gcx {
 namespace {
@@ -50,7 +50,7 @@ void join_run() {
     return;
   }
   snprintf(g_run.data(), g_run.size(), "%" PRIx64 "-%x", unix_nanoseconds(), getpid());
-  thread::expect_no_lock();
+  expect_to_take(Rank::kMalloc);
   setenv(format::kRunVariable, g_run.data(), 1);
 }
 

@@ -48,7 +48,7 @@ void Records::open_files() {
 void Records::wake() {
   if (thread::has_suspended_all() || is_awake_.exchange(true)) return;
   const ErrnoGuard errno_guard;
-  thread::expect_no_lock();
+  expect_to_take(Rank::kMalloc);
   // Registered this late, it runs before the runtime's destructors take the roots away.
   if (!std::exchange(has_exit_handler_, true)) atexit([] { g_records.end_program(); });
   if (options().snapshots) service_.start();

@@ -77,7 +77,7 @@ class Records {
   SnapshotService service_;
   RecordFile exit_snapshot_;
 
-  Lock lock_;
+  Lock lock_{Rank::kListener};
   const char* host_ = nullptr;
   bool has_opened_files_ = false;
   std::atomic<uint64_t> written_modules_{0};

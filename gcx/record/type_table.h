@@ -42,7 +42,7 @@ class TypeTable {
 
   // A key above a number, or 0. Relaxed: one word is all that a lookup reads.
   std::atomic<uint64_t>* slots_ = nullptr;
-  Lock lock_;  // Taken inside the gate, so that no pause or fork finds it held.
+  Lock lock_{Rank::kTypeNames};  // Taken inside the gate, so that no pause or fork finds it held.
   RecordBuffer names_;
   MappedVector<size_t> name_ends_;
 };

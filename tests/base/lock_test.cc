@@ -12,7 +12,7 @@ namespace dgcx {
 namespace {
 
 TEST(Lock, Excludes) {
-  Lock lock;
+  Lock lock(Rank::kHeap);
   size_t count = 0;
   {
     std::vector<std::jthread> threads(6);
@@ -29,16 +29,16 @@ TEST(Lock, Excludes) {
 }
 
 TEST(Lock, TimesOutAndKeepsErrno) {
-  Lock lock;
-  const Locked locked(lock);
+  Lock lock(Rank::kHeap);
+  std::thread([&] { lock.lock(); }).join();
   errno = EDOM;
   EXPECT_FALSE(lock.try_lock_for(std::chrono::milliseconds(1)));
   EXPECT_EQ(errno, EDOM);
 }
 
 TEST(Lock, SignalsDoNotPutTheTimeoutOff) {
-  Lock lock;
-  const Locked locked(lock);
+  Lock lock(Rank::kHeap);
+  std::thread([&] { lock.lock(); }).join();
   signal(SIGUSR1, [](int /*signal*/) {});
   const std::jthread pest([victim = pthread_self()](const std::stop_token& stop) {
     while (!stop.stop_requested()) {
@@ -49,16 +49,30 @@ TEST(Lock, SignalsDoNotPutTheTimeoutOff) {
   EXPECT_FALSE(lock.try_lock_for(std::chrono::milliseconds(500)));
 }
 
-TEST(Lock, AThreadCountsThoseThatItHolds) {
-  Lock first;
-  Lock second;
-  first.lock();
-  ASSERT_TRUE(second.try_lock());
-  EXPECT_FALSE(first.try_lock());
-  EXPECT_EQ(t_locks_held, 2);
-  first.unlock();
-  second.unlock();
-  EXPECT_EQ(t_locks_held, 0);
+// Rule "lock order".
+TEST(Lock, IsRefusedOutOfOrderInACheckedBuild) {
+  if (!kIsCheckedBuild) GTEST_SKIP() << "this is no checked build";
+  Lock early(Rank::kHeap);
+  Lock rival(Rank::kHeap);
+  Lock late(Rank::kRoots);
+  early.lock();
+  EXPECT_DEATH(rival.lock(), "is taken under one");
+  late.lock();
+  early.unlock();
+  EXPECT_DEATH(early.lock(), "is taken under one");
+  EXPECT_DEATH(early.try_lock_for({}), "is taken under one");
+  late.unlock();
+  const Locked in_order(early);
+}
+
+// Rule "foreign locks".
+TEST(Lock, RulesOutEveryForeignOneInEveryBuild) {
+  Lock first_of_dgcxs(Rank::kLoadedRuntimes);
+  for (const Rank foreign : {Rank::kProgram, Rank::kLoader, Rank::kStdio, Rank::kMalloc}) {
+    expect_to_take(foreign);
+    const Locked locked(first_of_dgcxs);
+    EXPECT_DEATH(expect_to_take(foreign), "is taken under one");
+  }
 }
 
 TEST(Unwind, CleansUpOnReturnAndOnThrow) {

@@ -53,6 +53,7 @@ TEST(Gate, ClosesAgainWhileAThreadIsSuspendedOnTheThreshold) {
   close_gate();
   suspended.load()->busy = 1;
   suspend_all();
+  leave_suspension_to_program();
   open_gate();
 
   close_gate();
@@ -82,9 +83,9 @@ TEST(Registry, AThreadLeavesWhenItExits) {
 TEST(ForeignLocks, AreRefusedUnderOneOfDgcxs) {
   const Locked locked(registry_lock());
   pthread_t helper{};
-  EXPECT_DEATH(start_helper(helper, "test", nullptr, nullptr), "t_locks_held");
-  EXPECT_DEATH(join_helper(helper), "t_locks_held");
-  EXPECT_DEATH(with_loader_locked([] {}), "t_locks_held");
+  EXPECT_DEATH(start_helper(helper, "test", nullptr, nullptr), "is taken under one");
+  EXPECT_DEATH(join_helper(helper), "is taken under one");
+  EXPECT_DEATH(with_loader_locked([] {}), "is taken under one");
 }
 
 TEST(Helper, RunsWithSignalsBlocked) {
