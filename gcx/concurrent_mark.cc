@@ -1,7 +1,6 @@
 #include "gcx/concurrent_mark.h"
 
 #include "gcx/cycle.h"
-#include "thread/helper.h"
 
 namespace dgcx::gcx {
 namespace {
@@ -48,7 +47,7 @@ void ConcurrentMark::assist(size_t bytes) {
   // Others may hold all the work, as on a long list. Waiting for them is as good as helping, but
   // the program may have suspended them.
   int naps = 20;
-  if (has_sleepers_.load(std::memory_order_relaxed)) wake_threads();
+  if (bell_.has_sleepers()) wake_threads();
   while (slices != 0 && naps != 0) {
     const size_t seen = progress_.load(std::memory_order_relaxed);
     {
@@ -125,46 +124,17 @@ bool ConcurrentMark::advance_round(Marker& marker) {
 void ConcurrentMark::serve() {
   if (thread::enroll() == nullptr) return;
   for (;;) {
-    // Sequentially consistent: a wake-up after this load ends the wait below.
-    const uint32_t seen = wakeups_;
-    if (dismissed_) return;
-    if (phase() != Phase::kMarking || !g_pacer.is_enabled()) {
-      has_sleepers_ = true;
-      futex_wait(wakeups_, seen);
-    } else if (!step()) {
-      sleep_for(kNap);
-    }
+    bell_.wait_until([this] {
+      return threads_.is_ending() || (phase() == Phase::kMarking && g_pacer.is_enabled());
+    });
+    if (threads_.is_ending()) return;
+    if (!step()) sleep_for(kNap);
   }
-}
-
-void ConcurrentMark::recruit(unsigned threads) {
-  const auto body = [](void* self) -> void* {
-    static_cast<ConcurrentMark*>(self)->serve();
-    return nullptr;
-  };
-  while (thread_count_ < std::min<size_t>(threads, threads_.size()) &&
-         thread::start_helper(threads_[thread_count_], "dgcx-collect", body, this)) {
-    ++thread_count_;
-  }
-}
-
-void ConcurrentMark::dismiss() {
-  dismissed_ = true;
-  wake_threads();
-  while (thread_count_ != 0) thread::join_helper(threads_[--thread_count_]);
-  dismissed_ = false;
-}
-
-void ConcurrentMark::wake_threads() {
-  has_sleepers_ = false;
-  ++wakeups_;
-  futex_wake(wakeups_);
 }
 
 void ConcurrentMark::forget() {
   round_lock_.reset();
-  thread_count_ = 0;
-  has_sleepers_ = false;
+  threads_.forget();
   if (phase() != Phase::kOff) phase_ = Phase::kVoid;
 }
 

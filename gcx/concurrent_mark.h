@@ -10,10 +10,9 @@
 // that are ahead of them. Closing the gate therefore stops it, with all of its work in the backlog.
 #pragma once
 
-#include <pthread.h>
-
 #include "gcx/pause.h"
 #include "gcx/schedule.h"
+#include "thread/service.h"
 
 namespace dgcx::gcx {
 
@@ -39,9 +38,9 @@ class ConcurrentMark {
   void end(const Pause& pause, Phase phase = Phase::kOff);
 
   // The first two need the turn, and no lock. Without threads, assists do everything.
-  void recruit(unsigned threads);
-  void dismiss();
-  void wake_threads();
+  void recruit(unsigned threads) { threads_.staff(threads); }
+  void dismiss() { threads_.dismiss(); }
+  void wake_threads() { bell_.ring(); }
 
   // For a thread that is about to allocate this much. Takes time in proportion.
   void assist(size_t bytes);
@@ -77,11 +76,9 @@ class ConcurrentMark {
   alignas(kCacheLineSize) std::atomic<size_t> progress_{0};  // Bytes scanned.
   std::atomic<bool> needs_all_hands_{false};
 
-  std::array<pthread_t, 8> threads_{};
-  unsigned thread_count_ = 0;
-  Futex wakeups_{0};
-  std::atomic<bool> has_sleepers_{false};
-  std::atomic<bool> dismissed_{false};
+  Bell bell_;
+  thread::Service threads_{"dgcx-collect", bell_,
+                           thread::Service::job<&ConcurrentMark::serve>(*this)};
 };
 
 inline constinit ConcurrentMark g_concurrent;

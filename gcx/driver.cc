@@ -147,7 +147,7 @@ void start_markers_for(CycleKind kind) {
     if (kind != CycleKind::kFinalizeOnly) g_limits.refresh();
     helpers = helpers_for(kind);
   }
-  if (t_has_turn) g_markers.recruit(helpers);
+  if (t_has_turn) g_markers.helpers().staff(helpers);
 }
 
 void start_threads_after_pause() {

@@ -20,7 +20,7 @@ constinit std::atomic<bool> g_unpinned{false};
   g_concurrent.dismiss();
   g_tracking.dismiss();
   g_scavenger.dismiss();
-  g_markers.dismiss();
+  g_markers.helpers().dismiss();
   thread::remove_exit_callback();
   thread::remove_stop_handler();
 }

@@ -2,7 +2,6 @@
 
 #include <utility>
 
-#include "thread/helper.h"
 #include "thread/world.h"
 
 namespace dgcx::gcx {
@@ -20,35 +19,31 @@ constexpr Duration kGap = std::chrono::microseconds(20);
 
 bool Scavenger::is_needed_for(size_t spare_bytes) {
   if (spare_bytes < kManyBytes || !is_enabled_) return false;
-  uint32_t state = state_;
+  Stage stage = stage_;
   // A thread that is about to end either sees this change or has made it fail.
-  if (state == kRunning) state_.compare_exchange_strong(state, kAskedAgain);
-  return state == kOff && now() >= next_attempt_.load();
+  if (stage == kRunning) stage_.compare_exchange_strong(stage, kAskedAgain);
+  return stage == kOff && now() >= next_attempt_.load();
 }
 
 void Scavenger::start() {
   // A thread that is ending may need a lock of malloc's, which a suspended thread may hold.
-  uint32_t off = kOff;
-  if (thread::has_suspended_all() || !state_.compare_exchange_strong(off, kStarting)) return;
-  join();
-  const auto body = [](void* self) -> void* {
-    static_cast<Scavenger*>(self)->serve();
-    return nullptr;
-  };
-  is_joinable_ = thread::start_helper(thread_, "dgcx-scavenge", body, this);
-  if (!is_joinable_) next_attempt_ = now() + kPeriod;
-  state_ = is_joinable_ ? kRunning : kOff;
+  Stage off = kOff;
+  if (thread::has_suspended_all() || !stage_.compare_exchange_strong(off, kStarting)) return;
+  thread_.dismiss();  // The last one has ended by itself.
+  const bool has_started = thread_.staff(1);
+  if (!has_started) next_attempt_ = now() + kPeriod;
+  stage_ = has_started ? kRunning : kOff;
 }
 
 void Scavenger::serve() {
   was_quiet_ = false;
-  for (uint32_t seen = kRunning; seen != kDismissed;) {
-    const Duration end = now() + kPeriod;
-    while ((seen = state_) != kDismissed && now() < end) futex_wait_for(state_, seen, end - now());
-    if (seen == kDismissed) return;
-    if (seen == kAskedAgain && state_.compare_exchange_strong(seen, kRunning)) was_quiet_ = false;
-    seen = kRunning;
-    if (!scavenge() && state_.compare_exchange_strong(seen, kOff)) return;
+  for (;;) {
+    bell_.wait_until([this] { return thread_.is_ending(); }, now() + kPeriod);
+    if (thread_.is_ending()) return;
+    if (Stage asked = kAskedAgain; stage_.compare_exchange_strong(asked, kRunning))
+      was_quiet_ = false;
+    if (Stage running = kRunning; !scavenge() && stage_.compare_exchange_strong(running, kOff))
+      return;
   }
 }
 
@@ -65,7 +60,7 @@ bool Scavenger::scavenge() {
                             // Or a pause or a fork could find pages that are neither free nor in a
                             // span.
                             const Locked growing(heap_.growth_lock());
-                            return state_ != kDismissed && step();
+                            return !thread_.is_ending() && step();
                           });
   discarder_.mark_idle();
   taken_pages_ = taken_pages();
@@ -81,19 +76,13 @@ size_t Scavenger::taken_pages() const {
 }
 
 void Scavenger::dismiss() {
-  state_ = kDismissed;
-  futex_wake(state_);
-  join();
-  state_ = kOff;
+  thread_.dismiss();
+  stage_ = kOff;
 }
 
 void Scavenger::forget() {
-  state_ = kOff;
-  is_joinable_ = false;
-}
-
-void Scavenger::join() {
-  if (std::exchange(is_joinable_, false)) thread::join_helper(thread_);
+  thread_.forget();
+  stage_ = kOff;
 }
 
 }  // namespace dgcx::gcx

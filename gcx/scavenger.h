@@ -4,10 +4,9 @@
 // touches the heap only under the locks that a pause holds.
 #pragma once
 
-#include <pthread.h>
-
 #include "gcx/heap/discarder.h"
 #include "gcx/pacer.h"
+#include "thread/service.h"
 
 namespace dgcx::gcx {
 
@@ -33,20 +32,20 @@ class Scavenger {
   void forget();
 
  private:
-  enum : uint32_t { kOff, kStarting, kRunning, kAskedAgain, kDismissed };
+  enum class Stage : uint8_t { kOff, kStarting, kRunning, kAskedAgain };
+  using enum Stage;
 
   void serve();
-  void join();
   size_t taken_pages() const;
 
   Heap& heap_;
   Discarder& discarder_;
   const Pacer& pacer_;
   bool is_enabled_ = false;
-  Futex state_{kOff};
+  std::atomic<Stage> stage_{kOff};
   std::atomic<Duration> next_attempt_{};  // After the system has refused a thread.
-  pthread_t thread_{};
-  bool is_joinable_ = false;
+  Bell bell_;
+  thread::Service thread_{"dgcx-scavenge", bell_, thread::Service::job<&Scavenger::serve>(*this)};
   size_t taken_pages_ = 0;  // At the end of the last period.
   bool was_quiet_ = false;
 };

@@ -76,8 +76,8 @@ void print_summary(Host& host) {
           in_mebibytes(bytes.peak_heap));
   if (const size_t limit = g_limits.memory(); limit != SIZE_MAX)
     message("  soft limit: %.1f MiB resident", in_mebibytes(limit));
-  message("  marking threads: %u; mark stack overflow, peak %.1f MiB", g_markers.helper_count() + 1,
-          in_mebibytes(g_markers.peak_overflow_bytes()));
+  message("  marking threads: %u; mark stack overflow, peak %.1f MiB",
+          g_markers.helpers().size() + 1, in_mebibytes(g_markers.peak_overflow_bytes()));
 }
 
 size_t note_survivors(const Pause& /*pause*/, size_t bytes) {

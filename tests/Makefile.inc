@@ -40,7 +40,7 @@ tests_arch_test_SOURCES = \
   tests/arch/cpu/registers_test.cc tests/arch/linux/write_protection_test.cc
 tests_thread_test_LDADD = libtest_support.la libthread.la libarch.la libbase.la
 tests_thread_test_SOURCES = \
-  tests/thread/gate_test.cc
+  tests/thread/gate_test.cc tests/thread/service_test.cc
 tests_gcx_test_LDADD = libtest_support.la $(collector_layers)
 tests_gcx_test_SOURCES = $(gcx_tests)
 tests_druntime_test_LDADD = libtest_support.la libfrontend.la libidentity.la $(collector_layers)

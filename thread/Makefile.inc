@@ -2,9 +2,9 @@ noinst_LTLIBRARIES += libthread.la
 libthread_la_CXXFLAGS = $(guest_cxxflags)
 libthread_la_SOURCES = \
   thread/alibi.cc thread/alibi.h thread/errand_thread.cc thread/errand_thread.h thread/gate.cc \
-  thread/gate.h thread/helper.cc thread/helper.h thread/loaded_objects.cc thread/loaded_objects.h \
-  thread/presence.h thread/region.cc thread/region.h thread/registry.cc thread/registry.h \
-  thread/stop_signals.cc thread/stop_signals.h thread/stopper.cc thread/stopper.h \
+  thread/gate.h thread/loaded_objects.cc thread/loaded_objects.h thread/presence.h \
+  thread/region.cc thread/region.h thread/registry.cc thread/registry.h thread/service.cc \
+  thread/service.h thread/stop_signals.cc thread/stop_signals.h thread/stopper.cc thread/stopper.h \
   thread/straggler.cc thread/straggler.h thread/whereabouts.cc thread/whereabouts.h \
   thread/world.cc thread/world.h
 

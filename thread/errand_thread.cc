@@ -1,50 +1,35 @@
 #include "thread/errand_thread.h"
 
-#include <utility>
-
-#include "thread/helper.h"
-
 namespace dgcx::thread {
 
-bool ErrandThread::start(const char* name) {
-  join();
-  const auto body = [](void* self) -> void* {
-    static_cast<ErrandThread*>(self)->serve();
-    return nullptr;
-  };
-  state_ = kIdle;
-  started_ = start_helper(handle_, name, body, this);
-  return started_;
-}
-
 void ErrandThread::run(FunctionRef<void()> errand) {
-  post([](void* borrowed) { (*static_cast<FunctionRef<void()>*>(borrowed))(); }, &errand);
+  post(Service::job<&FunctionRef<void()>::operator()>(errand));
   wait_until_idle();
 }
 
-void ErrandThread::join() {
-  if (std::exchange(started_, false)) join_helper(handle_);
-}
-
-void ErrandThread::ask(State state, Errand* errand, void* argument) {
+void ErrandThread::post(Service::Job errand) {
   wait_until_idle();
   errand_ = errand;
-  argument_ = argument;
-  state_ = state;
-  futex_wake(state_);
+  has_errand_ = true;
+  bell_.ring();
 }
 
-void ErrandThread::wait_until_idle() const {
-  while (state_ == kAsked) futex_wait(state_, kAsked);
+void ErrandThread::forget() {
+  service_.forget();
+  has_errand_ = false;
+}
+
+void ErrandThread::wait_until_idle() {
+  bell_.wait_until([this] { return !has_errand_; });
 }
 
 void ErrandThread::serve() {
   for (;;) {
-    while (state_ == kIdle) futex_wait(state_, kIdle);
-    errand_(argument_);
-    if (state_ == kAskedLast) return;
-    state_ = kIdle;
-    futex_wake(state_);
+    bell_.wait_until([this] { return has_errand_ || service_.is_ending(); });
+    if (!has_errand_) return;
+    errand_.run(errand_.owner);
+    has_errand_ = false;
+    bell_.ring();
   }
 }
 

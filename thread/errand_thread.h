@@ -1,46 +1,35 @@
 #pragma once
 
-#include <pthread.h>
-
 #include "base/function_ref.h"
-#include "base/futex.h"
+#include "thread/service.h"
 
 namespace dgcx::thread {
 
-// A helper thread that runs functions for others, in order, and for one caller at a time. It is in
-// no registry, so it also answers while the world is stopped.
+// A service of one thread, which runs functions for others, in order and for one caller at a time.
+// It is in no registry, so it also answers while the world is stopped.
 class ErrandThread {
  public:
-  using Errand = void(void* argument);
-
-  // As start_helper().
-  bool start(const char* name);
-
-  bool is_serving() const { return started_ && state_ != kAskedLast; }
+  explicit constexpr ErrandThread(const char* name)
+      : service_(name, bell_, Service::job<&ErrandThread::serve>(*this)) {}
 
   // Returns once the thread has run it.
   void run(FunctionRef<void()> errand);
-  // These wait only for the errands before. After the second the thread ends.
-  void post(Errand* errand, void* argument) { ask(kAsked, errand, argument); }
-  void post_last(Errand* errand, void* argument) { ask(kAskedLast, errand, argument); }
-  // After post_last().
-  void join();
+  // Waits only for the errands before. This one is run even if the thread is then asked to end.
+  void post(Service::Job errand);
 
+  Service& service() { return service_; }
   // In the child of a fork.
-  void forget() { started_ = false; }
+  void forget();
 
  private:
-  enum State : uint32_t { kIdle, kAsked, kAskedLast };
-
-  void ask(State state, Errand* errand, void* argument);
-  void wait_until_idle() const;
+  void wait_until_idle();
   void serve();
 
-  Futex state_{kIdle};  // Sequentially consistent. A change publishes the errand, or its results.
-  Errand* errand_ = nullptr;
-  void* argument_ = nullptr;
-  pthread_t handle_{};
-  bool started_ = false;
+  Bell bell_;
+  Service service_;
+  Service::Job errand_{};
+  // Sequentially consistent, as the bell is. A change publishes the errand, or its results.
+  std::atomic<bool> has_errand_{false};
 };
 
 }  // namespace dgcx::thread

@@ -101,8 +101,8 @@ void Marker::drain_as_lead() {
   } while (depth_ != 0);
 }
 
-void Marker::serve_as_helper() {
-  while ((depth_ = shared_.take_as_helper({stack_.data(), kMaxRoots})) != 0) {
+void Marker::serve_as_helper(FunctionRef<bool()> is_dismissed) {
+  while ((depth_ = shared_.take_as_helper({stack_.data(), kMaxRoots}, is_dismissed)) != 0) {
     drain();
     shared_.add_totals(take_totals());
     shared_.finish_work();

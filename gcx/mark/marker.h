@@ -44,8 +44,7 @@ class Marker {
 
   // Returns when no marker has work left.
   void drain_as_lead();
-  // Returns when the helpers are dismissed.
-  void serve_as_helper();
+  void serve_as_helper(FunctionRef<bool()> is_dismissed);
 
   // For a concurrent mark. Scans about this many bytes from the backlog, and returns how many it
   // did. Like hand_over(), it leaves the rest of this marker's work there.

@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "base/mapping.h"
-#include "thread/helper.h"
 
 namespace dgcx::gcx {
 
@@ -19,28 +18,15 @@ Marker* MarkingTeam::new_marker() {
   return memory == nullptr ? nullptr : new (memory) Marker(shared_);
 }
 
-void MarkingTeam::recruit(unsigned helpers) {
-  const auto serve = [](void* marker) -> void* {
-    static_cast<Marker*>(marker)->serve_as_helper();
-    unmap_memory(marker, sizeof(Marker));
-    return nullptr;
-  };
-  for (; helper_count_ < std::min(helpers, kMaxHelpers); ++helper_count_) {
-    Marker* marker = new_marker();
-    if (marker == nullptr) return;
-    if (!thread::start_helper(helpers_[helper_count_], "dgcx-mark", serve, marker))
-      return unmap_memory(marker, sizeof(Marker));
-  }
-}
-
-void MarkingTeam::dismiss() {
-  shared_.set_dismissed(true);
-  while (helper_count_ != 0) thread::join_helper(helpers_[--helper_count_]);
-  shared_.set_dismissed(false);
+void MarkingTeam::help() {
+  Marker* marker = new_marker();
+  if (marker == nullptr) return;
+  marker->serve_as_helper([this] { return helpers_.is_ending(); });
+  unmap_memory(marker, sizeof(Marker));
 }
 
 void MarkingTeam::begin(const MarkTarget& target, bool in_parallel) {
-  shared_.begin(target, in_parallel && helper_count_ != 0);
+  shared_.begin(target, in_parallel && helpers_.size() != 0);
 }
 
 MarkTotals MarkingTeam::drain() {
@@ -86,7 +72,7 @@ void MarkingTeam::drop_work() {
 
 void MarkingTeam::forget_helpers() {
   shared_.forget_helpers();
-  helper_count_ = 0;
+  helpers_.forget();
   // Any marker may have been lent, and left halfway through a slice.
   spare_lock_.reset();
   lent_count_ = 0;

@@ -1,8 +1,7 @@
 #pragma once
 
-#include <pthread.h>
-
 #include "gcx/mark/marker.h"
+#include "thread/service.h"
 
 namespace dgcx::gcx {
 
@@ -10,15 +9,10 @@ namespace dgcx::gcx {
 // any may borrow a marker for a slice of a concurrent mark.
 class MarkingTeam {
  public:
-  static constexpr unsigned kMaxHelpers = 15;  // Memory bandwidth runs out before this.
-
   bool open();
 
-  // Starts helpers until there are this many, or the system refuses. Not with the world stopped.
-  void recruit(unsigned helpers);
-  // Ends them all.
-  void dismiss();
-  unsigned helper_count() const { return helper_count_; }
+  // Each has a marker, and takes part in any mark that is begun in parallel.
+  thread::Service& helpers() { return helpers_; }
 
   void begin(const MarkTarget& target, bool in_parallel);
   // Takes the roots.
@@ -44,15 +38,16 @@ class MarkingTeam {
 
  private:
   Marker* new_marker();
+  void help();
   void rescan_marked_blocks();
 
   SharedWork shared_;
   Marker* lead_ = nullptr;
-  std::array<pthread_t, kMaxHelpers> helpers_{};
-  unsigned helper_count_ = 0;
+  thread::Service helpers_{"dgcx-mark", shared_.bell(),
+                           thread::Service::job<&MarkingTeam::help>(*this)};
 
   Lock spare_lock_{Rank::kSpareMarkers};
-  std::array<Marker*, kMaxHelpers + 1> spare_{};  // The lead is among them.
+  std::array<Marker*, thread::Service::kMostThreads + 1> spare_{};  // The lead is among them.
   unsigned spare_count_ = 0;
   unsigned lent_count_ = 0;
 };

@@ -40,14 +40,14 @@ bool SharedWork::put(std::span<const Work> work) {
 size_t SharedWork::take_as_lead(std::span<Work> room) {
   lock_.lock();
   lead_is_waiting_ = true;
-  while (backlog_.empty() && busy_helpers_ != 0) wait_for_event();
+  wait_until([this] { return !backlog_.empty() || busy_helpers_ == 0; });
   lead_is_waiting_ = false;
   return take(room, waiting_ + 1);
 }
 
-size_t SharedWork::take_as_helper(std::span<Work> room) {
+size_t SharedWork::take_as_helper(std::span<Work> room, FunctionRef<bool()> is_dismissed) {
   lock_.lock();
-  while (!has_work_for_helpers() && !dismissed_) wait_for_event();
+  wait_until([&] { return has_work_for_helpers() || is_dismissed(); });
   if (!has_work_for_helpers()) return take({}, 1);
   ++busy_helpers_;
   return take(room, waiting_ + 1);
@@ -75,18 +75,11 @@ void SharedWork::finish_work() {
   lock_.unlock();
 }
 
-void SharedWork::set_dismissed(bool dismissed) {
-  lock_.lock();
-  dismissed_ = dismissed;
-  unlock_and_announce(INT_MAX);
-}
-
 void SharedWork::forget_helpers() {
   lock_.reset();
   backlog_ = {};  // It may have been growing.
   busy_helpers_ = 0;
   waiting_ = 0;
-  sleepers_ = 0;
 }
 
 // A pass that overflows a sixteenth of the heap has marked an eighth of it, so rescans are few.
@@ -109,26 +102,21 @@ size_t SharedWork::take(std::span<Work> room, size_t takers) {
 }
 
 // Needs the lock, and releases it meanwhile.
-void SharedWork::wait_for_event() {
+void SharedWork::wait_until(FunctionRef<bool()> condition) {
   constexpr int kPolls = 50'000;  // Tens of microseconds: a busy marker shares within that time.
-  const uint32_t seen = events_.load();
-  ++waiting_;
-  update_wanted();
-  lock_.unlock();
-  if (!spin_until([&] { return events_.load(std::memory_order_relaxed) != seen; }, kPolls)) {
-    // Sequentially consistent, as in unlock_and_announce(), or each side could miss the other.
-    ++sleepers_;
-    futex_wait(events_, seen);
-    --sleepers_;
+  for (Bell::Ticket ticket = bell_.ticket(); !condition(); ticket = bell_.ticket()) {
+    ++waiting_;
+    update_wanted();
+    lock_.unlock();
+    if (!spin_until([&] { return bell_.has_rung_since(ticket); }, kPolls)) bell_.wait(ticket);
+    lock_.lock();
+    --waiting_;
   }
-  lock_.lock();
-  --waiting_;
 }
 
 void SharedWork::unlock_and_announce(int sleepers_to_wake) {
   lock_.unlock();
-  ++events_;
-  if (sleepers_to_wake != 0 && sleepers_ != 0) futex_wake(events_, sleepers_to_wake);
+  bell_.ring(sleepers_to_wake);
 }
 
 void SharedWork::update_wanted() {

@@ -8,6 +8,8 @@
 
 #include <span>
 
+#include "base/bell.h"
+#include "base/function_ref.h"
 #include "base/lock.h"
 #include "base/mapped_vector.h"
 #include "gcx/heap/span_table.h"
@@ -56,9 +58,10 @@ class SharedWork {
   bool put(std::span<const Work> work);
 
   // Each waits for work, fills the start of `room` and returns the count. The lead gets 0 once
-  // marking is over. A helper reports back with finish_work() when it has run dry.
+  // marking is over, and a helper once it is dismissed. A helper reports back with finish_work()
+  // when it has run dry.
   size_t take_as_lead(std::span<Work> room);
-  size_t take_as_helper(std::span<Work> room);
+  size_t take_as_helper(std::span<Work> room, FunctionRef<bool()> is_dismissed);
   // As for a helper, but does not wait.
   size_t take_for_slice(std::span<Work> room);
   void finish_work();
@@ -66,8 +69,8 @@ class SharedWork {
   // Whether there is no work, here or with a helper or slice.
   bool is_idle();
 
-  // While set, take_as_helper() returns 0.
-  void set_dismissed(bool dismissed);
+  // Rings when there may be work, or marking may be over.
+  constexpr Bell& bell() { return bell_; }
 
   // In the child of a fork, which has no helpers.
   void forget_helpers();
@@ -76,7 +79,7 @@ class SharedWork {
   size_t backlog_limit() const;
   bool has_work_for_helpers() const { return !backlog_.empty() && !target_.is_concurrent; }
   size_t take(std::span<Work> room, size_t takers);
-  void wait_for_event();
+  void wait_until(FunctionRef<bool()> condition);
   void unlock_and_announce(int sleepers_to_wake);
   void update_wanted();
 
@@ -89,10 +92,8 @@ class SharedWork {
   unsigned waiting_ = 0;
   bool lead_is_waiting_ = false;
   bool wake_helpers_ = false;
-  bool dismissed_ = false;
 
-  alignas(kCacheLineSize) Futex events_{0};
-  std::atomic<unsigned> sleepers_{0};
+  alignas(kCacheLineSize) Bell bell_;
   alignas(kCacheLineSize) std::atomic<bool> wanted_{false};  // Only a hint, hence relaxed.
 };
 

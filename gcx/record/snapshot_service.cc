@@ -11,7 +11,6 @@
 #include "gcx/record/formats.h"
 #include "gcx/record/snapshot.h"
 #include "gcx/residence.h"
-#include "thread/helper.h"
 #include "thread/stopper.h"
 
 // System calls are made directly, since sanitizers and preloaded libraries assume one table.
@@ -55,10 +54,11 @@ int receive_file(int connection) {
 void SnapshotService::start() {
   visitor_mask_ = mask_for_visitors();
   int error = EAGAIN;
-  if (listener_.start("dgcx-snapshots")) {
+  if (listener_.service().staff(1)) {
     pin_code_for_good();
     listener_.run([&] { error = listen(); });
-    listener_.post_last([](void* self) { static_cast<SnapshotService*>(self)->serve(); }, this);
+    listener_.post(thread::Service::job<&SnapshotService::serve>(*this));
+    listener_.service().ask_to_end();
   }
   if (error != 0) message("cannot listen for `dgcx heap`: %s", describe_error(error));
 }
@@ -108,22 +108,21 @@ int SnapshotService::send_visitor(int file) {
   struct Visit {
     const sigset_t& mask;
     int file;
-    int error;
-  } visit{visitor_mask_, file, ENOTSUP};
-  const auto body = [](void* argument) -> void* {
-    auto& own = *static_cast<Visit*>(argument);
-    pthread_sigmask(SIG_SETMASK, &own.mask, nullptr);
-    if (g_host->admit_visitor()) own.error = write_snapshot_to(own.file);
-    return nullptr;
-  };
+    int error = EAGAIN;
+
+    void run() {
+      pthread_sigmask(SIG_SETMASK, &mask, nullptr);
+      error = g_host->admit_visitor() ? write_snapshot_to(file) : ENOTSUP;
+    }
+  } visit{visitor_mask_, file};
   has_visitor_ = 1;
-  pthread_t visitor{};
   if (is_closed_) {
     visit.error = ESRCH;
-  } else if (thread::start_helper(visitor, "dgcx-visitor", body, &visit)) {
-    thread::join_helper(visitor);
   } else {
-    visit.error = EAGAIN;
+    Bell bell;
+    thread::Service visitor("dgcx-visitor", bell, thread::Service::job<&Visit::run>(visit));
+    visitor.staff(1);
+    visitor.dismiss();
   }
   has_visitor_ = 0;
   futex_wake(has_visitor_);

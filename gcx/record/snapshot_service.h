@@ -31,7 +31,7 @@ class SnapshotService {
   int send_visitor(int file);
   void serve();
 
-  thread::ErrandThread listener_;
+  thread::ErrandThread listener_{"dgcx-snapshots"};
   int socket_ = 0;
   sigset_t visitor_mask_{};
   // Sequentially consistent: each side sets one and then reads the other.

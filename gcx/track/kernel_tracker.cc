@@ -12,7 +12,7 @@
 namespace dgcx::gcx {
 
 const char* KernelTracker::start() {
-  if (!keeper_.start("dgcx-track")) return "a thread could not be started";
+  if (!keeper_.service().staff(1)) return "a thread could not be started";
   const char* refusal = nullptr;
   keeper_.run([&] {
     covered_ = {};
@@ -24,20 +24,20 @@ const char* KernelTracker::start() {
 
 void KernelTracker::stop(Range heap) {
   keeper_.run([&] { covered_ = heap; });
-  keeper_.post_last(
-      [](void* argument) {
-        auto& self = *static_cast<KernelTracker*>(argument);
-        self.protection_.uncover_all();
-        // A write to an armed huge page has split it.
-        if (arch::huge_pages() == arch::HugePages::kAllowed) {
-          for (uintptr_t at = self.covered_.begin; at < self.covered_.end; at += kChunkSize) {
-            if (self.protection_.is_full_of_small_pages(at, at + kChunkSize))
-              restore_huge_page(at, kChunkSize);
-          }
-        }
-        self.protection_.close();
-      },
-      this);
+  keeper_.post(thread::Service::job<&KernelTracker::wind_up>(*this));
+  keeper_.service().ask_to_end();
+}
+
+void KernelTracker::wind_up() {
+  protection_.uncover_all();
+  // A write to an armed huge page has split it.
+  if (arch::huge_pages() == arch::HugePages::kAllowed) {
+    for (uintptr_t at = covered_.begin; at < covered_.end; at += kChunkSize) {
+      if (protection_.is_full_of_small_pages(at, at + kChunkSize))
+        restore_huge_page(at, kChunkSize);
+    }
+  }
+  protection_.close();
 }
 
 bool KernelTracker::take_written(Range heap, std::span<const Range> parts,
@@ -58,20 +58,19 @@ const char* KernelTracker::blind_spot() {
   arch::UnseenWriters writers;
   const auto survey = [&, caller = gettid()] { writers = arch::UnseenWriters::survey(caller); };
   // The program's own table of descriptors may be full.
-  keeper_.is_serving() ? keeper_.run(survey) : survey();
+  keeper_.service().is_staffed() ? keeper_.run(survey) : survey();
   return writers.reason();
 }
 
 void KernelTracker::relax() {
-  keeper_.post(
-      [](void* argument) {
-        // In pieces, since each call keeps the program from mapping memory.
-        constexpr size_t kPiece = 16 * kMiB;
-        const auto& self = *static_cast<KernelTracker*>(argument);
-        for (uintptr_t at = self.covered_.begin; at < self.covered_.end; at += kPiece)
-          self.protection_.disarm(at, std::min(at + kPiece, self.covered_.end));
-      },
-      this);
+  keeper_.post(thread::Service::job<&KernelTracker::disarm_all>(*this));
+}
+
+void KernelTracker::disarm_all() {
+  // In pieces, since each call keeps the program from mapping memory.
+  constexpr size_t kPiece = 16 * kMiB;
+  for (uintptr_t at = covered_.begin; at < covered_.end; at += kPiece)
+    protection_.disarm(at, std::min(at + kPiece, covered_.end));
 }
 
 void KernelTracker::forget() {

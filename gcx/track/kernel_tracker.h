@@ -15,10 +15,13 @@ class KernelTracker final : public WriteTracker {
   const char* blind_spot() override;
   void relax() override;
   void forget() override;
-  void join() override { keeper_.join(); }
+  void join() override { keeper_.service().dismiss(); }
 
  private:
-  thread::ErrandThread keeper_;
+  void wind_up();
+  void disarm_all();
+
+  thread::ErrandThread keeper_{"dgcx-track"};
   // Only the keeper uses the rest.
   arch::WriteProtection protection_;
   Range covered_;

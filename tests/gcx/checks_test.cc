@@ -28,7 +28,7 @@ class Verifying : public Checking {
  protected:
   void SetUp() override {
     Checking::SetUp();
-    g_markers.dismiss();  // A death test wants one thread.
+    g_markers.helpers().dismiss();  // A death test wants one thread.
     g_checks.verify = true;
   }
 

@@ -84,7 +84,7 @@ class TrackedTest : public CollectorTest {
   // A death test wants one thread.
   static void end_threads() {
     g_concurrent.dismiss();
-    g_markers.dismiss();
+    g_markers.helpers().dismiss();
   }
 
   // Returns whether it was minor.

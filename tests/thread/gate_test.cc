@@ -2,13 +2,9 @@
 
 #include <gtest/gtest.h>
 
-#include <csignal>
-#include <future>
 #include <thread>
 #include <vector>
 
-#include "thread/helper.h"
-#include "thread/loaded_objects.h"
 #include "thread/stopper.h"
 #include "thread/world.h"
 
@@ -77,29 +73,6 @@ TEST(Registry, AThreadLeavesWhenItExits) {
   const Locked locked(registry_lock());
   for (const Member* member = first_member(); member != nullptr; member = member->next)
     EXPECT_NE(member, enrolled);
-}
-
-// Rule "foreign locks".
-TEST(ForeignLocks, AreRefusedUnderOneOfDgcxs) {
-  const Locked locked(registry_lock());
-  pthread_t helper{};
-  EXPECT_DEATH(start_helper(helper, "test", nullptr, nullptr), "is taken under one");
-  EXPECT_DEATH(join_helper(helper), "is taken under one");
-  EXPECT_DEATH(with_loader_locked([] {}), "is taken under one");
-}
-
-TEST(Helper, RunsWithSignalsBlocked) {
-  static std::promise<bool> blocked;
-  const auto body = [](void* /*argument*/) -> void* {
-    sigset_t mask;
-    pthread_sigmask(SIG_SETMASK, nullptr, &mask);
-    blocked.set_value(sigismember(&mask, SIGINT) == 1 && sigismember(&mask, SIGRTMIN) == 1);
-    return nullptr;
-  };
-  pthread_t helper{};
-  ASSERT_TRUE(start_helper(helper, "test", body, nullptr));
-  pthread_join(helper, nullptr);
-  EXPECT_TRUE(blocked.get_future().get());
 }
 
 }  // namespace

@@ -1,0 +1,70 @@
+#include "thread/service.h"
+
+#include <algorithm>
+
+#include "arch/linux/signals.h"
+#include "base/errno_guard.h"
+#include "base/lock_order.h"
+#include "base/math.h"
+#include "thread/world.h"
+
+namespace dgcx::thread {
+namespace {
+
+// A stack size of 0 asks for the default.
+bool start_with_stack(size_t stack_size, pthread_t& thread, Service::Job& job) {
+  const auto run = [](void* argument) -> void* {
+    const auto& own = *static_cast<const Service::Job*>(argument);
+    own.run(own.owner);
+    return nullptr;
+  };
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  if (stack_size != 0) pthread_attr_setstacksize(&attributes, stack_size);
+  const bool started = pthread_create(&thread, &attributes, run, &job) == 0;
+  pthread_attr_destroy(&attributes);
+  return started;
+}
+
+}  // namespace
+
+bool Service::staff(unsigned threads) {
+  // A suspended thread may hold a lock of malloc's.
+  if (has_suspended_all()) return is_staffed();
+  if (is_ending()) dismiss();
+  while (size_ < std::min(threads, kMostThreads) && start_thread()) ++size_;
+  return is_staffed();
+}
+
+bool Service::start_thread() {
+  constexpr size_t kSmallStack = 256 * kKiB;
+  expect_to_take(Rank::kMalloc);
+  const ErrnoGuard errno_guard;
+  const arch::SignalsBlocked blocked;
+  pthread_t& thread = threads_[size_];
+  // The program's static TLS comes out of the stack, and may not fit in a small one.
+  if (!start_with_stack(kSmallStack, thread, job_) && !start_with_stack(0, thread, job_))
+    return false;
+  pthread_setname_np(thread, name_);
+  return true;
+}
+
+void Service::ask_to_end() {
+  is_ending_ = true;
+  bell_.ring();
+}
+
+void Service::dismiss() {
+  expect_to_take(Rank::kMalloc);
+  ask_to_end();
+  while (size_ != 0) pthread_join(threads_[--size_], nullptr);
+  is_ending_ = false;
+}
+
+void Service::forget() {
+  size_ = 0;
+  is_ending_ = false;
+  bell_.forget_sleepers();
+}
+
+}  // namespace dgcx::thread
