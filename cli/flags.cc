@@ -8,7 +8,7 @@
 #include "cli/failure.h"
 #include "cli/installation.h"
 #include "config.h"
-#include "druntime/symbols.h"
+#include "druntime/d/symbols.h"
 
 namespace dgcx::cli {
 namespace {

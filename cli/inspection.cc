@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "base/elf_file.h"
-#include "druntime/runtime_file.h"
+#include "druntime/d/runtime_file.h"
 
 // NOLINTNEXTLINE(bugprone-reserved-identifier): the linker's name for this program's ELF header.
 extern "C" const ElfW(Ehdr) __ehdr_start;

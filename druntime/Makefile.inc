@@ -2,30 +2,32 @@
 noinst_LTLIBRARIES += libidentity.la
 libidentity_la_CXXFLAGS = $(guest_cxxflags)
 libidentity_la_SOURCES = \
-  druntime/identity.cc druntime/identity.h druntime/runtime_file.cc druntime/runtime_file.h \
-  druntime/symbols.h druntime/thread_layout.cc druntime/thread_layout.h
+  druntime/d/identity.cc druntime/d/identity.h druntime/d/runtime_file.cc \
+  druntime/d/runtime_file.h druntime/d/symbols.h druntime/d/thread_layout.cc \
+  druntime/d/thread_layout.h
 
 noinst_LTLIBRARIES += libfrontend.la
 # A BlkInfo that is stored through a vector register reaches the runtime several cycles later.
 libfrontend_la_CXXFLAGS = $(guest_cxxflags) -fno-tree-slp-vectorize
 libfrontend_la_SOURCES = \
-  druntime/abi.h druntime/allocators.cc druntime/allocators.h druntime/anchor.h druntime/arrays.cc \
-  druntime/arrays.h druntime/block_layout.h druntime/druntime_host.cc druntime/druntime_host.h \
-  druntime/exceptions.cc druntime/exceptions.h druntime/exit.h druntime/finalization.cc \
-  druntime/finalization.h druntime/gc_object.cc druntime/gc_object.h druntime/gcopt.cc \
-  druntime/gcopt.h druntime/libraries.cc druntime/libraries.h druntime/linked_symbols.cc \
-  druntime/methods.cc druntime/methods.h druntime/runtime.cc druntime/runtime.h \
-  druntime/runtime_thread.h \
-  druntime/thread_list.cc druntime/thread_list.h druntime/type_names.cc druntime/type_names.h \
-  druntime/vtable.cc druntime/vtable.h druntime/watched_allocators.h
+  druntime/common/abi.h druntime/common/anchor.h druntime/d/allocators.cc druntime/d/allocators.h \
+  druntime/d/arrays.cc druntime/d/arrays.h druntime/d/block_layout.h druntime/d/druntime_host.cc \
+  druntime/d/druntime_host.h druntime/d/exceptions.cc druntime/d/exceptions.h druntime/d/exit.h \
+  druntime/d/finalization.cc druntime/d/finalization.h druntime/d/gc_object.cc \
+  druntime/d/gc_object.h druntime/d/gcopt.cc druntime/d/gcopt.h druntime/d/libraries.cc \
+  druntime/d/libraries.h druntime/d/linked_symbols.cc druntime/d/methods.cc druntime/d/methods.h \
+  druntime/d/runtime.cc druntime/d/runtime.h druntime/d/runtime_thread.h druntime/d/thread_list.cc \
+  druntime/d/thread_list.h druntime/d/type_names.cc druntime/d/type_names.h druntime/d/vtable.cc \
+  druntime/d/vtable.h druntime/d/watched_allocators.h
 
 # The ways in: through the runtime's registry or the C API, and each ABI under its own names.
 noinst_LTLIBRARIES += libstartup.la libphobos.la libtango.la
 libstartup_la_CXXFLAGS = $(guest_cxxflags)
 libstartup_la_SOURCES = \
-  druntime/adoption.cc druntime/adoption.h druntime/c/c_api.cc druntime/c/c_host.cc \
-  druntime/c/c_host.h druntime/environment.cc druntime/environment.h druntime/hidden_runtime.cc \
-  druntime/hidden_runtime.h druntime/startup.cc druntime/startup.h
+  druntime/c/c_api.cc druntime/c/c_host.cc druntime/c/c_host.h druntime/d/adoption.cc \
+  druntime/d/adoption.h druntime/d/environment.cc druntime/d/environment.h \
+  druntime/d/hidden_runtime.cc druntime/d/hidden_runtime.h druntime/d/startup.cc \
+  druntime/d/startup.h
 libphobos_la_CXXFLAGS = $(guest_cxxflags)
 libphobos_la_SOURCES = \
   druntime/phobos/gc_symbols.cc druntime/phobos/session.cc druntime/phobos/session.h \
@@ -38,7 +40,7 @@ libtango_la_SOURCES = \
 # Not for the archive, where it would clash with a static runtime.
 noinst_LTLIBRARIES += libpreload.la
 libpreload_la_CXXFLAGS = $(guest_cxxflags)
-libpreload_la_SOURCES = druntime/preload.cc
+libpreload_la_SOURCES = druntime/d/preload.cc
 
 collector_layers = libgcx.la libthread.la libarch.la libbase.la
 druntime_layers = libfrontend.la libidentity.la $(collector_layers)

@@ -10,12 +10,13 @@ check_PROGRAMS =
 TESTS = $(check_PROGRAMS)
 
 gcx_tests = \
-  tests/gcx/allocation_test.cc tests/gcx/answers_test.cc tests/gcx/checks_test.cc \
-  tests/gcx/collection_test.cc tests/gcx/collector_fixture.h tests/gcx/concurrent_test.cc \
-  tests/gcx/finalizers_test.cc tests/gcx/fork_test.cc \
-  tests/gcx/marking_test.cc tests/gcx/minor_test.cc tests/gcx/page_allocator_test.cc \
-  tests/gcx/record_test.cc tests/gcx/scavenger_test.cc tests/gcx/schedule_test.cc \
-  tests/gcx/size_class_test.cc tests/gcx/sizing_test.cc tests/gcx/tracked_fixture.h
+  tests/gcx/alloc/allocation_test.cc tests/gcx/alloc/answers_test.cc \
+  tests/gcx/check/checks_test.cc tests/gcx/collector_fixture.h tests/gcx/cycle/collection_test.cc \
+  tests/gcx/cycle/concurrent_test.cc tests/gcx/cycle/minor_test.cc \
+  tests/gcx/footprint/scavenger_test.cc tests/gcx/heap/page_allocator_test.cc \
+  tests/gcx/heap/size_class_test.cc tests/gcx/mark/marking_test.cc \
+  tests/gcx/policy/schedule_test.cc tests/gcx/policy/sizing_test.cc tests/gcx/process/fork_test.cc \
+  tests/gcx/roots/finalizers_test.cc tests/gcx/tracked_fixture.h tests/record/record_test.cc
 
 c_api_tests = \
   tests/c_api/api_test.cc tests/c_api/bait.h tests/c_api/masks_test.cc tests/c_api/roots_test.cc \
@@ -32,12 +33,13 @@ AM_CPPFLAGS += $(GTEST_CFLAGS)
 check_PROGRAMS += tests/base_test tests/arch_test tests/thread_test tests/gcx_test tests/druntime_test
 tests_base_test_LDADD = libtest_support.la libbase.la
 tests_base_test_SOURCES = \
-  tests/base/containers_test.cc tests/base/lock_test.cc tests/base/options_test.cc \
-  tests/base/files_test.cc
+  tests/base/containers_test.cc tests/base/files_test.cc tests/base/lock_test.cc \
+  tests/base/options_test.cc
 tests_arch_test_LDADD = libtest_support.la libarch.la libbase.la
 tests_arch_test_SOURCES = \
-  tests/arch/linux/cgroup_test.cc tests/arch/linux/machine_test.cc tests/arch/cpu/range_filter_test.cc \
-  tests/arch/cpu/registers_test.cc tests/arch/linux/write_protection_test.cc
+  tests/arch/cpu/range_filter_test.cc tests/arch/cpu/registers_test.cc \
+  tests/arch/linux/cgroup_test.cc tests/arch/linux/machine_test.cc \
+  tests/arch/linux/write_protection_test.cc
 tests_thread_test_LDADD = libtest_support.la libthread.la libarch.la libbase.la
 tests_thread_test_SOURCES = \
   tests/thread/gate_test.cc tests/thread/service_test.cc
@@ -45,7 +47,7 @@ tests_gcx_test_LDADD = libtest_support.la $(collector_layers)
 tests_gcx_test_SOURCES = $(gcx_tests)
 tests_druntime_test_LDADD = libtest_support.la libfrontend.la libidentity.la $(collector_layers)
 tests_druntime_test_SOURCES = \
-  tests/druntime/identity_test.cc
+  tests/druntime/d/identity_test.cc
 
 # The collector with its thread layer and libc wrappers, as a C program sees it.
 check_PROGRAMS += tests/c_api_test

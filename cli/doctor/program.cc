@@ -5,7 +5,7 @@
 #include "cli/doctor/finding.h"
 #include "cli/launch.h"
 #include "cli/symbols/binary.h"
-#include "druntime/runtime_file.h"
+#include "druntime/d/runtime_file.h"
 
 namespace dgcx::cli {
 namespace {

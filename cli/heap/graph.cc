@@ -12,7 +12,7 @@ namespace {
 
 using gcx::format::Item;
 
-// The packed part of a snapshot. See gcx/record/heap_graph.h.
+// The packed part of a snapshot. See record/heap_graph.h.
 class GraphReader {
  public:
   GraphReader(RecordReader& file, Graph& graph, RootNames& root_names, const TypeNames& types,

@@ -9,7 +9,7 @@
 #include "cli/heap/retention.h"
 #include "cli/records/recorded_run.h"
 #include "cli/text.h"
-#include "gcx/record/formats.h"
+#include "record/formats.h"
 
 namespace dgcx::cli {
 namespace {

@@ -6,7 +6,7 @@
 
 #include "cli/records/destination.h"
 #include "cli/records/output_file.h"
-#include "gcx/record/formats.h"
+#include "record/formats.h"
 
 namespace dgcx::cli {
 namespace {

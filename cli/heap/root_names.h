@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/symbols/modules.h"
-#include "gcx/record/formats.h"
+#include "record/formats.h"
 
 namespace dgcx::cli {
 

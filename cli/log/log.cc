@@ -1,6 +1,6 @@
 #include "cli/log/log.h"
 
-#include "gcx/record/formats.h"
+#include "record/formats.h"
 
 namespace dgcx::cli {
 namespace {

@@ -5,7 +5,7 @@
 
 #include "cli/symbols/names.h"
 #include "cli/text.h"
-#include "gcx/record/formats.h"
+#include "record/formats.h"
 
 namespace dgcx::cli {
 namespace {

@@ -7,7 +7,7 @@
 #include "cli/records/output_file.h"
 #include "cli/records/recorded_run.h"
 #include "cli/text.h"
-#include "gcx/record/formats.h"
+#include "record/formats.h"
 
 namespace dgcx::cli {
 

@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "cli/descriptor.h"
-#include "gcx/record/formats.h"
+#include "record/formats.h"
 
 namespace dgcx::cli {
 namespace {

@@ -3,7 +3,7 @@
 #include <sys/stat.h>
 
 #include "cli/records/destination.h"
-#include "gcx/record/formats.h"
+#include "record/formats.h"
 
 namespace dgcx::cli {
 

@@ -4,7 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/text.h"
-#include "gcx/record/formats.h"
+#include "record/formats.h"
 
 namespace dgcx::cli {
 namespace {

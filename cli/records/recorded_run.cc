@@ -11,7 +11,7 @@
 #include "cli/records/destination.h"
 #include "cli/records/reader.h"
 #include "cli/text.h"
-#include "gcx/record/formats.h"
+#include "record/formats.h"
 
 namespace dgcx::cli {
 namespace {

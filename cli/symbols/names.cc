@@ -6,7 +6,7 @@
 #include <cstdlib>
 #include <memory>
 
-#include "gcx/record/formats.h"
+#include "record/formats.h"
 
 namespace dgcx::cli {
 namespace {

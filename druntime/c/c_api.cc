@@ -7,13 +7,13 @@
 #pragma GCC visibility pop
 
 #include "druntime/c/c_host.h"
-#include "gcx/allocation.h"
-#include "gcx/blocks.h"
-#include "gcx/collection.h"
-#include "gcx/record/snapshot.h"
-#include "gcx/record/watch.h"
-#include "gcx/standalone_host.h"
-#include "gcx/statistics.h"
+#include "druntime/common/standalone_host.h"
+#include "gcx/alloc/allocation.h"
+#include "gcx/alloc/blocks.h"
+#include "gcx/cycle/collection.h"
+#include "gcx/cycle/statistics.h"
+#include "record/snapshot.h"
+#include "record/watch.h"
 #include "thread/region.h"
 #include "thread/world.h"
 

@@ -1,9 +1,9 @@
 #include "druntime/c/c_host.h"
 
-#include "druntime/adoption.h"
-#include "druntime/startup.h"
-#include "gcx/process.h"
-#include "gcx/standalone_host.h"
+#include "druntime/common/standalone_host.h"
+#include "druntime/d/adoption.h"
+#include "druntime/d/startup.h"
+#include "gcx/process/process.h"
 
 namespace dgcx::druntime {
 namespace {

@@ -2,11 +2,11 @@
 // took some from here and some from the runtime would mix two heaps.
 
 #include "base/message.h"
-#include "druntime/anchor.h"
-#include "druntime/arrays.h"
-#include "druntime/methods.h"
+#include "druntime/common/anchor.h"
+#include "druntime/d/arrays.h"
+#include "druntime/d/methods.h"
+#include "druntime/d/watched_allocators.h"
 #include "druntime/phobos/session.h"
-#include "druntime/watched_allocators.h"
 
 using namespace dgcx::druntime;
 

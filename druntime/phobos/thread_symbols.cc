@@ -7,9 +7,9 @@
 
 #include "arch/cpu/registers.h"
 #include "base/message.h"
-#include "druntime/abi.h"
+#include "druntime/common/abi.h"
+#include "druntime/common/standalone_host.h"
 #include "druntime/phobos/session.h"
-#include "gcx/standalone_host.h"
 #include "thread/loaded_objects.h"
 
 using namespace dgcx;

@@ -5,14 +5,14 @@
 
 #include <cstring>
 
-#include "druntime/anchor.h"
+#include "druntime/common/anchor.h"
 #include "druntime/tango/tango_abi.h"
 #include "druntime/tango/tango_host.h"
-#include "gcx/allocation.h"
-#include "gcx/blocks.h"
-#include "gcx/collection.h"
-#include "gcx/record/records.h"
-#include "gcx/statistics.h"
+#include "gcx/alloc/allocation.h"
+#include "gcx/alloc/blocks.h"
+#include "gcx/cycle/collection.h"
+#include "gcx/cycle/statistics.h"
+#include "record/records.h"
 
 using namespace dgcx;
 using namespace dgcx::druntime;

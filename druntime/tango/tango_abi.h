@@ -1,7 +1,7 @@
 // Tango's types, and the functions of its runtime that a collector calls.
 #pragma once
 
-#include "druntime/abi.h"
+#include "druntime/common/abi.h"
 
 namespace dgcx::druntime::tango {
 

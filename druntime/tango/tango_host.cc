@@ -4,10 +4,10 @@
 
 #include "base/message.h"
 #include "base/options.h"
+#include "druntime/common/standalone_host.h"
 #include "druntime/tango/tango_abi.h"
-#include "gcx/process.h"
-#include "gcx/record/records.h"
-#include "gcx/standalone_host.h"
+#include "gcx/process/process.h"
+#include "record/records.h"
 #include "thread/region.h"
 #include "thread/world.h"
 

@@ -2,9 +2,9 @@
 
 #include "arch/cpu/registers.h"
 #include "base/message.h"
+#include "druntime/common/standalone_host.h"
 #include "druntime/tango/tango_abi.h"
 #include "druntime/tango/tango_host.h"
-#include "gcx/standalone_host.h"
 #include "thread/world.h"
 
 using namespace dgcx;

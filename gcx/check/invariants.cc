@@ -1,7 +1,7 @@
 #include "gcx/check/invariants.h"
 
 #include "base/message.h"
-#include "gcx/mutator.h"
+#include "gcx/mutator/mutator.h"
 
 namespace dgcx::gcx {
 namespace {

@@ -15,7 +15,7 @@
 #include <span>
 
 #include "base/mapped_vector.h"
-#include "gcx/check/shadow.h"
+#include "gcx/dirty/shadow.h"
 #include "gcx/mark/shared_work.h"
 
 namespace dgcx::gcx {

@@ -5,7 +5,7 @@
 #include <fstream>
 #include <sstream>
 
-#include "druntime/runtime_file.h"
+#include "druntime/d/runtime_file.h"
 #include "tests/support/seed.h"
 
 namespace dgcx::cli {

@@ -3,7 +3,7 @@
 #include <elf.h>
 
 #include "cli/inspection.h"
-#include "druntime/runtime_file.h"
+#include "druntime/d/runtime_file.h"
 #include "tests/fuzz/require.h"
 
 namespace dgcx::cli {

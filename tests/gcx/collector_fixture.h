@@ -5,9 +5,9 @@
 #include <functional>
 #include <vector>
 
-#include "gcx/allocation.h"
-#include "gcx/blocks.h"
-#include "gcx/collection.h"
+#include "gcx/alloc/allocation.h"
+#include "gcx/alloc/blocks.h"
+#include "gcx/cycle/collection.h"
 
 namespace dgcx::gcx {
 

@@ -4,9 +4,9 @@
 #include <map>
 
 #include "gcx/check/checks.h"
-#include "gcx/concurrent_mark.h"
-#include "gcx/driver.h"
-#include "gcx/statistics.h"
+#include "gcx/cycle/concurrent_mark.h"
+#include "gcx/cycle/driver.h"
+#include "gcx/cycle/statistics.h"
 #include "tests/gcx/collector_fixture.h"
 
 namespace dgcx::gcx {

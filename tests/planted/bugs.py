@@ -13,13 +13,13 @@ class Bug(NamedTuple):
 BUGS = [
     Bug(
         "a skipped root",
-        "gcx/roots.cc",
+        "gcx/roots/roots.cc",
         "root(pointer_to(entry.key));",
         "if (entry.key % 64 != 32) root(pointer_to(entry.key));",
     ),
     Bug(
         "a range that is a word short",
-        "gcx/roots.cc",
+        "gcx/roots/roots.cc",
         "end = entry.key + entry.value.size;",
         "end = entry.key + entry.value.size - 8;",
     ),
@@ -43,13 +43,13 @@ BUGS = [
     ),
     Bug(
         "the rest of a run is not kept",
-        "gcx/cycle.cc",
+        "gcx/cycle/cycle.cc",
         "  colour_reserved_blocks(target_.live);\n",
         "",
     ),
     Bug(
         "a dead object's referents are freed before its finalizer",
-        "gcx/finalizer_queue.cc",
+        "gcx/roots/finalizer_queue.cc",
         "mark_referents(first, queued, marker);",
         "mark_referents(first, queued & (queued - 1), marker);",
     ),
@@ -61,13 +61,13 @@ BUGS = [
     ),
     Bug(
         "a freed array stays in the runtime's cache",
-        "druntime/allocators.cc",
+        "druntime/d/allocators.cc",
         "return may_be_cached ? gcx::Reuse::kAfterNextPause : gcx::Reuse::kAtOnce;",
         "return may_be_cached ? gcx::Reuse::kAtOnce : gcx::Reuse::kAtOnce;",
     ),
     Bug(
         "a block that straddles a written page is not rescanned",
-        "gcx/track/rescan.cc",
+        "gcx/mark/rescan.cc",
         "if (state.colour() != live_) continue;",
         "if (state.colour() != live_ || base < range.begin) continue;",
     ),
@@ -79,7 +79,7 @@ BUGS = [
     ),
     Bug(
         "the last pause of a concurrent mark skips the roots",
-        "gcx/driver.cc",
+        "gcx/cycle/driver.cc",
         "if (!mark_from_roots(pause, stack_top, kPauseBudget / 2) && g_concurrent.may_retreat())",
         "if (stack_top == 1)",
     ),

@@ -1,0 +1,122 @@
+// The allocating methods of the GC interface. They are inline so that each entry in the vtable
+// holds the whole fast path: a table lookup, a TLS load and the clearing of a bit.
+#pragma once
+
+#include "druntime/d/block_layout.h"
+#include "druntime/d/runtime.h"
+#include "gcx/alloc/allocation.h"
+
+namespace dgcx::druntime {
+
+// What the slow paths take as `attrs`.
+inline constexpr uint32_t kRequestBits = gcx::kAllAttrs | kAlignmentBits;
+
+// From 2.111: pads the request, stores the metadata, and returns where the data starts.
+void* allocate_with_metadata(size_t size, uint32_t attrs, const TypeInfo* type,
+                             gcx::Contents contents);
+
+// A block that is not an array, or null if that takes more than the fast path.
+[[gnu::always_inline]] inline std::byte* try_allocate_plain(size_t size, uint32_t attrs) {
+  if (!gcx::ClassTable::covers(size)) [[unlikely]]
+    return nullptr;
+  return gcx::try_allocate(gcx::kClassOf[size], attrs);
+}
+
+// An array's block of at most 2048 bytes, with any used length. Its base is null on the same terms.
+[[gnu::always_inline]] inline Block try_allocate_array(size_t size, uint32_t attrs) {
+  if (size - 1 >= kMaxMediumArrayBlock) [[unlikely]]
+    return {};
+  const gcx::SizeClass size_class = kArrayClassOf[size];
+  return {gcx::try_allocate(size_class, attrs), gcx::kClassSizes[size_class], attrs};
+}
+
+inline bool is_struct_type(const TypeInfo* type) {
+  // An object's first word is its vtable, whose first word is its class.
+  return type != nullptr && **reinterpret_cast<void* const* const*>(type) ==
+                                g_runtime.symbols[Symbol::kStructInfoClass];
+}
+
+namespace gc {
+
+BlkInfo qalloc_slowly(size_t size, uint32_t attrs, const TypeInfo* type);
+
+[[gnu::always_inline]] inline BlkInfo qalloc(size_t size, uint32_t bits, const TypeInfo* type) {
+  const uint32_t attrs = bits & gcx::kAllAttrs;
+  if (may_hold_overaligned(size, attrs)) [[unlikely]]
+    return qalloc_slowly(size, attrs, type);
+  if ((attrs & kAppendable) != 0) {
+    if (const Block block = try_allocate_array(size, attrs)) [[likely]] {
+      // The used length is in these bytes, unless the block is finalizable and so zero already.
+      std::memset(block.end() - sizeof(uint16_t), 0, sizeof(uint16_t));
+      return block;
+    }
+  } else if (std::byte* base = try_allocate_plain(size, attrs)) [[likely]] {
+    return Block{base, gcx::kClassSizes[gcx::kClassOf[size]], attrs};
+  }
+  return qalloc_slowly(size, attrs, nullptr);
+}
+
+// Up to 2.110.
+void* malloc_slowly(size_t size, uint32_t attrs);
+void* calloc(size_t size, uint32_t bits, const TypeInfo* type);
+
+[[gnu::always_inline]] inline void* malloc(size_t size, uint32_t bits, const TypeInfo* /*type*/) {
+  const uint32_t attrs = bits & gcx::kAllAttrs;
+  if ((attrs & kAppendable) == 0) [[likely]] {
+    if (std::byte* base = try_allocate_plain(size, attrs)) [[likely]]
+      return base;
+  }
+  return malloc_slowly(size, attrs);
+}
+
+// From 2.111, where a struct is known by its TypeInfo and not by the caller's bits.
+void* calloc_with_metadata(size_t size, uint32_t bits, const TypeInfo* type);
+
+[[gnu::always_inline]] inline void* malloc_with_metadata(size_t size, uint32_t bits,
+                                                         const TypeInfo* type) {
+  const uint32_t attrs = bits & gcx::kAllAttrs & ~kStructFinal;
+  if ((attrs & kFinalize) == 0 || !is_struct_type(type)) [[likely]] {
+    if ((attrs & kAppendable) == 0) {
+      if (std::byte* base = try_allocate_plain(size, attrs)) [[likely]]
+        return base;
+    } else if (size - 1 < kMaxMediumArrayBlock && !may_be_overaligned(size)) {
+      if (const Block block = try_allocate_array(size + metadata_size(size, attrs), attrs))
+          [[likely]] {
+        ArrayBlock(block).start(size);
+        return block.base;
+      }
+    }
+  }
+  return allocate_with_metadata(size, attrs, type, gcx::Contents::kAny);
+}
+
+// From 2.113.
+[[gnu::always_inline]] inline void* aligning_malloc(size_t size, uint32_t bits,
+                                                    const TypeInfo* type) {
+  if (alignment_asked_by(bits) == 0) [[likely]]
+    return malloc_with_metadata(size, bits, type);
+  return allocate_with_metadata(size, bits & kRequestBits & ~kStructFinal, type,
+                                gcx::Contents::kAny);
+}
+
+[[gnu::always_inline]] inline BlkInfo aligning_qalloc(size_t size, uint32_t bits,
+                                                      const TypeInfo* type) {
+  if (alignment_asked_by(bits) == 0) [[likely]]
+    return qalloc(size, bits, type);
+  return qalloc_slowly(size, bits & kRequestBits, type);
+}
+
+void* realloc(void* base, size_t size, uint32_t bits, const TypeInfo* type);
+size_t extend(void* address, size_t least, size_t most, const TypeInfo* type);
+void free(void* base);
+
+}  // namespace gc
+
+// Rule "array cache". Up to 2.110 each thread caches the blocks of its arrays, and only a pause can
+// evict them. A stale entry would let an append write into a freed block's next owner.
+gcx::Reuse reuse_of(const Block& block);
+
+// A block's array bit is being cleared, but the runtime may still have it in its cache.
+void note_former_array();
+
+}  // namespace dgcx::druntime

@@ -1,0 +1,65 @@
+#include "druntime/d/arrays.h"
+
+#include "druntime/d/block_layout.h"
+#include "gcx/alloc/blocks.h"
+
+namespace dgcx::druntime::gc {
+namespace {
+
+bool is_array(const Block& block) { return (block.attrs & kAppendable) != 0; }
+
+// Returns the array's capacity from `slice` on, having grown its block if that was less than
+// `wanted`. Or 0, if the slice does not end where the array does, or the block cannot grow.
+size_t capacity_for(const Block& block, Bytes slice, size_t wanted) {
+  const ArrayBlock array(block);
+  const size_t offset = slice.ptr - array.data();
+  if (offset > array.capacity() || array.used() != offset + slice.length) return 0;
+  const size_t room = array.capacity() - offset;
+  if (wanted <= room) return room;
+  if (block.size <= gcx::kMaxClassSize) return 0;
+  const size_t new_size = gcx::extend(block.base, wanted - room, wanted - room);
+  return new_size == 0 ? 0 : room + new_size - block.size;
+}
+
+[[gnu::noinline]] bool grow_and_expand(Bytes slice, size_t new_used, bool atomic) {
+  const Block block = gcx::find(slice.ptr);
+  if (capacity_for(block, slice, new_used) == 0) return false;
+  const ArrayBlock array(block);
+  const size_t offset = slice.ptr - array.data();
+  return array.replace_used(offset + slice.length, offset + new_used, atomic);
+}
+
+}  // namespace
+
+Bytes get_array_used(void* address, bool /*atomic*/) {
+  const Block block = gcx::find(address);
+  if (!is_array(block)) return {};
+  return {ArrayBlock(block).used(), ArrayBlock(block).data()};
+}
+
+[[gnu::flatten]] bool expand_array_used(Bytes slice, size_t new_used, bool atomic) {
+  const Block block = gcx::find(slice.ptr);
+  if (!is_array(block) || new_used < slice.length) return false;
+  const ArrayBlock array(block);
+  const size_t offset = slice.ptr - array.data();
+  if (offset > array.capacity()) return false;
+  if (new_used > array.capacity() - offset)
+    return block.size > gcx::kMaxClassSize && grow_and_expand(slice, new_used, atomic);
+  return array.replace_used(offset + slice.length, offset + new_used, atomic);
+}
+
+size_t reserve_array_capacity(Bytes slice, size_t request, bool /*atomic*/) {
+  const Block block = gcx::find(slice.ptr);
+  return is_array(block) ? capacity_for(block, slice, request) : 0;
+}
+
+[[gnu::flatten]] bool shrink_array_used(Bytes slice, size_t existing_used, bool atomic) {
+  const Block block = gcx::find(slice.ptr);
+  if (!is_array(block) || existing_used < slice.length) return false;
+  const ArrayBlock array(block);
+  const size_t offset = slice.ptr - array.data();
+  return offset <= array.capacity() &&
+         array.replace_used(offset + existing_used, offset + slice.length, atomic);
+}
+
+}  // namespace dgcx::druntime::gc

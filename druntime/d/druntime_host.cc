@@ -1,0 +1,122 @@
+#include "druntime/d/druntime_host.h"
+
+#include <cstdio>
+
+#include "druntime/d/exit.h"
+#include "druntime/d/finalization.h"
+#include "druntime/d/gc_object.h"
+#include "druntime/d/gcopt.h"
+#include "druntime/d/libraries.h"
+#include "druntime/d/runtime_thread.h"
+#include "druntime/d/thread_list.h"
+#include "gcx/alloc/blocks.h"
+#include "gcx/mutator/pause.h"
+
+namespace dgcx::druntime {
+namespace {
+
+// Only the answer 0 evicts a block from a thread's array cache. An ending thread may just have
+// freed its cache, and what malloc() has written there must be left alone.
+int is_marked(void* context, void* block) {
+  constexpr int kNotInTheHeap = 2;
+  if (!gcx::g_heap.spans().map().covers(address_of(block))) return kNotInTheHeap;
+  return (*static_cast<const gcx::LivenessTest*>(context))(block) ? 1 : 0;
+}
+
+// Needs the collection lock, which keeps the runtime from shutting down.
+bool can_walk_threads() {
+  return !gc_object_has_ended() && uses_own_stopper() &&
+         *g_runtime.data<void*>(Symbol::kFirstThread) != nullptr;
+}
+
+bool is_known_to_runtime() { return !gc_object_has_ended() && g_runtime.this_thread() != nullptr; }
+
+// thread_scanAll() dereferences the calling thread's Thread, unless dgcx hides the list of threads.
+DGCX_THREAD_LOCAL bool t_is_visitor = false;
+
+class DruntimeHost final : public gcx::Host {
+ public:
+  gcx::Tuning tuning() override { return gcopt_tuning(); }
+
+  bool may_collect() override {
+    return (is_known_to_runtime() || (t_is_visitor && !gc_object_has_ended())) &&
+           !g_exit.forbids_collecting();
+  }
+
+  void stop_world() override { stop_runtime_threads(); }
+  void resume_world() override { resume_runtime_threads(); }
+
+  bool scans(const thread::Member& thread) override {
+    return &thread == thread::current() || is_stopped(thread.handle);
+  }
+
+  void scan_roots(uintptr_t stack_top, gcx::RangeVisitor visit) override {
+    scan_runtime_threads(stack_top, visit);
+  }
+
+  void for_each_thread(FunctionRef<void(const gcx::ThreadPlace&)> visit) override {
+    for_each_runtime_thread(visit);
+  }
+
+  bool admit_visitor() override {
+    auto* attach = g_runtime.function<void*()>(Symbol::kAttachThis);
+    if (gc_object_has_ended()) return false;
+    if (attach == nullptr) return t_is_visitor = uses_own_stopper() && knows_thread_locals();
+    attach();  // It allocates a Thread, so on_mutator_exit() will detach it.
+    return true;
+  }
+
+  void dismiss_visitor() override { t_is_visitor = false; }
+
+  void forget_dead_blocks(gcx::LivenessTest is_live) override {
+    if (g_runtime.collector_owns_metadata()) return;
+    evict_cached_arrays(make_delegate(&is_live, is_marked));
+  }
+
+  void finalize(const gcx::Block& block) override {
+    if (!RuntimeThread::is_in_use(block)) return druntime::finalize(block);
+    gcx::change_attrs(block.base, kFinalize, 0);  // For a later collection.
+  }
+
+  ExtraReference extra_reference() override { return druntime::extra_reference; }
+
+  bool admit_mutator() override {
+    if (uses_own_stopper()) thread::unmask_stop_signal();
+    g_exit.watch();
+    return true;
+  }
+
+  void on_mutator_exit() override {
+    const gcx::CollectionLocked locked;
+    if (is_known_to_runtime()) unlist_this_thread();
+  }
+
+  void before_fork() override {
+    holds_list_ = can_walk_threads();
+    if (holds_list_) lock_thread_list_for_fork();
+  }
+
+  bool after_fork(bool in_child) override {
+    return holds_list_ && unlock_thread_list_after_fork(in_child);
+  }
+
+  const char* description() override {
+    snprintf(description_, sizeof description_, "under %s with druntime %s",
+             g_runtime.compiler_name(), g_runtime.version_range());
+    return description_;
+  }
+
+  const char* stopper() override { return uses_own_stopper() ? "dgcx" : "the runtime"; }
+
+ private:
+  char description_[64] = {};
+  bool holds_list_ = false;
+};
+
+constinit DruntimeHost g_host;
+
+}  // namespace
+
+gcx::Host& druntime_host() { return g_host; }
+
+}  // namespace dgcx::druntime

@@ -1,0 +1,114 @@
+// Spells a type in D's mangling, from the fields of its TypeInfo. Its toString() would allocate.
+// The fields that this reads come first in their classes, and are the same in every runtime.
+
+#include "druntime/d/type_names.h"
+
+#include <charconv>
+
+#include "druntime/d/runtime.h"
+#include "gcx/alloc/blocks.h"
+
+namespace dgcx::druntime {
+namespace {
+
+using gcx::RecordBuffer;
+
+constexpr size_t kFirstField = 2 * kWordSize;
+
+template <typename T>
+const T& field(const TypeInfo* type, size_t offset) {
+  return *pointer_to<const T>(address_of(type) + offset);
+}
+
+const TypeInfo* inner(const TypeInfo* type, size_t index = 0) {
+  return field<const TypeInfo*>(type, kFirstField + index * kWordSize);
+}
+
+const ClassInfo& class_of(const TypeInfo* type) {
+  return **field<const ClassInfo* const*>(type, 0);
+}
+
+// "Struct" for a TypeInfo_Struct. A built-in type's is its mangling, as in TypeInfo_Aya.
+std::string_view kind_of(const TypeInfo* type) {
+  std::string_view name = from_d(class_of(type).name);
+  name.remove_prefix(name.rfind('_') + 1);
+  return name;
+}
+
+RecordBuffer& put_number(RecordBuffer& name, size_t number) {
+  std::array<char, 20> digits;
+  return name.put({digits.begin(), std::to_chars(digits.begin(), digits.end(), number).ptr});
+}
+
+// A name that is readable already goes in as one identifier.
+void put_named(RecordBuffer& name, std::string_view prefix, String readable) {
+  put_number(name.put(prefix), readable.length).put(from_d(readable));
+}
+
+void spell(RecordBuffer& name, const TypeInfo* type) {
+  constexpr std::array<std::pair<std::string_view, std::string_view>, 7> kPrefixes{
+      {{"Array", "A"},
+       {"Pointer", "P"},
+       {"Const", "x"},
+       {"Invariant", "y"},
+       {"Shared", "O"},
+       {"Inout", "Ng"},
+       {"Vector", "Nh"}}};
+  if (type == nullptr) return;
+  const std::string_view kind = kind_of(type);
+  const auto* prefix = std::ranges::find(kPrefixes, kind, [](auto entry) { return entry.first; });
+  if (prefix != kPrefixes.end()) {
+    spell(name.put(prefix->second), inner(type));
+  } else if (kind == "StaticArray") {
+    spell(put_number(name.put("G"), field<size_t>(type, kFirstField + kWordSize)), inner(type));
+  } else if (kind == "AssociativeArray") {
+    spell(name.put("H"), inner(type, 1));
+    spell(name, inner(type));
+  } else if (kind == "Class" || kind == "Interface") {
+    put_named(name, "C",
+              field<String>(kind == "Class" ? type : inner(type), offsetof(ClassInfo, name)));
+  } else if (kind == "Enum") {
+    put_named(name, "E", field<String>(type, kFirstField + kWordSize));
+  } else if (kind == "Delegate" || kind == "Function") {
+    name.put(from_d(field<String>(type, kFirstField + kWordSize)));
+  } else if (kind != "Struct") {
+    name.put(kind);
+  } else if (const auto& own = field<String>(type, kFirstField); g_runtime.has_registry()) {
+    name.put(from_d(own));
+  } else {
+    put_named(name, "S", own);
+  }
+}
+
+// Up to 2.110, each associative array makes a TypeInfo for its entries in the heap, and puts those
+// of its keys and values behind it. Its address says nothing, since it is freed with the array.
+void note_entry(const gcx::WatchedAllocation& watched, const void* address, const TypeInfo* type) {
+  const size_t size = class_of(type).initializer.length;
+  if (kind_of(type) != "Struct" || gcx::find(type).size < size + 2 * kWordSize ||
+      from_d(field<String>(type, kFirstField)).find("Entry") == std::string_view::npos) {
+    return watched.note(address);
+  }
+  const auto* key = field<const TypeInfo*>(type, size);
+  const auto* value = field<const TypeInfo*>(type, size + kWordSize);
+  // No address of a TypeInfo has this bit.
+  constexpr uintptr_t kEntryBit = 2;
+  const uintptr_t pair =
+      (address_of(key) * 0x9e3779b97f4a7c15 >> 16 ^ address_of(value)) | kEntryBit;
+  watched.note(address, {pair, [&](RecordBuffer& name) {
+                           spell(name.put({&gcx::format::kEntryPrefix, 1}).put("H"), key);
+                           spell(name, value);
+                         }});
+}
+
+}  // namespace
+
+void note_typed(const gcx::WatchedAllocation& watched, const void* address, uint32_t attrs,
+                const TypeInfo* type) {
+  if (gcx::g_heap.spans().map().covers(address_of(type))) return note_entry(watched, address, type);
+  // The oldest runtime names an array's own type, and the others its elements'.
+  const bool is_array = (attrs & kAppendable) != 0 && (g_runtime.has_registry() || type == nullptr);
+  watched.note(address, {address_of(type) | (is_array ? 1 : 0),
+                         [&](RecordBuffer& name) { spell(name.put(is_array ? "A" : ""), type); }});
+}
+
+}  // namespace dgcx::druntime

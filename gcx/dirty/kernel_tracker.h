@@ -1,0 +1,30 @@
+#pragma once
+
+#include "arch/linux/write_protection.h"
+#include "gcx/dirty/write_tracker.h"
+#include "thread/errand_thread.h"
+
+namespace dgcx::gcx {
+
+// The kernel's write tracking, used through the thread that owns its descriptors.
+class KernelTracker final : public WriteTracker {
+ public:
+  const char* start() override;
+  void stop(Range heap) override;
+  bool take_written(Range heap, std::span<const Range> parts, thread::RangeVisitor visit) override;
+  const char* blind_spot() override;
+  void relax() override;
+  void forget() override;
+  void join() override { keeper_.service().dismiss(); }
+
+ private:
+  void wind_up();
+  void disarm_all();
+
+  thread::ErrandThread keeper_{"dgcx-track"};
+  // Only the keeper uses the rest.
+  arch::WriteProtection protection_;
+  Range covered_;
+};
+
+}  // namespace dgcx::gcx

@@ -1,0 +1,76 @@
+// Finds the parts of the heap in which a marked block may have gained a pointer.
+//
+// Rule "dirty by default". Only the chunks of the scanned pool are tracked, and a page counts as
+// written unless it was armed and the tracker says that it is clean. Pages are armed before they
+// are read, so a write that races with the read shows the next time. A device's write never shows,
+// so between those two steps it is made sure that none can be under way.
+//
+// Needs the collection lock, except that start() needs the turn, and that a concurrent mark
+// harvests from inside the gate, one thread at a time.
+#pragma once
+
+#include <span>
+
+#include "base/mapped_vector.h"
+#include "gcx/dirty/kernel_tracker.h"
+#include "gcx/dirty/shadow.h"
+#include "gcx/heap/heap.h"
+
+namespace dgcx::gcx {
+
+class Tracking {
+ public:
+  explicit constexpr Tracking(Heap& heap) : heap_(heap) {}
+
+  // While it is off. Null is the kernel.
+  void use(WriteTracker* tracker);
+
+  // With no lock held. After a refusal it stays off, for as long as the cause may last.
+  bool start();
+  void stop();
+  // See WriteTracker.
+  void relax();
+  // As stop(), and waits for the tracker's thread.
+  void dismiss();
+  // In the child of a fork, which must start its own.
+  void forget();
+
+  // No lock. Relaxed: without one, it is only a hint.
+  bool is_on() const { return is_on_.load(std::memory_order_relaxed); }
+  // Null if there has been none.
+  const char* refusal() const { return refusal_.load(std::memory_order_relaxed); }
+  // Whether that is for something which the program may stop doing.
+  bool refusal_may_pass() const { return refusal_may_pass_; }
+
+  // Each replaces written(). False means that nothing is known, and counts as a refusal.
+  bool harvest_chunks(size_t first, size_t end);
+  // World stopped.
+  bool harvest_all();
+  // Likewise, but the nursery counts as written and is not armed, since it is about to be refilled.
+  bool harvest_beside_nursery();
+
+  std::span<const Range> written() const { return {written_.begin(), written_.size()}; }
+
+  // Once written() has been rescanned, and in a pause also verified.
+  void update_shadow();
+  const Shadow& shadow() const { return shadow_; }
+
+ private:
+  WriteTracker& tracker() { return tracker_ != nullptr ? *tracker_ : kernel_; }
+  Range range_of(size_t first_page, size_t end_page) const;
+  bool choose_chunks(size_t first, size_t end, bool with_nursery);
+  bool take_written(bool parts_are_chosen);
+  bool has_blind_spot();
+
+  Heap& heap_;
+  KernelTracker kernel_;
+  WriteTracker* tracker_ = nullptr;
+  std::atomic<bool> is_on_{false};
+  std::atomic<const char*> refusal_{nullptr};
+  std::atomic<bool> refusal_may_pass_{false};
+  MappedVector<Range> parts_;
+  MappedVector<Range> written_;
+  Shadow shadow_;
+};
+
+}  // namespace dgcx::gcx

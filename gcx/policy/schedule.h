@@ -1,0 +1,96 @@
+// Chooses the next collection and when it is due. Pure, and tested by simulation.
+//
+// Work is counted in bytes scanned. Full collections alone would cost `full.scanned_bytes` for each
+// allowance of allocation, and everything else is measured against that.
+#pragma once
+
+#include <cstdint>
+
+#include "base/clock.h"
+#include "base/options.h"
+#include "gcx/policy/sizing.h"
+
+namespace dgcx::gcx {
+
+enum class CycleKind : uint8_t {
+  kFull,
+  // Marks stay from the last collection, and marking starts from the roots and the written pages.
+  kMinor,
+  // A full mark, of which only the start and the end stop the world.
+  kConcurrent,
+  // For shutdown. Stacks and TLS are not roots, so what only they hold is finalized. Threads may
+  // still be using it, so nothing is reclaimed.
+  kFinalizeOnly,
+};
+
+// What a collection measured.
+struct CycleReport {
+  CycleKind kind = CycleKind::kFull;
+  // After a minor collection, the live bytes are all that are marked.
+  HeapMeasurements measured;
+  size_t growth = 0;           // Since the collection before.
+  size_t root_bytes = 0;       // Of the bytes scanned.
+  size_t rescanned_bytes = 0;  // In the last pause, because they were written.
+  size_t written_bytes = 0;    // Likewise in the whole cycle, as often as they were.
+  bool was_tracked = false;
+  bool took_one_pause = true;
+  Duration start{};
+  Duration end{};
+};
+
+// How much may be allocated during a concurrent mark, and how much marking to expect.
+struct Runway {
+  size_t length = 1;
+  size_t work = 0;
+
+  bool is_behind(size_t allocated, size_t marked) const;
+};
+
+struct Plan {
+  CycleKind kind = CycleKind::kFull;
+  size_t allowance = 0;             // It is due after this much growth,
+  size_t nursery_limit = SIZE_MAX;  // or once a minor collection would have this much to go over.
+  bool needs_tracking = false;
+  bool allows_minor = false;  // The written pages are known, and will be until it is due.
+  CycleKind full_kind = CycleKind::kFull;
+  Runway runway;
+};
+
+class Schedule {
+ public:
+  void set_mode(Mode mode) { mode_ = mode; }
+  Mode mode() const { return mode_; }
+
+  void note(const SizingSettings& settings, const CycleReport& report);
+  // Every page counts as written, so the next collection had better be full.
+  void lose_baseline() { has_baseline_ = false; }
+
+  Plan plan(const SizingSettings& settings) const;
+  size_t live_bytes() const { return live_bytes_; }
+
+ private:
+  void note_full(const CycleReport& report);
+  void note_minor(const SizingSettings& settings, const CycleReport& report);
+  size_t nursery_size(const SizingSettings& settings) const;
+  size_t promoted_bytes() const;
+
+  Mode mode_ = Mode::kStopTheWorld;
+  HeapMeasurements full_;  // What the last full collection found.
+  Duration full_start_{};
+  Duration full_end_{};
+  size_t live_bytes_ = 0;
+  size_t root_bytes_ = 0;
+  size_t growth_since_full_ = 0;
+  size_t least_nursery_ = 0;
+  size_t last_loss_ = 0;  // The cost of the last minor collection, if it did not pay.
+  bool has_baseline_ = false;
+  bool full_is_overdue_ = false;
+
+  // For Mode::kAuto.
+  bool is_tracking_ = false;
+  size_t fulls_before_minors_ = 0;  // They have not paid.
+  size_t fulls_to_rest_ = 0;
+  size_t next_rest_ = 32;
+};
+
+}  // namespace dgcx::gcx

@@ -1,0 +1,43 @@
+// The dead blocks whose finalizers have yet to run.
+//
+// Rule "finalizers keep their referents". After marking, every dead finalizable block is queued and
+// marked, and marking goes on from there. So whatever a finalizer reads or stores is still there,
+// and everything else can be swept at once. All that is kept in this way is doomed: only a
+// finalizer can find it, and the next full collection frees it unless a finalizer has rescued it.
+//
+// The queue is no list, so it needs no memory: a queued block is one that is doomed and still has
+// kFinalize, and its span has a bit in a bitmap.
+//
+// Everything here needs the heap lock.
+#pragma once
+
+#include <span>
+
+#include "gcx/heap/span_table.h"
+#include "gcx/roots/root_sink.h"
+
+namespace dgcx::gcx {
+
+class FinalizerQueue {
+ public:
+  // World stopped.
+  static void scan(SpanTable& spans, RootSink& sink);
+  // World stopped, marking drained, queue empty. Looks in the spans `among`, and returns the size
+  // of the blocks that it queued and marked.
+  size_t queue_dead_blocks(SpanTable& spans, const Bitmap& among, Colour live, Marker& marker);
+
+  // Fills `room` with queued blocks, which thereby lose kFinalize, and returns how many there were.
+  // No concurrent marker writes their states, since they were marked as roots in its first pause.
+  size_t claim(SpanTable& spans, std::span<Block> room);
+
+  // Makes every doomed block an ordinary one again, for a later collection to judge.
+  void reprieve(SpanTable& spans);
+
+ private:
+  size_t claim_in_span(SpanTable& spans, std::span<Block> room);
+
+  size_t span_ = 0;   // No span before this one holds a queued block,
+  size_t group_ = 0;  // nor any slot of it before this one.
+};
+
+}  // namespace dgcx::gcx

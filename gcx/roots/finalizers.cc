@@ -1,0 +1,149 @@
+#include "gcx/roots/finalizers.h"
+
+#include <utility>
+
+#include "base/message.h"
+#include "base/unwind.h"
+#include "gcx/heap/states.h"
+#include "gcx/mutator/mutator.h"
+
+namespace dgcx::gcx {
+
+size_t Finalizers::queue_dead_blocks(const Bitmap& among, Colour live, Marker& marker) {
+  DGCX_CHECK(can_run() && !are_pending_);
+  const size_t bytes = queue_.queue_dead_blocks(heap_.supply().spans(), among, live, marker);
+  are_pending_ = bytes != 0;
+  return bytes;
+}
+
+template <typename Body>
+void Finalizers::as_finalizer(Body body) {
+  expect_to_take(Rank::kProgram);
+  if (std::exchange(t_in_finalizer, true)) return body();
+  are_pending_ = true;
+  with_cleanup(
+      [&] {
+        body();
+        finish();
+      },
+      [this] {
+        if (t_in_finalizer && t_has_turn) abandon();
+        t_in_finalizer = false;
+      });
+}
+
+void Finalizers::finish() {
+  std::fill_n(batch_.begin(), batch_size_, Block{});
+  batch_next_ = batch_size_ = 0;
+  are_pending_ = false;
+  t_in_finalizer = false;
+}
+
+void Finalizers::abandon() {
+  if (!are_pending_) return;
+  for (const Block& block : std::span(batch_.data() + batch_next_, batch_size_ - batch_next_))
+    heap_.change_attrs(block.base, kFinalize, 0);
+  {
+    const Locked locked(heap_.lock());
+    queue_.reprieve(heap_.supply().spans());
+  }
+  finish();
+}
+
+void Finalizers::run_queued(Host& host) {
+  if (!can_run() || !are_pending_) return;
+  as_finalizer([&] {
+    while (claim_batch()) run_batch(host);
+  });
+}
+
+bool Finalizers::claim_batch() {
+  const Locked locked(heap_.lock());
+  batch_next_ = 0;
+  batch_size_ = queue_.claim(heap_.supply().spans(), batch_);
+  return batch_size_ != 0;
+}
+
+void Finalizers::run_batch(Host& host) {
+  while (batch_next_ != batch_size_) {
+    // A copy, which stays on this stack even if the finalizer comes back here and clears the batch.
+    const Block block = batch_[batch_next_++];
+    g_turns.note_progress();
+    host.finalize(block);
+  }
+  std::fill_n(batch_.begin(), batch_size_, Block{});
+  batch_next_ = batch_size_ = 0;
+}
+
+void Finalizers::run_selected(Host& host, FunctionRef<bool(const Block&)> selects,
+                              FunctionRef<void(const Block&)> free) {
+  g_turns.during([&] {
+    as_finalizer([&] {
+      run_batch(host);  // Its blocks have lost kFinalize already, and could not be selected.
+      const size_t first = selected_.size();
+      for (bool complete = false; !complete;) {
+        complete = select(selects);
+        if (!complete && selected_.size() == first) fatal("no memory left to run finalizers");
+        run_selection(host, first, free);
+      }
+    });
+  });
+}
+
+void Finalizers::run_selection(Host& host, size_t first, FunctionRef<void(const Block&)> free) {
+  with_cleanup(
+      [&] {
+        for (size_t i = first; i < selected_.size(); ++i) {
+          const Block block = selected_[i];
+          if ((heap_.change_attrs(block.base, 0, kFinalize) & kFinalize) != 0) host.finalize(block);
+        }
+        for (size_t i = first; i < selected_.size(); ++i) free(selected_[i]);
+      },
+      [&] {
+        const Locked locked(heap_.lock());
+        selected_.resize(first);
+      });
+}
+
+// Returns false if some did not fit.
+bool Finalizers::select(FunctionRef<bool(const Block&)> selects) {
+  const Locked locked(heap_.lock());
+  SpanTable& spans = heap_.supply().spans();
+  bool complete = true;
+  spans.for_each_slot(spans.finalizable(), [&](const Slot& slot) {
+    if (!State::load(slot.state).has(kFinalize)) return;
+    std::atomic_thread_fence(std::memory_order_acquire);  // Pairs with the refill of a window.
+    if (complete && selects(slot.block())) complete = selected_.push_back(slot.block());
+  });
+  return complete;
+}
+
+void Finalizers::cancel_all() {
+  DGCX_CHECK(heap_.lock().is_held());
+  SpanTable& spans = heap_.supply().spans();
+  spans.for_each_span(spans.finalizable(), [&](PageIndex span) {
+    for (StateVector& states : vectors_of(spans.states(span))) states &= uint8_t{0xff ^ kFinalize};
+  });
+  // What has yet to be handed out keeps the finalizer that it will be asked for with.
+  for_each_mutator([&](const thread::Member& /*member*/, const Mutator& mutator) {
+    mutator.cache.colour_reserved(spans, Colour::kYoung);
+  });
+  batch_next_ = batch_size_;
+}
+
+void Finalizers::scan(Host& host, RootSink& sink) const {
+  constexpr char kKind[] = "the blocks being finalized";
+  FinalizerQueue::scan(heap_.supply().spans(), sink);
+  const auto keep = [&](const Block& claimed) {
+    const Block block = heap_.spans().find(claimed.base);
+    if (!block) return;
+    sink.add_pointer(kKind, block.base);
+    // Without kFinalize, marking the block no longer leads to its extra reference.
+    if ((block.attrs & kNoScan) != 0 && block.attrs == (claimed.attrs & ~kFinalize))
+      sink.add_pointer(kKind, host.extra_reference()({block.base, block.size, claimed.attrs}));
+  };
+  std::for_each_n(batch_.begin(), batch_size_, keep);
+  std::ranges::for_each(selected_, keep);
+}
+
+}  // namespace dgcx::gcx

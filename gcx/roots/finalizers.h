@@ -1,0 +1,75 @@
+// Runs finalizers.
+//
+// They run in the turn of the thread that found them dead, with none of the collector's locks held,
+// so they may allocate, collect and throw. A collection inside one queues nothing more, and a throw
+// leaves the rest for a later collection to find.
+#pragma once
+
+#include <array>
+
+#include "base/compiler.h"
+#include "gcx/heap/heap.h"
+#include "gcx/host.h"
+#include "gcx/mutator/turns.h"
+#include "gcx/roots/finalizer_queue.h"
+
+namespace dgcx::gcx {
+
+inline DGCX_THREAD_LOCAL bool t_in_finalizer = false;
+
+class Finalizers {
+ public:
+  explicit constexpr Finalizers(Heap& heap) : heap_(heap) {}
+
+  // Sets memory aside, so that run_selected() can always make progress.
+  bool open() { return selected_.reserve(1); }
+
+  // Whether this thread could run what a collection would queue.
+  static bool can_run() { return t_has_turn && !t_in_finalizer; }
+
+  // As in FinalizerQueue. run_queued() must follow in the same turn.
+  size_t queue_dead_blocks(const Bitmap& among, Colour live, Marker& marker);
+  void run_queued(Host& host);
+
+  // Returns once another thread has run the finalizers that are pending now.
+  void await() const {
+    // Acquire: pairs with finish(), or the caller could miss what the last finalizer wrote.
+    if (are_pending_.load(std::memory_order_acquire)) [[unlikely]]
+      g_turns.wait();
+  }
+
+  // Finalizes and then frees every finalizable block that `selects` accepts, reachable or not.
+  // `selects` runs under the heap lock.
+  void run_selected(Host& host, FunctionRef<bool(const Block&)> selects,
+                    FunctionRef<void(const Block&)> free);
+
+  // For the thread that is running them, once it has been thrown out, or has vanished in a fork.
+  void abandon();
+
+  // Drops every finalizer without running it. Needs quiescence.
+  void cancel_all();
+
+  // World stopped.
+  void scan(Host& host, RootSink& sink) const;
+
+ private:
+  template <typename Body>
+  void as_finalizer(Body body);
+  void finish();
+  bool claim_batch();
+  void run_batch(Host& host);
+  void run_selection(Host& host, size_t first, FunctionRef<void(const Block&)> free);
+  bool select(FunctionRef<bool(const Block&)> selects);
+
+  Heap& heap_;
+  alignas(kCacheLineSize) std::atomic<bool> are_pending_{false};  // Every query reads it.
+
+  // The turn guards the rest, which a collector also reads with the world stopped.
+  alignas(kCacheLineSize) FinalizerQueue queue_;
+  std::array<Block, 128> batch_{};
+  size_t batch_next_ = 0;
+  size_t batch_size_ = 0;
+  MappedVector<Block> selected_;  // Resized under the heap lock.
+};
+
+}  // namespace dgcx::gcx

@@ -1,0 +1,126 @@
+#include "record/collection_log.h"
+
+#include <utility>
+
+#include "record/formats.h"
+
+namespace dgcx::gcx {
+namespace {
+
+const char* name_of(Cause cause) {
+  constexpr std::array kNames{"growth",        "stress",   "explicit", "explicit",
+                              "out of memory", "shutdown", "profile"};
+  static_assert(kNames.size() == static_cast<size_t>(Cause::kProfile) + 1);
+  return kNames[static_cast<size_t>(cause)];
+}
+
+const char* name_of(CycleKind kind) {
+  constexpr std::array kNames{"full", "minor", "concurrent", "finalize"};
+  static_assert(kNames.size() == static_cast<size_t>(CycleKind::kFinalizeOnly) + 1);
+  return kNames[static_cast<size_t>(kind)];
+}
+
+}  // namespace
+
+void CollectionLog::open(const FilePattern& pattern, const char* host) {
+  if (!file_.claim(format::kLog, pattern, RecordFile::Readers::kAny)) return;
+  file_.begin_header(host).end_line();
+  file_.flush();
+}
+
+bool CollectionLog::Entry::has_own_pause_since(Duration moment) const {
+  return std::any_of(pauses.begin(), pauses.begin() + pause_count, [&](const LoggedPause& pause) {
+    return pause.thread == pthread_self() && pause.start >= moment;
+  });
+}
+
+void CollectionLog::note_pause(Duration start, const PauseTimes& times) {
+  if (open_.pause_count != open_.pauses.size())
+    open_.pauses[open_.pause_count++] = {start, times, pthread_self()};
+}
+
+void CollectionLog::note_end(const CycleOutcome& outcome) {
+  write_ended();
+  open_.outcome = outcome;
+  ended_ = std::exchange(open_, {});
+}
+
+void CollectionLog::note_stall(const Stall& stall) {
+  const bool has_ended = ended_ && ended_->has_own_pause_since(stall.began);
+  if (!has_ended && !open_.has_own_pause_since(stall.began)) return;
+  Entry& entry = has_ended ? *ended_ : open_;
+  entry.longest_stall = std::max(entry.longest_stall, stall.ended - stall.entered);
+  entry.stalled += stall.ended - stall.began;
+  entry.finalizing += stall.finalized - stall.collected;
+  entry.sweeping += stall.ended - stall.finalized;
+  if (has_ended) write_ended();
+}
+
+void CollectionLog::note_assist(Duration time) {
+  open_.longest_stall = std::max(open_.longest_stall, time);
+  open_.stalled += time;
+  open_.assisting += time;
+}
+
+void CollectionLog::write_ended() {
+  if (!ended_) return;
+  Entry& entry = *ended_;
+  const CycleOutcome& outcome = entry.outcome;
+  const CycleReport& report = outcome.report;
+  // The last collection marks only to find finalizers, and leaves every block in place.
+  const size_t after = report.kind == CycleKind::kFinalizeOnly ? bytes_after_last_ + report.growth
+                                                               : outcome.marked_bytes;
+  bytes_after_last_ = after;
+
+  RecordBuffer& out = file_.buffer();
+  out.begin_line()
+      .add("collection", ++count_)
+      .add("cause", name_of(outcome.cause))
+      .add("kind", name_of(report.kind))
+      .add("start_us", file_.time_of(report.start))
+      .add("end_us", file_.time_of(report.end))
+      .begin_array("pauses");
+  Duration paused{};
+  for (const auto& [start, times, thread] : std::span(entry.pauses.data(), entry.pause_count)) {
+    out.begin_object(nullptr)
+        .add("start_us", file_.time_of(start))
+        .add("stop_us", times.stopping)
+        .add("find_writes_us", times.harvesting)
+        .add("mark_us", times.whole - times.stopping - times.harvesting)
+        .end_object();
+    paused += times.whole;
+    entry.longest_stall = std::max(entry.longest_stall, times.whole);
+  }
+  out.end_array()
+      .add("assist_us", entry.assisting)
+      .add("finalize_us", entry.finalizing)
+      .add("sweep_us", entry.sweeping)
+      .add("stall_us", entry.longest_stall)
+      .add("stalled_us", std::max(entry.stalled, paused))
+      .add("before_bytes", after + outcome.reclaimed_bytes)
+      .add("after_bytes", after)
+      .add("heap_bytes", outcome.heap_bytes)
+      .add("scanned_bytes", report.measured.scanned_bytes)
+      .add("root_bytes", report.root_bytes);
+  if (outcome.limit_bytes != SIZE_MAX) out.add("limit_bytes", outcome.limit_bytes);
+  out.add("mode", name_of(outcome.mode));
+  if (outcome.tracking_refusal != nullptr) out.add("tracking_refused", outcome.tracking_refusal);
+  out.end_line();
+  file_.flush();
+  ended_.reset();
+}
+
+void CollectionLog::finish() {
+  write_ended();
+  file_.buffer().begin_line().add("exit_us", file_.time_of(now())).end_line();
+  file_.flush();
+}
+
+void CollectionLog::forget() {
+  file_.close();
+  open_ = {};
+  ended_.reset();
+  count_ = 0;
+}
+
+}  // namespace dgcx::gcx

@@ -1,0 +1,57 @@
+// A log, a profile or a snapshot that is being written.
+//
+// Children inherit the options that name these files. So a file is claimed, and a process takes
+// another name if it finds the file locked, or written by any process of its own run. It replaces
+// only what an earlier run of dgcx wrote.
+//
+// Nothing here calls malloc or is a cancellation point. One thread at a time may use a file.
+#pragma once
+
+#include <sys/types.h>
+
+#include "record/file_pattern.h"
+#include "record/record_buffer.h"
+
+namespace dgcx::gcx {
+
+// Makes this process the start of a run, unless it has inherited one. Changes the environment.
+void join_run();
+
+class RecordFile {
+ public:
+  enum class Readers : uint8_t { kAny, kOwner };
+
+  // Says why on standard error if it fails.
+  bool claim(const char* kind, const FilePattern& pattern, Readers readers);
+  // Writes to a descriptor that stays the caller's.
+  void borrow(const char* kind, int descriptor);
+
+  bool is_open() const { return kind_ != nullptr; }
+
+  // Begins the first line, to which the caller may add.
+  RecordBuffer& begin_header(const char* host);
+  RecordBuffer& buffer() { return buffer_; }
+  // Since the header.
+  Duration time_of(Duration moment) const { return moment - start_; }
+
+  // Returns 0 or an error number. An error closes the file, and is reported if that was claimed.
+  int flush();
+  void close();
+
+ private:
+  // Returns 0, EEXIST if another process has the file, or the error.
+  int try_to_claim(Readers readers);
+  int open_path(int flags, mode_t mode);
+  bool has_descriptor() const;
+  int write_buffer();
+
+  const char* kind_ = nullptr;
+  Path path_{};  // Empty if the descriptor is borrowed.
+  int descriptor_ = 0;
+  dev_t device_ = 0;
+  ino_t inode_ = 0;
+  Duration start_{};
+  RecordBuffer buffer_;
+};
+
+}  // namespace dgcx::gcx

@@ -1,0 +1,16 @@
+// Snapshots of the heap. One stops the world while it is written, and neither collects nor runs a
+// finalizer. These return 0 or an error number.
+#pragma once
+
+#include "record/record_file.h"
+
+namespace dgcx::gcx {
+
+// The calling thread must be one that may collect. Closes the file.
+int write_snapshot(RecordFile& file);
+int write_snapshot_to(int descriptor);
+
+// Replaces the file, and makes it private to its owner.
+int save_snapshot(const char* path);
+
+}  // namespace dgcx::gcx
