@@ -31,6 +31,7 @@ include base/Makefile.inc
 include arch/Makefile.inc
 include thread/Makefile.inc
 include gcx/Makefile.inc
+include record/Makefile.inc
 include druntime/Makefile.inc
 include cli/Makefile.inc
 include tests/Makefile.inc

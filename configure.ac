@@ -1,6 +1,6 @@
 AC_PREREQ([2.69])
 AC_INIT([dgcx], [0.1.0])
-AC_CONFIG_SRCDIR([gcx/cycle/collection.cc])
+AC_CONFIG_SRCDIR([gcx/cycle/collections.cc])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_MACRO_DIR([m4])
 AC_REQUIRE_AUX_FILE([tap-driver.sh])

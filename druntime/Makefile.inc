@@ -6,19 +6,27 @@ libidentity_la_SOURCES = \
   druntime/d/runtime_file.h druntime/d/symbols.h druntime/d/thread_layout.cc \
   druntime/d/thread_layout.h
 
+# What every front end uses.
+noinst_LTLIBRARIES += libcommon.la
+libcommon_la_CXXFLAGS = $(guest_cxxflags)
+libcommon_la_SOURCES = \
+  druntime/common/abi.h druntime/common/anchor.h druntime/common/realloc.h \
+  druntime/common/standalone_host.cc druntime/common/standalone_host.h druntime/common/start.cc \
+  druntime/common/start.h
+
 noinst_LTLIBRARIES += libfrontend.la
 # A BlkInfo that is stored through a vector register reaches the runtime several cycles later.
 libfrontend_la_CXXFLAGS = $(guest_cxxflags) -fno-tree-slp-vectorize
 libfrontend_la_SOURCES = \
-  druntime/common/abi.h druntime/common/anchor.h druntime/d/allocators.cc druntime/d/allocators.h \
-  druntime/d/arrays.cc druntime/d/arrays.h druntime/d/block_layout.h druntime/d/druntime_host.cc \
-  druntime/d/druntime_host.h druntime/d/exceptions.cc druntime/d/exceptions.h druntime/d/exit.h \
-  druntime/d/finalization.cc druntime/d/finalization.h druntime/d/gc_object.cc \
+  druntime/d/allocators.cc druntime/d/allocators.h druntime/d/arrays.cc druntime/d/arrays.h \
+  druntime/d/block_layout.h druntime/d/druntime_host.cc druntime/d/druntime_host.h \
+  druntime/d/ending.cc druntime/d/ending.h druntime/d/exceptions.cc druntime/d/exceptions.h \
+  druntime/d/exit.h druntime/d/finalization.cc druntime/d/finalization.h druntime/d/gc_object.cc \
   druntime/d/gc_object.h druntime/d/gcopt.cc druntime/d/gcopt.h druntime/d/libraries.cc \
   druntime/d/libraries.h druntime/d/linked_symbols.cc druntime/d/methods.cc druntime/d/methods.h \
   druntime/d/runtime.cc druntime/d/runtime.h druntime/d/runtime_thread.h druntime/d/thread_list.cc \
   druntime/d/thread_list.h druntime/d/type_names.cc druntime/d/type_names.h druntime/d/vtable.cc \
-  druntime/d/vtable.h druntime/d/watched_allocators.h
+  druntime/d/vtable.h
 
 # The ways in: through the runtime's registry or the C API, and each ABI under its own names.
 noinst_LTLIBRARIES += libstartup.la libphobos.la libtango.la
@@ -43,7 +51,8 @@ libpreload_la_CXXFLAGS = $(guest_cxxflags)
 libpreload_la_SOURCES = druntime/d/preload.cc
 
 collector_layers = libgcx.la libthread.la libarch.la libbase.la
-druntime_layers = libfrontend.la libidentity.la $(collector_layers)
+common_layers = libcommon.la librecord.la $(collector_layers)
+druntime_layers = libfrontend.la libidentity.la $(common_layers)
 
 include_HEADERS = include/dgcx.h
 
@@ -72,7 +81,7 @@ libdgcx_phobos_a_AR = $(merge_archives)
 libdgcx_phobos_a_LIBADD = libphobos.la $(druntime_layers)
 libdgcx_tango_a_SOURCES =
 libdgcx_tango_a_AR = $(merge_archives)
-libdgcx_tango_a_LIBADD = libtango.la $(collector_layers)
+libdgcx_tango_a_LIBADD = libtango.la $(common_layers)
 
 # The Tango archive without its thread functions, which must not be found ahead of a real runtime's.
 link_parts += parts/dgcx-tango.o

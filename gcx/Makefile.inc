@@ -9,34 +9,32 @@ units/gcx.cc: $(gcx_sources) gcx/Makefile.inc
 	$(write_unit)
 EXTRA_DIST += $(gcx_sources)
 gcx_sources = \
-  druntime/common/standalone_host.cc druntime/common/standalone_host.h gcx/alloc/allocation.cc \
-  gcx/alloc/allocation.h gcx/alloc/blocks.cc gcx/alloc/blocks.h gcx/check/checks.h \
-  gcx/check/invariants.cc gcx/check/invariants.h gcx/check/poison.h gcx/check/verifier.cc \
-  gcx/check/verifier.h gcx/cycle/collection.cc gcx/cycle/collection.h gcx/cycle/concurrent_mark.cc \
-  gcx/cycle/concurrent_mark.h gcx/cycle/cycle.cc gcx/cycle/cycle.h gcx/cycle/driver.cc \
-  gcx/cycle/driver.h gcx/cycle/observers.h gcx/cycle/statistics.cc gcx/cycle/statistics.h \
-  gcx/dirty/kernel_tracker.cc gcx/dirty/kernel_tracker.h gcx/dirty/shadow.cc gcx/dirty/shadow.h \
-  gcx/dirty/tracking.cc gcx/dirty/tracking.h gcx/dirty/write_tracker.h gcx/footprint/discarder.cc \
-  gcx/footprint/discarder.h gcx/footprint/footprint.cc gcx/footprint/footprint.h \
-  gcx/footprint/limits.cc gcx/footprint/limits.h gcx/footprint/scavenger.cc \
-  gcx/footprint/scavenger.h gcx/heap/address_space.cc gcx/heap/address_space.h gcx/heap/bins.h \
-  gcx/heap/block.h gcx/heap/headroom.h gcx/heap/heap.cc gcx/heap/heap.h gcx/heap/nursery.h \
-  gcx/heap/page_allocator.cc gcx/heap/page_allocator.h gcx/heap/page_map.h gcx/heap/reservation.h \
-  gcx/heap/size_class.h gcx/heap/span_supply.cc gcx/heap/span_supply.h gcx/heap/span_table.cc \
-  gcx/heap/span_table.h gcx/heap/state_arrays.h gcx/heap/states.h gcx/heap/thread_cache.cc \
-  gcx/heap/thread_cache.h gcx/host.h gcx/mark/marker.cc gcx/mark/marker.h gcx/mark/marking_team.cc \
-  gcx/mark/marking_team.h gcx/mark/rescan.cc gcx/mark/rescan.h gcx/mark/shared_work.cc \
-  gcx/mark/shared_work.h gcx/mark/work.h gcx/mutator/mutator.cc gcx/mutator/mutator.h \
+  gcx/alloc/allocator.cc gcx/alloc/allocator.h gcx/alloc/blocks.cc gcx/alloc/blocks.h \
+  gcx/alloc/watcher.h gcx/block.h gcx/check/invariants.cc gcx/check/invariants.h \
+  gcx/check/poison.h gcx/check/verifier.cc gcx/check/verifier.h gcx/collector.cc gcx/collector.h \
+  gcx/cycle/background.cc gcx/cycle/background.h gcx/cycle/collections.cc gcx/cycle/collections.h \
+  gcx/cycle/cycle.cc gcx/cycle/cycle.h gcx/cycle/ledger.cc gcx/cycle/ledger.h \
+  gcx/cycle/observers.h gcx/cycle/pauses.cc gcx/cycle/pauses.h gcx/cycle/planner.cc \
+  gcx/cycle/planner.h gcx/cycle/reclaimer.cc gcx/cycle/reclaimer.h gcx/cycle/rounds.cc \
+  gcx/cycle/rounds.h gcx/cycle/trace.cc gcx/cycle/trace.h gcx/dirty/kernel_tracker.cc \
+  gcx/dirty/kernel_tracker.h gcx/dirty/shadow.cc gcx/dirty/shadow.h gcx/dirty/tracking.cc \
+  gcx/dirty/tracking.h gcx/dirty/write_tracker.h gcx/events.h gcx/fast_path.h \
+  gcx/footprint/discarder.cc gcx/footprint/discarder.h gcx/footprint/footprint.cc \
+  gcx/footprint/footprint.h gcx/footprint/limits.cc gcx/footprint/limits.h \
+  gcx/footprint/scavenger.cc gcx/footprint/scavenger.h gcx/heap/address_space.cc \
+  gcx/heap/address_space.h gcx/heap/bins.h gcx/heap/headroom.h gcx/heap/heap.cc gcx/heap/heap.h \
+  gcx/heap/nursery.h gcx/heap/page_allocator.cc gcx/heap/page_allocator.h gcx/heap/page_map.h \
+  gcx/heap/reservation.h gcx/heap/size_class.h gcx/heap/span_supply.cc gcx/heap/span_supply.h \
+  gcx/heap/span_table.cc gcx/heap/span_table.h gcx/heap/state.h gcx/heap/state_arrays.h \
+  gcx/heap/state_loops.h gcx/heap/thread_cache.cc gcx/heap/thread_cache.h gcx/host.h \
+  gcx/mark/marker.cc gcx/mark/marker.h gcx/mark/marking_team.cc gcx/mark/marking_team.h \
+  gcx/mark/rescan.cc gcx/mark/rescan.h gcx/mark/shared_work.cc gcx/mark/shared_work.h \
+  gcx/mark/work.h gcx/mutator/fork_alarm.h gcx/mutator/mutators.cc gcx/mutator/mutators.h \
   gcx/mutator/pause.h gcx/mutator/turns.cc gcx/mutator/turns.h gcx/policy/breather.h \
-  gcx/policy/pacer.h gcx/policy/schedule.cc gcx/policy/schedule.h gcx/policy/sizing.cc \
-  gcx/policy/sizing.h gcx/process/fork.cc gcx/process/fork.h gcx/process/process.cc \
-  gcx/process/process.h gcx/process/residence.cc gcx/process/residence.h \
-  gcx/roots/finalizer_queue.cc gcx/roots/finalizer_queue.h gcx/roots/finalizers.cc \
-  gcx/roots/finalizers.h gcx/roots/root_sink.h gcx/roots/roots.cc gcx/roots/roots.h \
-  gcx/roots/weak_references.cc gcx/roots/weak_references.h record/block_types.h \
-  record/collection_log.cc record/collection_log.h record/file_pattern.cc record/file_pattern.h \
-  record/formats.h record/heap_graph.cc record/heap_graph.h record/modules.cc record/modules.h \
-  record/profile.cc record/profile.h record/record_buffer.cc record/record_buffer.h \
-  record/record_file.cc record/record_file.h record/records.cc record/records.h record/sampler.h \
-  record/snapshot.cc record/snapshot.h record/snapshot_service.cc record/snapshot_service.h \
-  record/type_table.cc record/type_table.h record/watch.cc record/watch.h
+  gcx/policy/pacer.h gcx/policy/sampler.h gcx/policy/schedule.cc gcx/policy/schedule.h \
+  gcx/policy/setup.h gcx/policy/sizing.cc gcx/policy/sizing.h gcx/process/fork.cc \
+  gcx/process/fork.h gcx/process/life.cc gcx/process/life.h gcx/process/parts.h \
+  gcx/process/walk.cc gcx/process/walk.h gcx/roots/finalizer_queue.cc gcx/roots/finalizer_queue.h \
+  gcx/roots/finalizers.cc gcx/roots/finalizers.h gcx/roots/registrations.cc \
+  gcx/roots/registrations.h gcx/roots/root_set.cc gcx/roots/root_set.h \
+  gcx/roots/weak_references.cc gcx/roots/weak_references.h

@@ -1,8 +1,11 @@
+// Front door, 2 of 5: what the collector needs from the runtime that it serves.
 #pragma once
 
-#include "base/function_ref.h"
-#include "gcx/heap/block.h"
-#include "thread/world.h"
+#include <span>
+
+#include "base/range.h"
+#include "gcx/block.h"
+#include "thread/registry.h"
 
 namespace dgcx::gcx {
 
@@ -16,21 +19,43 @@ struct Tuning {
   unsigned max_helpers = UINT32_MAX;
 };
 
+// What registering the same root or range again does, besides keeping the larger size.
+enum class Repeats : uint8_t {
+  kIgnore,
+  kCount,  // It must be removed as many times.
+};
+
+// Some words that keep blocks alive.
+struct Root {
+  enum class Kind : uint8_t {
+    kRegistered,
+    kRegisteredRange,
+    kStaticData,
+    kThread,      // A stack, registers or TLS.
+    kFinalizing,  // A block whose finalizer has yet to end.
+    kAttaching,   // A new block of a thread whose stack the host cannot see yet.
+  };
+
+  Kind kind;
+  std::span<const uintptr_t> words;
+  // Then it is one word, which is gone after the visit. Any other stays for the whole pause.
+  bool is_copy = false;
+};
+
 struct ThreadPlace {
   pthread_t handle;
   uintptr_t stack_end;  // Of the stack that it is using, or 0 if that is not known.
 };
 
-using thread::RangeVisitor;
 using LivenessTest = FunctionRef<bool(const void* block)>;
 
-// What the collector needs from the runtime that it serves. A process has one.
+// A process has one.
 //
-// Rule "caller's stack": these are called on the program thread that is collecting, and on the
-// stack that it was using, unless noted.
+// Rule "caller's stack": its methods are called on the program thread that is collecting, and on
+// the stack that it was using, unless noted.
 class Host {
  public:
-  // Asked once, at the first allocation.
+  // Asked once, in a turn, at the first allocation.
   virtual Tuning tuning() = 0;
 
   // False for a thread whose stack the host could not report.

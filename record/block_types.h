@@ -3,13 +3,13 @@
 #include <atomic>
 
 #include "base/mapping.h"
-#include "gcx/heap/span_table.h"
+#include "gcx/fast_path.h"
 #include "record/formats.h"
 
-namespace dgcx::gcx {
+namespace dgcx::record {
 
-// The type that each block was allocated with, for snapshots. The table runs parallel to the
-// blocks' states, and so costs two bytes for a block. No lock.
+// The type that each block was allocated with, for snapshots. It costs two bytes for a block. No
+// lock.
 class BlockTypes {
  public:
   bool open() {
@@ -19,9 +19,9 @@ class BlockTypes {
 
   bool is_open() const { return sheets_ != nullptr; }
 
-  // For the thread that has just allocated the block that holds the address.
-  void set(const SpanTable& spans, const void* address, format::TypeId type) {
-    const size_t index = spans.state_index_of(address);
+  // For the thread that has just allocated the block.
+  void set(const gcx::Block& block, format::TypeId type) {
+    const size_t index = gcx::slot_number_of(block);
     Sheet& sheet = sheets_[index / kSheetLength];
     format::TypeId* types = sheet.load(std::memory_order_relaxed);
     if (types == nullptr) types = map(sheet);
@@ -29,8 +29,8 @@ class BlockTypes {
   }
 
   // World stopped.
-  format::TypeId get(const SpanTable& spans, const void* address) const {
-    const size_t index = spans.state_index_of(address);
+  format::TypeId get(const gcx::Block& block) const {
+    const size_t index = gcx::slot_number_of(block);
     const format::TypeId* types = is_open() ? sheets_[index / kSheetLength].load() : nullptr;
     return types == nullptr ? format::kUntyped : types[index % kSheetLength];
   }
@@ -40,7 +40,7 @@ class BlockTypes {
   using Sheet = std::atomic<format::TypeId*>;
 
   static constexpr size_t kSheetLength = size_t{1} << 21;
-  static constexpr size_t kSheets = (size_t{kMinStateBytes} << 32) / kSheetLength;
+  static constexpr size_t kSheets = gcx::kMostSlots / kSheetLength;
 
   [[gnu::noinline]] static format::TypeId* map(Sheet& sheet) {
     constexpr size_t kBytes = kSheetLength * sizeof(format::TypeId);
@@ -54,4 +54,4 @@ class BlockTypes {
   Sheet* sheets_ = nullptr;
 };
 
-}  // namespace dgcx::gcx
+}  // namespace dgcx::record

@@ -4,8 +4,11 @@
 
 #include "record/formats.h"
 
-namespace dgcx::gcx {
+namespace dgcx::record {
 namespace {
+
+using gcx::Cause;
+using gcx::CycleKind;
 
 const char* name_of(Cause cause) {
   constexpr std::array kNames{"growth",        "stress",   "explicit", "explicit",
@@ -30,22 +33,23 @@ void CollectionLog::open(const FilePattern& pattern, const char* host) {
 
 bool CollectionLog::Entry::has_own_pause_since(Duration moment) const {
   return std::any_of(pauses.begin(), pauses.begin() + pause_count, [&](const LoggedPause& pause) {
-    return pause.thread == pthread_self() && pause.start >= moment;
+    return pause.thread == pthread_self() && pause.times.start >= moment;
   });
 }
 
-void CollectionLog::note_pause(Duration start, const PauseTimes& times) {
+void CollectionLog::note_pause(const gcx::PauseTimes& times) {
   if (open_.pause_count != open_.pauses.size())
-    open_.pauses[open_.pause_count++] = {start, times, pthread_self()};
+    open_.pauses[open_.pause_count++] = {times, pthread_self()};
 }
 
-void CollectionLog::note_end(const CycleOutcome& outcome) {
+void CollectionLog::note_end(const gcx::CycleReport& report, const gcx::Status& status) {
   write_ended();
-  open_.outcome = outcome;
+  open_.report = report;
+  open_.status = status;
   ended_ = std::exchange(open_, {});
 }
 
-void CollectionLog::note_stall(const Stall& stall) {
+void CollectionLog::note_stall(const gcx::Stall& stall) {
   const bool has_ended = ended_ && ended_->has_own_pause_since(stall.began);
   if (!has_ended && !open_.has_own_pause_since(stall.began)) return;
   Entry& entry = has_ended ? *ended_ : open_;
@@ -65,25 +69,25 @@ void CollectionLog::note_assist(Duration time) {
 void CollectionLog::write_ended() {
   if (!ended_) return;
   Entry& entry = *ended_;
-  const CycleOutcome& outcome = entry.outcome;
-  const CycleReport& report = outcome.report;
+  const gcx::CycleReport& report = entry.report;
+  const gcx::Status& status = entry.status;
   // The last collection marks only to find finalizers, and leaves every block in place.
   const size_t after = report.kind == CycleKind::kFinalizeOnly ? bytes_after_last_ + report.growth
-                                                               : outcome.marked_bytes;
+                                                               : status.surviving_bytes;
   bytes_after_last_ = after;
 
   RecordBuffer& out = file_.buffer();
   out.begin_line()
       .add("collection", ++count_)
-      .add("cause", name_of(outcome.cause))
+      .add("cause", name_of(report.cause))
       .add("kind", name_of(report.kind))
       .add("start_us", file_.time_of(report.start))
       .add("end_us", file_.time_of(report.end))
       .begin_array("pauses");
   Duration paused{};
-  for (const auto& [start, times, thread] : std::span(entry.pauses.data(), entry.pause_count)) {
+  for (const auto& [times, thread] : std::span(entry.pauses.data(), entry.pause_count)) {
     out.begin_object(nullptr)
-        .add("start_us", file_.time_of(start))
+        .add("start_us", file_.time_of(times.start))
         .add("stop_us", times.stopping)
         .add("find_writes_us", times.harvesting)
         .add("mark_us", times.whole - times.stopping - times.harvesting)
@@ -97,14 +101,14 @@ void CollectionLog::write_ended() {
       .add("sweep_us", entry.sweeping)
       .add("stall_us", entry.longest_stall)
       .add("stalled_us", std::max(entry.stalled, paused))
-      .add("before_bytes", after + outcome.reclaimed_bytes)
+      .add("before_bytes", after + report.reclaimed_bytes)
       .add("after_bytes", after)
-      .add("heap_bytes", outcome.heap_bytes)
+      .add("heap_bytes", status.heap_bytes)
       .add("scanned_bytes", report.measured.scanned_bytes)
       .add("root_bytes", report.root_bytes);
-  if (outcome.limit_bytes != SIZE_MAX) out.add("limit_bytes", outcome.limit_bytes);
-  out.add("mode", name_of(outcome.mode));
-  if (outcome.tracking_refusal != nullptr) out.add("tracking_refused", outcome.tracking_refusal);
+  if (status.soft_limit != SIZE_MAX) out.add("limit_bytes", status.soft_limit);
+  out.add("mode", name_of(status.mode));
+  if (status.tracking_refusal != nullptr) out.add("tracking_refused", status.tracking_refusal);
   out.end_line();
   file_.flush();
   ended_.reset();
@@ -123,4 +127,4 @@ void CollectionLog::forget() {
   count_ = 0;
 }
 
-}  // namespace dgcx::gcx
+}  // namespace dgcx::record

@@ -4,49 +4,28 @@
 // program, so that it has the whole of that stall. If a finalizer keeps the thread from doing so,
 // the next cycle or the exit writes the line.
 //
-// Everything here needs the records' lock.
+// Everything here needs the recorder's lock.
 #pragma once
 
 #include <pthread.h>
 
 #include <optional>
 
-#include "gcx/cycle/collection.h"
-#include "gcx/cycle/statistics.h"
+#include "gcx/events.h"
 #include "record/record_file.h"
 
-namespace dgcx::gcx {
-
-// One thread's turn in the collector, as moments.
-struct Stall {
-  Duration entered{};  // When it left the program. That may have been for an earlier stall.
-  Duration began{};
-  Duration collected{};
-  Duration finalized{};
-  Duration ended{};
-};
-
-struct CycleOutcome {
-  Cause cause{};
-  CycleReport report;
-  size_t marked_bytes = 0;
-  size_t reclaimed_bytes = 0;
-  size_t heap_bytes = 0;
-  size_t limit_bytes = SIZE_MAX;
-  Mode mode{};
-  const char* tracking_refusal = nullptr;
-};
+namespace dgcx::record {
 
 class CollectionLog {
  public:
   void open(const FilePattern& pattern, const char* host);
   bool is_open() const { return file_.is_open(); }
 
-  void note_pause(Duration start, const PauseTimes& times);
-  void note_end(const CycleOutcome& outcome);
+  void note_pause(const gcx::PauseTimes& times);
+  void note_end(const gcx::CycleReport& report, const gcx::Status& status);
   // Ignored unless the calling thread ran a pause in it.
-  void note_stall(const Stall& stall);
-  // Marking or finalizing that an allocation did between pauses.
+  void note_stall(const gcx::Stall& stall);
+  // Marking that an allocation did between pauses.
   void note_assist(Duration time);
 
   void finish();
@@ -55,8 +34,7 @@ class CollectionLog {
 
  private:
   struct LoggedPause {
-    Duration start{};
-    PauseTimes times;
+    gcx::PauseTimes times;
     pthread_t thread{};
   };
 
@@ -68,7 +46,8 @@ class CollectionLog {
     Duration assisting{};
     Duration finalizing{};
     Duration sweeping{};
-    CycleOutcome outcome;
+    gcx::CycleReport report;
+    gcx::Status status;
 
     bool has_own_pause_since(Duration moment) const;
   };
@@ -82,4 +61,4 @@ class CollectionLog {
   size_t bytes_after_last_ = 0;
 };
 
-}  // namespace dgcx::gcx
+}  // namespace dgcx::record

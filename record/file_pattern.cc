@@ -8,7 +8,7 @@
 
 #include "base/text.h"
 
-namespace dgcx::gcx {
+namespace dgcx::record {
 
 void FilePattern::set(std::string_view name) {
   if (name.empty()) return;
@@ -40,4 +40,4 @@ bool FilePattern::expand(unsigned attempt, Path& path) const {
   return length < path.size() - 1;
 }
 
-}  // namespace dgcx::gcx
+}  // namespace dgcx::record

@@ -4,7 +4,7 @@
 #include <climits>
 #include <string_view>
 
-namespace dgcx::gcx {
+namespace dgcx::record {
 
 using Path = std::array<char, PATH_MAX>;
 
@@ -25,4 +25,4 @@ class FilePattern {
   size_t folder_length_ = 0;  // That part holds no placeholders.
 };
 
-}  // namespace dgcx::gcx
+}  // namespace dgcx::record

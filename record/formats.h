@@ -8,7 +8,7 @@
 #include <cstdio>
 #include <string_view>
 
-namespace dgcx::gcx::format {
+namespace dgcx::record::format {
 
 // Every record starts with this, the name of its kind, and the rest of a line of JSON.
 inline constexpr char kMagic[] = R"({"dgcx":")";
@@ -56,4 +56,4 @@ struct SnapshotRequest {
   msghdr message{nullptr, 0, &data, 1, control, sizeof control, 0};
 };
 
-}  // namespace dgcx::gcx::format
+}  // namespace dgcx::record::format

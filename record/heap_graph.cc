@@ -5,15 +5,11 @@
 
 #include "base/compiler.h"
 
-namespace dgcx::gcx {
+namespace dgcx::record {
 
-HeapGraph::HeapGraph(const SpanTable& spans, const BlockTypes& types, RecordFile& file)
-    : spans_(spans), types_(types), file_(file), out_(file.buffer()) {
-  size_t states = 1;
-  spans.for_each_span(spans.starts(), [&](PageIndex span) {
-    states = std::max(states, spans.map().entry(span).state_offset() + spans.states(span).size());
-  });
-  if (!numbers_.reserve(states)) error_ = ENOMEM;
+HeapGraph::HeapGraph(const gcx::StoppedHeap& heap, const BlockTypes& types, RecordFile& file)
+    : heap_(heap), types_(types), file_(file), out_(file.buffer()) {
+  if (!numbers_.reserve(heap.slot_count())) error_ = ENOMEM;
 }
 
 HeapGraph::~HeapGraph() {
@@ -28,9 +24,10 @@ DGCX_READS_ANY_MEMORY void HeapGraph::write_references(uintptr_t begin, size_t w
   };
   size_t last = 0;
   for (size_t count = 1; count <= words && error_ == 0; ++count) {
-    const Block target = spans_.find(pointer_to(pointer_to<const AnyWord>(begin)[count - 1]));
+    const void* word = pointer_to(pointer_to<const AnyWord>(begin)[count - 1]);
+    const gcx::Block target = gcx::is_in_heap(word) ? heap_.block_at(word) : gcx::Block{};
     if (!target) continue;
-    uint32_t& number = numbers_[spans_.state_index_of(target.base)];
+    uint32_t& number = numbers_[gcx::slot_number_of(target)];
     out_.pack(count - std::exchange(last, count));
     out_.pack(number == 0 ? 0 : found_.size() + 1 - number);
     if (number == 0 && (found_.size() == UINT32_MAX || !found_.push_back(target.base)))
@@ -42,41 +39,39 @@ DGCX_READS_ANY_MEMORY void HeapGraph::write_references(uintptr_t begin, size_t w
   flush_if_full();
 }
 
-void HeapGraph::add_range(format::Item kind, uintptr_t begin, uintptr_t end) {
-  begin = round_up(begin, kWordSize);
-  if (begin >= end || error_ != 0) return;
-  out_.pack(static_cast<uint8_t>(kind));
-  out_.pack(begin);
-  out_.pack(end - begin);
-  write_references(begin, (end - begin) / kWordSize);
+void HeapGraph::write_root(const gcx::Root& root) {
+  using enum gcx::Root::Kind;
+  // The format has no item for the roots that last only a moment.
+  if (root.kind == kFinalizing || root.kind == kAttaching || error_ != 0) return;
+  const format::Item item = root.kind == kRegistered ? format::Item::kRegisteredRoot
+                            : root.kind == kThread   ? format::Item::kThreadRange
+                                                     : format::Item::kRange;
+  out_.pack(static_cast<uint8_t>(item));
+  out_.pack(root.is_copy ? 0 : address_of(root.words.data()));
+  out_.pack(root.words.size_bytes());
+  write_references(address_of(root.words.data()), root.words.size());
 }
 
-void HeapGraph::add_root(const void* root) {
-  if (error_ != 0) return;
-  out_.pack(static_cast<uint8_t>(format::Item::kRegisteredRoot));
-  out_.pack(0);
-  out_.pack(kWordSize);
-  write_references(address_of(&root), 1);
-}
-
-void HeapGraph::write_block(const Block& block) {
+void HeapGraph::write_block(const gcx::Block& block) {
   out_.pack(static_cast<uint8_t>(format::Item::kBlock));
-  out_.pack(address_of(block.base) - spans_.map().base());
+  out_.pack(address_of(block.base) - heap_.base());
   out_.pack(block.size);
-  out_.pack(types_.get(spans_, block.base));
-  write_references(address_of(block.base),
-                   (block.attrs & kNoScan) == 0 ? block.size / kWordSize : 0);
+  out_.pack(types_.get(block));
+  const bool has_words = gcx::scan_for(block.attrs) == gcx::Scan::kEveryWord;
+  write_references(address_of(block.base), has_words ? block.size / kWordSize : 0);
 }
 
-int HeapGraph::finish() {
+int HeapGraph::write() {
   constexpr size_t kPrefetchDistance = 8;
+  out_.begin_line().add("graph", heap_.base()).end_line();
+  heap_.for_each_root([this](const gcx::Root& root) { write_root(root); });
   for (size_t next = 0; next < found_.size() && error_ == 0; ++next) {
     __builtin_prefetch(found_[std::min(next + kPrefetchDistance, found_.size() - 1)]);
-    write_block(spans_.find(found_[next]));
+    write_block(heap_.block_at(found_[next]));
   }
   if (error_ != 0) return error_;
   out_.pack(static_cast<uint8_t>(format::Item::kEnd));
   return file_.flush();
 }
 
-}  // namespace dgcx::gcx
+}  // namespace dgcx::record

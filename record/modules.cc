@@ -8,7 +8,7 @@
 #include "base/lock_order.h"
 #include "record/file_pattern.h"
 
-namespace dgcx::gcx {
+namespace dgcx::record {
 namespace {
 
 void write_build_id(RecordBuffer& out, uintptr_t notes, const ElfW(Phdr) & segment) {
@@ -68,4 +68,4 @@ void write_modules(RecordBuffer& out, FunctionRef<void(size_t, size_t)> note_tls
   dl_iterate_phdr(visit, &write);
 }
 
-}  // namespace dgcx::gcx
+}  // namespace dgcx::record

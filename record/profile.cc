@@ -6,7 +6,7 @@
 
 #include "base/lock_order.h"
 
-namespace dgcx::gcx {
+namespace dgcx::record {
 
 void CallStack::capture() {
   const auto note_frame = [](_Unwind_Context* frame, void* context) {
@@ -48,7 +48,7 @@ size_t Profile::number_of(const CallStack& stack) {
 
 void Profile::note_sample(const Sample& sample, const CallStack& stack) {
   if (!live_.reserve(live_.size() + 1)) return;
-  WeakReference* reference = references_.create(const_cast<void*>(sample.block), sample.block);
+  gcx::WeakReference* reference = gcx::create_weak_reference(sample.block);
   if (reference == nullptr || !live_.push_back({reference, sample_count_})) return;
   if (sample.type >= format::kFirstNamedType && written_types_.find(sample.type) == nullptr) {
     types_.write_one(file_.buffer(), sample.type);
@@ -72,9 +72,9 @@ void Profile::note_collection(const char* kind) {
   out.begin_line().add("collection", kind);
   out.add("time_us", file_.time_of(now())).add("covers", covered_samples_).begin_array("dead");
   const auto* end = std::remove_if(live_.begin(), live_.end(), [&](const LiveSample& sample) {
-    if (sample.reference->get() != nullptr) return false;
+    if (gcx::target_of(*sample.reference) != nullptr) return false;
     out.add(nullptr, sample.number);
-    references_.destroy(sample.reference);
+    gcx::destroy(*sample.reference);
     return true;
   });
   live_.resize(end - live_.begin());
@@ -90,11 +90,11 @@ void Profile::finish() {
 
 void Profile::forget() {
   file_.close();
-  for (const LiveSample& sample : live_) references_.destroy(sample.reference);
+  for (const LiveSample& sample : live_) gcx::destroy(*sample.reference);
   live_.release();
   stacks_.release();
   written_types_.release();
   stack_count_ = sample_count_ = covered_samples_ = 0;
 }
 
-}  // namespace dgcx::gcx
+}  // namespace dgcx::record

@@ -6,11 +6,11 @@
 #pragma once
 
 #include "base/address_map.h"
-#include "gcx/roots/weak_references.h"
+#include "gcx/collector.h"
 #include "record/record_file.h"
 #include "record/type_table.h"
 
-namespace dgcx::gcx {
+namespace dgcx::record {
 
 // Return addresses, innermost first.
 class CallStack {
@@ -27,18 +27,17 @@ class CallStack {
 };
 
 struct Sample {
-  const void* block;
+  void* block;
   size_t size;
   size_t interval;
   size_t stride;
   TypeId type;
 };
 
-// Everything here needs the records' lock, outside the gate.
+// Everything here needs the recorder's lock, outside the gate.
 class Profile {
  public:
-  constexpr Profile(TypeTable& types, WeakReferences& references)
-      : types_(types), references_(references) {}
+  explicit constexpr Profile(TypeTable& types) : types_(types) {}
 
   void open(const FilePattern& pattern, const char* host);
   bool is_open() const { return file_.is_open(); }
@@ -56,14 +55,13 @@ class Profile {
 
  private:
   struct LiveSample {
-    WeakReference* reference;
+    gcx::WeakReference* reference;
     size_t number;
   };
 
   size_t number_of(const CallStack& stack);
 
   TypeTable& types_;
-  WeakReferences& references_;
   RecordFile file_;
   AddressMap<size_t> stacks_;  // From a hash to a number.
   AddressMap<bool> written_types_;
@@ -73,4 +71,4 @@ class Profile {
   size_t covered_samples_ = 0;
 };
 
-}  // namespace dgcx::gcx
+}  // namespace dgcx::record

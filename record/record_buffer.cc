@@ -4,7 +4,7 @@
 #include <bit>
 #include <charconv>
 
-namespace dgcx::gcx {
+namespace dgcx::record {
 namespace {
 
 // Of the character that the text starts with, or 0 if that is not UTF-8.
@@ -52,4 +52,4 @@ RecordBuffer& RecordBuffer::add(const char* key, std::string_view text) {
   return put("\"");
 }
 
-}  // namespace dgcx::gcx
+}  // namespace dgcx::record

@@ -6,7 +6,7 @@
 #include "base/clock.h"
 #include "base/mapped_vector.h"
 
-namespace dgcx::gcx {
+namespace dgcx::record {
 
 // Bytes on their way into a record: lines of JSON, and packed numbers. It never calls malloc, so it
 // may be used while the world is stopped. A null key is for an item of an array.
@@ -57,4 +57,4 @@ class RecordBuffer {
   bool is_whole_ = true;
 };
 
-}  // namespace dgcx::gcx
+}  // namespace dgcx::record

@@ -19,7 +19,7 @@
 #include "config.h"
 #include "record/formats.h"
 
-namespace dgcx::gcx {
+namespace dgcx::record {
 namespace {
 
 constexpr int kNotARecord = -1;
@@ -157,4 +157,4 @@ void RecordFile::close() {
   buffer_.release();
 }
 
-}  // namespace dgcx::gcx
+}  // namespace dgcx::record

@@ -12,7 +12,7 @@
 #include "record/file_pattern.h"
 #include "record/record_buffer.h"
 
-namespace dgcx::gcx {
+namespace dgcx::record {
 
 // Makes this process the start of a run, unless it has inherited one. Changes the environment.
 void join_run();
@@ -54,4 +54,4 @@ class RecordFile {
   RecordBuffer buffer_;
 };
 
-}  // namespace dgcx::gcx
+}  // namespace dgcx::record

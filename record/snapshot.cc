@@ -5,22 +5,16 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include <cstring>
-
-#include "arch/cpu/registers.h"
 #include "base/errno_guard.h"
-#include "gcx/cycle/collection.h"
-#include "gcx/mutator/pause.h"
+#include "record/allocations.h"
 #include "record/heap_graph.h"
 #include "record/modules.h"
-#include "record/watch.h"
 #include "thread/loaded_objects.h"
+#include "thread/stopper.h"
 #include "thread/straggler.h"
 
-namespace dgcx::gcx {
+namespace dgcx::record {
 namespace {
-
-using format::Item;
 
 struct TlsModule {
   size_t number;
@@ -28,7 +22,8 @@ struct TlsModule {
 };
 
 // What lets a reader tell whose stack, registers or thread-local variable a root is. World stopped.
-void write_thread(RecordBuffer& out, const ThreadPlace& place, std::span<const TlsModule> modules) {
+void write_thread(RecordBuffer& out, const gcx::ThreadPlace& place,
+                  std::span<const TlsModule> modules) {
   out.begin_line()
       .add("thread", thread::kernel_id_of(place.handle))
       .add("stack_end", place.stack_end);
@@ -42,55 +37,36 @@ void write_thread(RecordBuffer& out, const ThreadPlace& place, std::span<const T
   out.end_array().end_line();
 }
 
-int write_graph(const Pause& /*pause*/, RecordFile& file, uintptr_t stack_top) {
-  file.buffer().begin_line().add("graph", g_heap.spans().map().base()).end_line();
-  HeapGraph graph(g_heap.spans(), g_block_types, file);
-  const auto ranges_of = [&](Item kind) {
-    return [&graph, kind](uintptr_t begin, uintptr_t end) { graph.add_range(kind, begin, end); };
-  };
-  g_roots.visit([&](const void* root) { graph.add_root(root); }, ranges_of(Item::kRange));
-  g_host->scan_static_roots(ranges_of(Item::kRange));
-  g_host->scan_roots(stack_top, ranges_of(Item::kThreadRange));
-  return graph.finish();
-}
+int refusal() { return gcx::is_in_observer() ? EDEADLK : ESRCH; }
 
-int refusal() { return t_in_observer ? EDEADLK : ESRCH; }
-
-// The stack from `stack_top` up is scanned.
-[[gnu::noinline]] int write_from(RecordFile& file, uintptr_t stack_top) {
-  if (!may_collect_now()) return refusal();
+int write_all(RecordFile& file) {
+  if (!gcx::may_collect_now()) return refusal();
+  gcx::Host& host = *gcx::host();
   RecordBuffer& out = file.buffer();
-  file.begin_header(g_host->description()).add("has_types", g_block_types.is_open()).end_line();
+  const BlockTypes& block_types = g_allocations.block_types();
+  file.begin_header(host.description()).add("has_types", block_types.is_open()).end_line();
   MappedVector<TlsModule> modules;
   bool has_memory = true;
   write_modules(out, [&](size_t number, size_t size) {
     has_memory &= modules.push_back({number, size});
   });
   int error = has_memory ? file.flush() : ENOMEM;
-  const auto write = [&] {
-    const CollectionLocked locked;
-    error = ESRCH;
-    if (!g_host->may_collect()) return;
-    g_heap.finish_sweep();
-    const Pause pause;
-    g_types.write_all(out);
-    g_host->for_each_thread([&](const ThreadPlace& place) { write_thread(out, place, modules); });
-    error = write_graph(pause, file, stack_top);
+  const auto write_heap = [&](const gcx::StoppedHeap& heap) {
+    g_allocations.types().write_all(out);
+    host.for_each_thread([&](const gcx::ThreadPlace& place) { write_thread(out, place, modules); });
+    error = HeapGraph(heap, block_types, file).write();
   };
-  if (error == 0) g_turns.during([](Turns::Work work) { g_host->hold_roots(work); }, write, [] {});
+  if (error == 0 && !gcx::walk_heap(write_heap)) error = ESRCH;
   modules.release();
   return error;
 }
 
 }  // namespace
 
-[[gnu::noinline]] int write_snapshot(RecordFile& file) {
+int write_snapshot(RecordFile& file) {
   const ErrnoGuard errno_guard;
-  arch::Registers registers;
-  arch::capture(registers);
-  const int error = write_from(file, arch::stack_pointer());
+  const int error = write_all(file);
   file.close();
-  explicit_bzero(&registers, sizeof registers);
   return error;
 }
 
@@ -106,7 +82,7 @@ int write_snapshot_to(int descriptor) {
 }
 
 int save_snapshot(const char* path) {
-  if (!may_collect_now()) return refusal();
+  if (!gcx::may_collect_now()) return refusal();
   const int descriptor = syscall(SYS_openat, AT_FDCWD, path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
   if (descriptor < 0) return errno;
   struct stat status {};
@@ -123,4 +99,4 @@ int save_snapshot(const char* path) {
   return error;
 }
 
-}  // namespace dgcx::gcx
+}  // namespace dgcx::record

@@ -4,7 +4,7 @@
 
 #include "record/record_file.h"
 
-namespace dgcx::gcx {
+namespace dgcx::record {
 
 // The calling thread must be one that may collect. Closes the file.
 int write_snapshot(RecordFile& file);
@@ -13,4 +13,4 @@ int write_snapshot_to(int descriptor);
 // Replaces the file, and makes it private to its owner.
 int save_snapshot(const char* path);
 
-}  // namespace dgcx::gcx
+}  // namespace dgcx::record

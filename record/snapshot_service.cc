@@ -7,15 +7,15 @@
 #include <cstring>
 
 #include "base/message.h"
-#include "gcx/process/process.h"
-#include "gcx/process/residence.h"
+#include "gcx/collector.h"
 #include "record/formats.h"
 #include "record/snapshot.h"
+#include "thread/residence.h"
 #include "thread/stopper.h"
 
 // System calls are made directly, since sanitizers and preloaded libraries assume one table.
 
-namespace dgcx::gcx {
+namespace dgcx::record {
 namespace {
 
 // A visitor must be stoppable like any thread of the host's, and take no signal that the program's
@@ -55,9 +55,9 @@ void SnapshotService::start() {
   visitor_mask_ = mask_for_visitors();
   int error = EAGAIN;
   if (listener_.service().staff(1)) {
-    pin_code_for_good();
+    thread::pin_code_for_good();
     listener_.run([&] { error = listen(); });
-    listener_.post(thread::Service::job<&SnapshotService::serve>(*this));
+    listener_.post(Callback::to<&SnapshotService::serve>(*this));
     listener_.service().ask_to_end();
   }
   if (error != 0) message("cannot listen for `dgcx heap`: %s", describe_error(error));
@@ -112,7 +112,7 @@ int SnapshotService::send_visitor(int file) {
 
     void run() {
       pthread_sigmask(SIG_SETMASK, &mask, nullptr);
-      error = g_host->admit_visitor() ? write_snapshot_to(file) : ENOTSUP;
+      error = gcx::host()->admit_visitor() ? write_snapshot_to(file) : ENOTSUP;
     }
   } visit{visitor_mask_, file};
   has_visitor_ = 1;
@@ -120,7 +120,7 @@ int SnapshotService::send_visitor(int file) {
     visit.error = ESRCH;
   } else {
     Bell bell;
-    thread::Service visitor("dgcx-visitor", bell, thread::Service::job<&Visit::run>(visit));
+    thread::Service visitor("dgcx-visitor", bell, Callback::to<&Visit::run>(visit));
     visitor.staff(1);
     visitor.dismiss();
   }
@@ -133,7 +133,7 @@ void SnapshotService::close_to_visitors() {
   is_closed_ = true;
   // A visitor may be waiting for this thread to stop, or for the end of a turn that exit() has cut
   // short.
-  while (has_visitor_ != 0 && !t_has_turn) {
+  while (has_visitor_ != 0 && !gcx::has_turn()) {
     futex_wait_for(has_visitor_, 1, std::chrono::milliseconds(10));
     thread::safepoint();
   }
@@ -144,4 +144,4 @@ void SnapshotService::forget() {
   has_visitor_ = 0;
 }
 
-}  // namespace dgcx::gcx
+}  // namespace dgcx::record

@@ -10,7 +10,7 @@
 #include "base/futex.h"
 #include "thread/errand_thread.h"
 
-namespace dgcx::gcx {
+namespace dgcx::record {
 
 class SnapshotService {
  public:
@@ -39,4 +39,4 @@ class SnapshotService {
   std::atomic<bool> is_closed_{false};
 };
 
-}  // namespace dgcx::gcx
+}  // namespace dgcx::record

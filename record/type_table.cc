@@ -2,7 +2,7 @@
 
 #include "thread/gate.h"
 
-namespace dgcx::gcx {
+namespace dgcx::record {
 
 bool TypeTable::open() {
   slots_ = static_cast<std::atomic<uint64_t>*>(map_memory(kSlots * sizeof *slots_));
@@ -56,4 +56,4 @@ void TypeTable::write_all(RecordBuffer& out) const {
   for (size_t i = 0; i < name_ends_.size(); ++i) write(out, format::kFirstNamedType + i);
 }
 
-}  // namespace dgcx::gcx
+}  // namespace dgcx::record

@@ -6,10 +6,11 @@
 
 #include "base/function_ref.h"
 #include "base/lock.h"
+#include "gcx/block.h"
 #include "record/formats.h"
 #include "record/record_buffer.h"
 
-namespace dgcx::gcx {
+namespace dgcx::record {
 
 using format::TypeId;
 
@@ -19,6 +20,10 @@ struct TypeSource {
   // Appends its mangled name. Runs inside the gate.
   FunctionRef<void(RecordBuffer&)> spell;
 };
+
+// Calls use() with what a front end makes of the type that a block was asked for with.
+using TypeNamer = void(const void* type, gcx::Attrs attrs,
+                       FunctionRef<void(const TypeSource&)> use);
 
 class TypeTable {
  public:
@@ -47,4 +52,4 @@ class TypeTable {
   MappedVector<size_t> name_ends_;
 };
 
-}  // namespace dgcx::gcx
+}  // namespace dgcx::record

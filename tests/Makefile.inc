@@ -11,12 +11,15 @@ TESTS = $(check_PROGRAMS)
 
 gcx_tests = \
   tests/gcx/alloc/allocation_test.cc tests/gcx/alloc/answers_test.cc \
-  tests/gcx/check/checks_test.cc tests/gcx/collector_fixture.h tests/gcx/cycle/collection_test.cc \
-  tests/gcx/cycle/concurrent_test.cc tests/gcx/cycle/minor_test.cc \
-  tests/gcx/footprint/scavenger_test.cc tests/gcx/heap/page_allocator_test.cc \
-  tests/gcx/heap/size_class_test.cc tests/gcx/mark/marking_test.cc \
+  tests/gcx/alloc/watcher_test.cc tests/gcx/check/checks_test.cc tests/gcx/collector_fixture.h \
+  tests/gcx/cycle/collection_test.cc tests/gcx/cycle/concurrent_test.cc \
+  tests/gcx/cycle/minor_test.cc tests/gcx/footprint/scavenger_test.cc \
+  tests/gcx/heap/heap_fixture.h tests/gcx/heap/page_allocator_test.cc \
+  tests/gcx/heap/size_class_test.cc tests/gcx/heap/thread_cache_test.cc \
+  tests/gcx/mark/marking_test.cc tests/gcx/mutator/turns_test.cc tests/gcx/policy/sampler_test.cc \
   tests/gcx/policy/schedule_test.cc tests/gcx/policy/sizing_test.cc tests/gcx/process/fork_test.cc \
-  tests/gcx/roots/finalizers_test.cc tests/gcx/tracked_fixture.h tests/record/record_test.cc
+  tests/gcx/process/walk_test.cc tests/gcx/roots/finalizers_test.cc \
+  tests/gcx/roots/weak_references_test.cc tests/gcx/tracked_fixture.h
 
 c_api_tests = \
   tests/c_api/api_test.cc tests/c_api/bait.h tests/c_api/masks_test.cc tests/c_api/roots_test.cc \
@@ -30,7 +33,8 @@ libtest_support_la_LIBADD = $(GTEST_LIBS)
 AM_LDFLAGS = $(UNWIND_LIBS)
 AM_CPPFLAGS += $(GTEST_CFLAGS)
 
-check_PROGRAMS += tests/base_test tests/arch_test tests/thread_test tests/gcx_test tests/druntime_test
+check_PROGRAMS += tests/base_test tests/arch_test tests/thread_test tests/gcx_test \
+  tests/record_test tests/druntime_test
 tests_base_test_LDADD = libtest_support.la libbase.la
 tests_base_test_SOURCES = \
   tests/base/containers_test.cc tests/base/files_test.cc tests/base/lock_test.cc \
@@ -45,7 +49,9 @@ tests_thread_test_SOURCES = \
   tests/thread/gate_test.cc tests/thread/service_test.cc
 tests_gcx_test_LDADD = libtest_support.la $(collector_layers)
 tests_gcx_test_SOURCES = $(gcx_tests)
-tests_druntime_test_LDADD = libtest_support.la libfrontend.la libidentity.la $(collector_layers)
+tests_record_test_LDADD = libtest_support.la librecord.la $(collector_layers)
+tests_record_test_SOURCES = tests/record/record_test.cc
+tests_druntime_test_LDADD = libtest_support.la $(druntime_layers)
 tests_druntime_test_SOURCES = \
   tests/druntime/d/identity_test.cc
 

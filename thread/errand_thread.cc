@@ -3,11 +3,11 @@
 namespace dgcx::thread {
 
 void ErrandThread::run(FunctionRef<void()> errand) {
-  post(Service::job<&FunctionRef<void()>::operator()>(errand));
+  post(Callback::to<&FunctionRef<void()>::operator()>(errand));
   wait_until_idle();
 }
 
-void ErrandThread::post(Service::Job errand) {
+void ErrandThread::post(Callback errand) {
   wait_until_idle();
   errand_ = errand;
   has_errand_ = true;
@@ -27,7 +27,7 @@ void ErrandThread::serve() {
   for (;;) {
     bell_.wait_until([this] { return has_errand_ || service_.is_ending(); });
     if (!has_errand_) return;
-    errand_.run(errand_.owner);
+    errand_();
     has_errand_ = false;
     bell_.ring();
   }

@@ -10,12 +10,12 @@ namespace dgcx::thread {
 class ErrandThread {
  public:
   explicit constexpr ErrandThread(const char* name)
-      : service_(name, bell_, Service::job<&ErrandThread::serve>(*this)) {}
+      : service_(name, bell_, Callback::to<&ErrandThread::serve>(*this)) {}
 
   // Returns once the thread has run it.
   void run(FunctionRef<void()> errand);
   // Waits only for the errands before. This one is run even if the thread is then asked to end.
-  void post(Service::Job errand);
+  void post(Callback errand);
 
   Service& service() { return service_; }
   // In the child of a fork.
@@ -27,7 +27,7 @@ class ErrandThread {
 
   Bell bell_;
   Service service_;
-  Service::Job errand_{};
+  Callback errand_{};
   // Sequentially consistent, as the bell is. A change publishes the errand, or its results.
   std::atomic<bool> has_errand_{false};
 };

@@ -12,10 +12,9 @@ namespace dgcx::thread {
 namespace {
 
 // A stack size of 0 asks for the default.
-bool start_with_stack(size_t stack_size, pthread_t& thread, Service::Job& job) {
+bool start_with_stack(size_t stack_size, pthread_t& thread, Callback& job) {
   const auto run = [](void* argument) -> void* {
-    const auto& own = *static_cast<const Service::Job*>(argument);
-    own.run(own.owner);
+    (*static_cast<const Callback*>(argument))();
     return nullptr;
   };
   pthread_attr_t attributes;

@@ -8,6 +8,7 @@
 #include <array>
 
 #include "base/bell.h"
+#include "base/callback.h"
 
 namespace dgcx::thread {
 
@@ -16,19 +17,9 @@ class Service {
  public:
   static constexpr unsigned kMostThreads = 15;
 
-  struct Job {
-    void (*run)(void* owner);
-    void* owner;
-  };
-
-  // A job that calls this method of `owner`.
-  template <auto kMethod, typename Owner>
-  static constexpr Job job(Owner& owner) {
-    return {[](void* self) { (static_cast<Owner*>(self)->*kMethod)(); }, &owner};
-  }
-
   // The job must return once it finds is_ending() after the bell has rung. It may return sooner.
-  constexpr Service(const char* name, Bell& bell, Job job) : name_(name), bell_(bell), job_(job) {}
+  constexpr Service(const char* name, Bell& bell, Callback job)
+      : name_(name), bell_(bell), job_(job) {}
 
   // Starts threads until there are this many, unless the system refuses or the caller has suspended
   // the others. They have every signal blocked, so the program's handlers never run on them.
@@ -52,7 +43,7 @@ class Service {
 
   const char* name_;
   Bell& bell_;
-  Job job_;
+  Callback job_;
   std::array<pthread_t, kMostThreads> threads_{};
   unsigned size_ = 0;
   std::atomic<bool> is_ending_{false};  // Sequentially consistent, as the bell is.

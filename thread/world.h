@@ -1,12 +1,10 @@
 // The list of attached threads, for hosts that keep none of their own.
 #pragma once
 
-#include "base/function_ref.h"
+#include "base/range.h"
 #include "thread/registry.h"
 
 namespace dgcx::thread {
-
-using RangeVisitor = FunctionRef<void(uintptr_t begin, uintptr_t end)>;
 
 // Makes the calling thread's stack and registers roots until it detaches or exits. Repeatable, and
 // waits out a suspension. False without memory.

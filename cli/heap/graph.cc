@@ -10,7 +10,7 @@
 namespace dgcx::cli {
 namespace {
 
-using gcx::format::Item;
+using record::format::Item;
 
 // The packed part of a snapshot. See record/heap_graph.h.
 class GraphReader {
@@ -88,7 +88,7 @@ class GraphReader {
   // Size is all that tells untyped blocks apart.
   uint32_t type_of(uint64_t number, uint64_t size) {
     constexpr uint64_t kLarge = 32 * kKiB + 1;
-    const bool is_untyped = number == gcx::format::kUntyped;
+    const bool is_untyped = number == record::format::kUntyped;
     const uint64_t key = is_untyped ? ~std::min(size, kLarge) : number;
     if (const auto known = types_by_key_.find(key); known != types_by_key_.end())
       return known->second;
@@ -147,7 +147,7 @@ class GraphReader {
 }  // namespace
 
 Graph read_graph(const std::filesystem::path& path) {
-  RecordReader file(path, gcx::format::kSnapshot);
+  RecordReader file(path, record::format::kSnapshot);
   Graph graph;
   graph.origin = file.origin();
   RootNames root_names(graph.origin.pid);

@@ -22,7 +22,7 @@ RecordedRun obtain_snapshot(const HeapRequest& request) {
   if (!request.command.empty()) {
     if (run.record.empty()) run.record = fs::path(request.command.front()).filename() += ".heap";
     run = run_recorded(request.command,
-                       {gcx::format::kSnapshot, "exit_snapshot", "dgcx heap", run.record});
+                       {record::format::kSnapshot, "exit_snapshot", "dgcx heap", run.record});
   } else if (process && *process - 1 < INT32_MAX && !fs::exists(request.source)) {
     run.record = request_snapshot(static_cast<pid_t>(*process), request.output);
   } else if (request.output.empty()) {

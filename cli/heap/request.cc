@@ -11,7 +11,7 @@
 namespace dgcx::cli {
 namespace {
 
-namespace format = gcx::format;
+namespace format = record::format;
 namespace fs = std::filesystem;
 
 constexpr char kOtherUser[] = "it belongs to another user, and only that user may ask";

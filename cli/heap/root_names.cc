@@ -7,7 +7,7 @@
 
 namespace dgcx::cli {
 
-using gcx::format::Item;
+using record::format::Item;
 
 bool RootNames::read(const Fields& line) {
   if (!line.has("thread")) return modules_.read(line);

@@ -7,7 +7,7 @@
 namespace dgcx::cli {
 
 struct RootRange {
-  gcx::format::Item kind;
+  record::format::Item kind;
   uint64_t begin;
   uint64_t end;
 };

@@ -32,7 +32,7 @@ LoggedCollection collection_in(const Fields& line) {
 }  // namespace
 
 Log read_log(const std::filesystem::path& path) {
-  RecordReader reader(path, gcx::format::kLog);
+  RecordReader reader(path, record::format::kLog);
   Log log;
   log.origin = reader.origin();
   reader.read_lines([&](const Fields& line) {

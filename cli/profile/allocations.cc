@@ -89,7 +89,7 @@ class ProfileReader {
     if (is_new) result_.groups.push_back({stack->second, types_[type], {}, {}});
     // It stands for as many blocks as one over its chance of being sampled.
     const double blocks = line.number("stride") / -std::expm1(-size / interval);
-    const Amount amount{blocks * size, type == gcx::format::kGrowthInPlace ? 0 : blocks};
+    const Amount amount{blocks * size, type == record::format::kGrowthInPlace ? 0 : blocks};
     result_.groups[group->second].allocated += amount;
     undecided_[line.number("sample")] = {group->second, amount};
     ++result_.sample_count;
@@ -115,7 +115,7 @@ class ProfileReader {
 }  // namespace
 
 Allocations read_allocations(const std::filesystem::path& path) {
-  RecordReader file(path, gcx::format::kProfile);
+  RecordReader file(path, record::format::kProfile);
   Allocations result;
   result.origin = file.origin();
   ProfileReader reader(result);

@@ -26,7 +26,7 @@ int profile(const ProfileRequest& request) {
   if (runs) {
     const std::string interval =
         request.interval == 0 ? "" : ",sample=" + std::to_string(request.interval);
-    run = run_recorded(request.command, {gcx::format::kProfile, "profile", "dgcx profile --read",
+    run = run_recorded(request.command, {record::format::kProfile, "profile", "dgcx profile --read",
                                          run.record, interval});
   }
   const Allocations allocations = read_allocations(run.record);

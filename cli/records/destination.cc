@@ -23,12 +23,12 @@ bool is_record(const fs::path& path) {
   std::error_code error;
   if (!fs::is_regular_file(path, error)) return false;
   const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  std::string start(std::size(gcx::format::kMagic) - 1, '\0');
-  return read(file.number(), start.data(), start.size()) > 0 && start == gcx::format::kMagic;
+  std::string start(std::size(record::format::kMagic) - 1, '\0');
+  return read(file.number(), start.data(), start.size()) > 0 && start == record::format::kMagic;
 }
 
 void check_writable(const fs::path& path) {
-  if (gcx::format::standard_stream_of(path.native()) >= 0) return;
+  if (record::format::standard_stream_of(path.native()) >= 0) return;
   const std::string action = "write " + path.string();
   std::error_code error;
   if (!path.has_filename() || fs::is_directory(path, error))
@@ -40,7 +40,7 @@ void check_writable(const fs::path& path) {
 void check_destination(const fs::path& path) {
   check_writable(path);
   std::error_code error;
-  if (gcx::format::standard_stream_of(path.native()) < 0 && fs::is_regular_file(path, error) &&
+  if (record::format::standard_stream_of(path.native()) < 0 && fs::is_regular_file(path, error) &&
       !fs::is_empty(path, error) && !is_record(path))
     throw Failure(kUsageStatus, "cannot write " + path.string() +
                                     ": it would replace a file that dgcx did not write");

@@ -12,7 +12,7 @@ namespace fs = std::filesystem;
 OutputFile::OutputFile(const fs::path& path, Readers readers) : path_(path) {
   const std::string action = "write " + path.string();
   std::error_code error;
-  if (const int stream = gcx::format::standard_stream_of(path.native()); stream >= 0) {
+  if (const int stream = record::format::standard_stream_of(path.native()); stream >= 0) {
     file_ = Descriptor(checked(dup(stream), action));
     return;
   }

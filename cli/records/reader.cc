@@ -9,7 +9,7 @@
 namespace dgcx::cli {
 namespace {
 
-namespace format = gcx::format;
+namespace format = record::format;
 using nlohmann::json;
 
 const json& field_of(const json& object, const char* key, json::value_t type) {

@@ -79,7 +79,7 @@ RecordedRun run_recorded(const Command& command, const RecordRequest& request) {
   Variables variables = preload_variables(inspection);
   variables[kOptionsVariable] =
       settings_with(file_setting(request.key, request.path, false) + request.settings);
-  const std::string run = variables[gcx::format::kRunVariable] =
+  const std::string run = variables[record::format::kRunVariable] =
       show_address(std::chrono::system_clock::now().time_since_epoch().count());
 
   const Ended child = run_and_wait(command, variables);

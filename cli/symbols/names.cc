@@ -53,7 +53,7 @@ std::string demangle_symbol(const std::string& symbol) {
 
 std::string demangle_type(const std::string& mangled) {
   if (mangled == "A") return "(untyped array)";
-  if (mangled.starts_with(gcx::format::kEntryPrefix))
+  if (mangled.starts_with(record::format::kEntryPrefix))
     return "entry of " + demangle_type(mangled.substr(1));
   // The demangler takes no bare type, so this asks for f(TYPE).
   const std::string call = demangle_d("_D1fF" + mangled + "Zv");
@@ -61,8 +61,8 @@ std::string demangle_type(const std::string& mangled) {
 }
 
 TypeNames::TypeNames()
-    : names_{{gcx::format::kUntyped, "(untyped)"},
-             {gcx::format::kGrowthInPlace, "(growth in place)"}} {}
+    : names_{{record::format::kUntyped, "(untyped)"},
+             {record::format::kGrowthInPlace, "(growth in place)"}} {}
 
 bool TypeNames::read(const Fields& line) {
   if (!line.has("type")) return false;

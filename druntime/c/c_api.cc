@@ -8,13 +8,11 @@
 
 #include "druntime/c/c_host.h"
 #include "druntime/common/standalone_host.h"
-#include "gcx/alloc/allocation.h"
-#include "gcx/alloc/blocks.h"
-#include "gcx/cycle/collection.h"
-#include "gcx/cycle/statistics.h"
+#include "gcx/collector.h"
+#include "gcx/fast_path.h"
 #include "record/snapshot.h"
-#include "record/watch.h"
 #include "thread/region.h"
+#include "thread/stopper.h"
 #include "thread/world.h"
 
 using namespace dgcx;
@@ -28,22 +26,20 @@ namespace {
 int status(bool succeeded) { return succeeded ? 0 : -1; }
 
 [[gnu::noinline]] void* allocate_slowly(size_t size, gcx::Attrs attrs) {
-  return size != 0 && ensure_started() ? gcx::allocate_untyped(size, attrs).base : nullptr;
+  return size != 0 && ensure_started() ? gcx::allocate({size, attrs}).base : nullptr;
 }
 
 [[gnu::always_inline]] inline void* allocate(size_t size, gcx::Attrs attrs) {
-  if (gcx::ClassTable::covers(size) && !gcx::g_watches_allocations) [[likely]] {
-    if (void* block = gcx::try_allocate(gcx::kClassOf[size], attrs)) [[likely]]
-      return block;
-  }
+  if (void* block = gcx::try_allocate(size, attrs)) [[likely]]
+    return block;
   return gcx::on_clean_stack<allocate_slowly>(size, attrs);
 }
 
-void collect(gcx::Cause cause) {
-  if (ensure_started() && gcx::own_mutator() != nullptr) gcx::fullcollectshell(cause);
+void admit_and_collect(gcx::Cause cause) {
+  if (ensure_started() && gcx::admit_this_thread()) gcx::collect(cause);
 }
 
-void call_back(const gcx::CollectionEvent& event, const gcx::Observers::Observer& observer) {
+void call_back(const gcx::CollectionEvent& event, const gcx::Observer& observer) {
   const dgcx_event public_event{
       event.phase == gcx::CollectionEvent::Phase::kBegin ? DGCX_COLLECTION_BEGIN
                                                          : DGCX_COLLECTION_END,
@@ -51,7 +47,7 @@ void call_back(const gcx::CollectionEvent& event, const gcx::Observers::Observer
   reinterpret_cast<dgcx_callback>(observer.function)(&public_event, observer.context);
 }
 
-gcx::Observers::Observer observer_for(dgcx_callback callback, void* context) {
+gcx::Observer observer_for(dgcx_callback callback, void* context) {
   return {call_back, reinterpret_cast<void*>(callback), context};
 }
 
@@ -66,7 +62,7 @@ void* dgcx_alloc_data(size_t size) { return allocate(size, gcx::kNoScan); }
 void* dgcx_alloc_finalized(size_t size, dgcx_finalizer finalizer) {
   const size_t padded = size + sizeof finalizer;
   if (size == 0 || padded < size || !ensure_standalone()) return nullptr;
-  const gcx::Block block = gcx::allocate_untyped(padded, gcx::kFinalize);
+  const gcx::Block block = gcx::allocate({padded, gcx::kFinalize});
   if (block) druntime::finalizer_of(block) = finalizer;
   return block.base;
 }
@@ -79,8 +75,8 @@ void dgcx_free(void* block) {
 
 void* dgcx_base(const void* address) { return gcx::query(address).base; }
 
-void dgcx_collect() { collect(gcx::Cause::kExplicit); }
-void dgcx_collect_minor() { collect(gcx::Cause::kExplicitMinor); }
+void dgcx_collect() { admit_and_collect(gcx::Cause::kExplicit); }
+void dgcx_collect_minor() { admit_and_collect(gcx::Cause::kExplicitMinor); }
 
 void dgcx_disable() { gcx::disable_collections(); }
 void dgcx_enable() { gcx::enable_collections(); }
@@ -89,47 +85,45 @@ void dgcx_minimize() {
   if (ensure_started()) gcx::minimize();
 }
 
-int dgcx_add_root(const void* block) {
-  return status(ensure_started() && gcx::g_roots.add_root(block));
-}
-void dgcx_remove_root(const void* block) { gcx::g_roots.remove_root(block); }
+int dgcx_add_root(const void* block) { return status(ensure_started() && gcx::add_root(block)); }
+void dgcx_remove_root(const void* block) { gcx::remove_root(block); }
 
 int dgcx_add_range(const void* begin, size_t size) {
-  return status(ensure_started() && gcx::g_roots.add_range(begin, size));
+  return status(ensure_started() && gcx::add_range(begin, size));
 }
-void dgcx_remove_range(const void* begin) { gcx::g_roots.remove_range(begin); }
+void dgcx_remove_range(const void* begin) { gcx::remove_range(begin); }
 
 dgcx_weak* dgcx_weak_create(void* target) {
   if (!ensure_started()) return nullptr;
-  return reinterpret_cast<dgcx_weak*>(
-      gcx::g_weak_references.create(target, gcx::g_heap.find(target).base));
+  return reinterpret_cast<dgcx_weak*>(gcx::create_weak_reference(target));
 }
 
 void* dgcx_weak_get(const dgcx_weak* weak) {
-  return weak == nullptr ? nullptr : reinterpret_cast<const gcx::WeakReference*>(weak)->get();
+  return weak == nullptr ? nullptr
+                         : gcx::target_of(*reinterpret_cast<const gcx::WeakReference*>(weak));
 }
 
 void dgcx_weak_destroy(dgcx_weak* weak) {
-  if (weak != nullptr) gcx::g_weak_references.destroy(reinterpret_cast<gcx::WeakReference*>(weak));
+  if (weak != nullptr) gcx::destroy(*reinterpret_cast<gcx::WeakReference*>(weak));
 }
 
 int dgcx_attach() { return status(ensure_standalone() && thread::attach()); }
 
 int dgcx_detach() {
   if (!ensure_standalone() || thread::has_suspended_all()) return -1;
-  gcx::detach_this_thread();
+  druntime::detach_this_thread();
   return 0;
 }
 
 int dgcx_suspend_all() {
   if (!ensure_standalone()) return -1;
-  gcx::suspend_attached_threads();
+  druntime::suspend_attached_threads();
   return 0;
 }
 
 int dgcx_resume_all() {
   if (!thread::has_suspended_all()) return -1;
-  gcx::resume_attached_threads();
+  druntime::resume_attached_threads();
   return 0;
 }
 
@@ -142,14 +136,12 @@ void* dgcx_call_blocking(void* (*function)(void*), void* argument) {
 void dgcx_safepoint() { thread::safepoint(); }
 
 int dgcx_add_callback(dgcx_callback callback, void* context) {
-  if (callback == nullptr || !ensure_started()) return -1;
-  bool added = false;
-  gcx::g_turns.during([&] { added = gcx::g_observers.add(observer_for(callback, context)); });
-  return status(added);
+  return status(callback != nullptr && ensure_started() &&
+                gcx::add_observer(observer_for(callback, context)));
 }
 
 void dgcx_remove_callback(dgcx_callback callback, void* context) {
-  gcx::g_turns.during([&] { gcx::g_observers.remove(observer_for(callback, context)); });
+  gcx::remove_observer(observer_for(callback, context));
 }
 
 void dgcx_get_stats(dgcx_stats* stats, size_t size) {
@@ -169,8 +161,8 @@ int dgcx_snapshot(const char* path) {
   int error = ESRCH;
   if (path == nullptr) {
     error = EINVAL;
-  } else if (ensure_started() && gcx::own_mutator() != nullptr) {
-    error = gcx::save_snapshot(path);
+  } else if (ensure_started() && gcx::admit_this_thread()) {
+    error = record::save_snapshot(path);
   }
   if (error != 0) errno = error;
   return status(error == 0);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "gcx/heap/block.h"
+#include "gcx/block.h"
 #include "include/dgcx.h"
 
 namespace dgcx::druntime {

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <type_traits>
 
-#include "gcx/heap/block.h"
+#include "gcx/block.h"
 
 namespace dgcx::druntime {
 

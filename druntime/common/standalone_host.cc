@@ -1,14 +1,18 @@
 #include "druntime/common/standalone_host.h"
 
 #include "base/message.h"
-#include "gcx/mutator/mutator.h"
-#include "gcx/mutator/pause.h"
-#include "record/records.h"
+#include "druntime/common/start.h"
+#include "gcx/collector.h"
 #include "thread/loaded_objects.h"
 #include "thread/region.h"
 #include "thread/world.h"
 
-namespace dgcx::gcx {
+namespace dgcx::druntime {
+namespace {
+
+constexpr char kCannotAttach[] = "cannot attach a thread: no memory, or its stack cannot be found";
+
+}  // namespace
 
 bool StandaloneHost::admit_mutator() { return thread::attach(); }
 bool StandaloneHost::may_collect() { return thread::is_attached(); }
@@ -24,7 +28,7 @@ void StandaloneHost::scan_roots(uintptr_t stack_top, RangeVisitor visit) {
 
 void StandaloneHost::scan_static_roots(RangeVisitor visit) { thread::scan_static_data(visit); }
 
-void StandaloneHost::for_each_thread(FunctionRef<void(const ThreadPlace&)> visit) {
+void StandaloneHost::for_each_thread(FunctionRef<void(const gcx::ThreadPlace&)> visit) {
   thread::for_each_attached([&](const thread::Member& member) {
     visit({member.handle, member.stack_end});
   });
@@ -40,32 +44,31 @@ bool StandaloneHost::after_fork(bool /*in_child*/) {
   return has_others;
 }
 
-bool start_standalone(Host& host) {
+bool start_standalone(gcx::Host& host) {
   if (!thread::can_find_thread_locals()) {
     message("this libc keeps thread-local storage where dgcx cannot find it");
     return false;
   }
-  if (!start(host) || !thread::attach()) {
-    message("cannot map memory for a heap");
+  if (!start_collector(host)) return false;
+  if (!thread::attach()) {
+    message("%s", kCannotAttach);
     return false;
   }
   thread::enable_regions_if_possible();
   return true;
 }
 
+void attach_this_thread() {
+  if (!thread::attach()) fatal("%s", kCannotAttach);
+}
+
 void suspend_attached_threads() {
-  if (!thread::attach()) fatal("cannot attach a thread: no memory, or its stack cannot be found");
+  attach_this_thread();
   if (thread::has_suspended_all()) return thread::suspend_all();
-  if (g_host != nullptr) tuning();  // Or a thread could be suspended halfway through that.
-  const auto suspend = [] {
-    const CollectionLocked locked;
-    const Locked pacer(g_pacer.lock());
-    const Locked records(g_records.lock());
-    const Quiescence quiescence;
+  gcx::with_collector_held_still([] {
     thread::suspend_all();
     thread::leave_suspension_to_program();
-  };
-  g_turns.during([](Turns::Work work) { thread::with_loader_locked(work); }, suspend, [] {});
+  });
 }
 
 void resume_attached_threads() {
@@ -75,8 +78,8 @@ void resume_attached_threads() {
 }
 
 void detach_this_thread() {
-  release_own_mutator();  // So that its next allocation attaches it again.
+  gcx::release_this_thread();  // So that its next allocation attaches it again.
   thread::detach();
 }
 
-}  // namespace dgcx::gcx
+}  // namespace dgcx::druntime

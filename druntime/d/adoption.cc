@@ -11,11 +11,12 @@
 #include "base/message.h"
 #include "base/options.h"
 #include "druntime/d/druntime_host.h"
+#include "druntime/d/ending.h"
 #include "druntime/d/gc_object.h"
 #include "druntime/d/gcopt.h"
 #include "druntime/d/runtime.h"
 #include "druntime/d/thread_list.h"
-#include "record/records.h"
+#include "record/recorder.h"
 #include "thread/region.h"
 
 namespace dgcx::druntime {
@@ -98,7 +99,7 @@ bool adopt(const SymbolAddresses& symbols) {
     refuse("it has loaded a second D runtime, and dgcx serves only the first");
     return false;
   }
-  if (gcx::g_host != nullptr && gcx::g_host != &druntime_host()) {
+  if (gcx::host() != nullptr && gcx::host() != &druntime_host()) {
     refuse("it was using dgcx's C API before it loaded a D runtime");
     return false;
   }
@@ -125,7 +126,7 @@ void adopt_options(Slice<const String>* rt_options) {
 
 void release_runtime() {
   g_adoption = Adoption::kReleased;
-  disconnect_gc_object();
+  disconnect_from_runtime();
 }
 
 bool has_seen_runtime() { return g_has_seen_runtime; }
@@ -136,10 +137,10 @@ void start_adopted_collector() {
 }
 
 void report_at_exit() {
-  if (g_adoption == Adoption::kNone) return gcx::g_records.finish(gcx::g_host);
+  if (g_adoption == Adoption::kNone) return record::g_recorder.finish(gcx::host());
   const std::string_view chosen =
       g_adoption == Adoption::kCurrent ? from_d(chosen_collector()) : g_name;
-  if (chosen == g_name) return gcx::g_records.finish(&druntime_host());
+  if (chosen == g_name) return record::g_recorder.finish(&druntime_host());
   if (chosen != kSecondName && options().stats) {
     message("not in use: %s chose gc:%.*s", program_invocation_short_name,
             static_cast<int>(chosen.size()), chosen.data());

@@ -1,6 +1,7 @@
 #include "druntime/d/allocators.h"
 
-#include "gcx/alloc/blocks.h"
+#include "druntime/common/realloc.h"
+#include "gcx/collector.h"
 
 namespace dgcx::druntime {
 namespace {
@@ -21,8 +22,8 @@ size_t trailing_metadata(const Block& block) {
   return block.end() - (array.data() + array.capacity());
 }
 
-// What to ask the collector for, which aligns a block as far as its request allows.
-size_t request_for(size_t size, uint32_t attrs, size_t alignment) {
+// The collector aligns a block as far as its size allows.
+size_t size_to_ask_for(size_t size, uint32_t attrs, size_t alignment) {
   if (!gcx::ClassTable::covers(size)) return size;
   const auto in_class = [&](size_t bytes) {
     return (attrs & kAppendable) != 0 ? gcx::kClassSizes[kArrayClassOf[bytes]] : bytes;
@@ -34,31 +35,32 @@ size_t request_for(size_t size, uint32_t attrs, size_t alignment) {
 }
 
 // A block with the used length 0 if it is an array. Empty for size 0. Throws without memory.
-Block allocate_block(size_t size, uint32_t attrs, Contents contents, size_t alignment = 0) {
-  if (size == 0) return {};
-  alignment = std::max(alignment, alignment_asked_by(attrs));
-  attrs &= gcx::kAllAttrs;
-  const Block block = alignment > gcx::kPageSize
-                          ? gcx::allocate_aligned(size, alignment, attrs, contents)
-                          : gcx::allocate(request_for(size, attrs, alignment), attrs, contents);
+[[gnu::always_inline]] inline Block allocate_block(gcx::Request request) {
+  if (request.size == 0) return {};
+  request.alignment = std::max(request.alignment, alignment_asked_by(request.attrs));
+  request.attrs &= gcx::kAllAttrs;
+  if (request.alignment <= gcx::kPageSize)
+    request.size = size_to_ask_for(request.size, request.attrs, request.alignment);
+  const Block block = gcx::allocate(request);
   if (!block) {
     throw_out_of_memory();
-  } else if ((attrs & kAppendable) != 0) {
+  } else if ((request.attrs & kAppendable) != 0) {
     ArrayBlock(block).start(0);
   }
   return block;
 }
 
-[[gnu::noinline]] void* allocate_plain(size_t size, uint32_t attrs, Contents contents) {
-  return allocate_block(size, attrs, contents).base;
+[[gnu::noinline]] void* allocate_plain(size_t size, uint32_t attrs, const TypeInfo* type,
+                                       Contents contents) {
+  return allocate_block({size, attrs, contents, 0, size, type}).base;
 }
 
 [[gnu::noinline]] BlkInfo allocate_described(size_t size, uint32_t attrs, const TypeInfo* type) {
-  size_t alignment = g_runtime.alignment_of(type, attrs);
+  size_t alignment = may_hold_overaligned(size, attrs) ? g_runtime.alignment_of(type, attrs) : 0;
   // Some runtimes name no type for a single struct. Go by its size, as far as vectors need.
   if (type == nullptr && (attrs & (kStructFinal | kAppendable)) == kStructFinal)
     alignment = size_t{1} << std::countr_zero((size - kWordSize) | kCacheLineSize);
-  return allocate_block(size, attrs, Contents::kAny, alignment);
+  return allocate_block({size, attrs, Contents::kAny, alignment, size, type});
 }
 
 [[gnu::noinline]] void* allocate_padded(size_t size, uint32_t attrs, const TypeInfo* type,
@@ -72,7 +74,8 @@ Block allocate_block(size_t size, uint32_t attrs, Contents contents, size_t alig
       asked, metadata != 0 && may_be_overaligned(size) ? g_runtime.alignment_of(type, attrs) : 0);
   const size_t gap = metadata > kLargeArrayPrefix ? less(alignment, kLargeArrayPrefix) : 0;
   const size_t padded = size + metadata + gap;
-  const Block block = allocate_block(padded < size ? SIZE_MAX : padded, attrs, contents, alignment);
+  const Block block =
+      allocate_block({padded < size ? SIZE_MAX : padded, attrs, contents, alignment, size, type});
   std::byte* data = block.base;
   if ((attrs & kAppendable) != 0) {
     ArrayBlock(block).start(size, gap);
@@ -102,45 +105,39 @@ BlkInfo qalloc_slowly(size_t size, uint32_t attrs, const TypeInfo* type) {
   return gcx::on_clean_stack<allocate_described>(size, attrs, type);
 }
 
-void* malloc_slowly(size_t size, uint32_t attrs) {
-  return gcx::on_clean_stack<allocate_plain>(size, attrs, Contents::kAny);
+void* malloc_slowly(size_t size, uint32_t attrs, const TypeInfo* type) {
+  return gcx::on_clean_stack<allocate_plain>(size, attrs, type, Contents::kAny);
 }
 
-void* calloc(size_t size, uint32_t bits, const TypeInfo* /*type*/) {
-  return gcx::on_clean_stack<allocate_plain>(size, bits & gcx::kAllAttrs, Contents::kZeroed);
+void* calloc(size_t size, uint32_t bits, const TypeInfo* type) {
+  return gcx::on_clean_stack<allocate_plain>(size, bits & gcx::kAllAttrs, type, Contents::kZeroed);
 }
 
 void* calloc_with_metadata(size_t size, uint32_t bits, const TypeInfo* type) {
   return allocate_with_metadata(size, bits & kRequestBits & ~kStructFinal, type, Contents::kZeroed);
 }
 
-void* realloc(void* base, size_t size, uint32_t bits, const TypeInfo* /*type*/) {
+void* realloc(void* base, size_t size, uint32_t bits, const TypeInfo* type) {
   // A move would leave these blocks' metadata behind.
   const uint32_t unmovable =
       g_runtime.collector_owns_metadata() ? kAppendable | kFinalize | kStructFinal : 0;
   if ((bits & unmovable & ~kStructFinal) != 0) throw_invalid_memory_operation();
   const uint32_t attrs = bits & gcx::kAllAttrs & ~unmovable;
   const uint32_t alignment = g_runtime.may_ask_for_alignment() ? bits & kAlignmentBits : 0;
-  if (base == nullptr) return malloc_slowly(size, attrs | alignment);
+  if (base == nullptr) return malloc_slowly(size, attrs | alignment, type);
   const Block old = gcx::find_at(base);
   if (!old || size == 0) {
     free(base);
     return nullptr;
   }
-  if ((size <= old.size || may_grow(old)) && gcx::resize_in_place(old, size)) {
-    if (bits != 0) {
-      if ((old.attrs & ~attrs & kAppendable) != 0) note_former_array();
-      gcx::change_attrs(base, attrs, ~attrs);
-    }
-    const Block resized = gcx::find_at(base);
-    if ((resized.attrs & kNoScan) == 0) gcx::clear_past(resized, size, trailing_metadata(resized));
-    return base;
-  }
-  void* moved = malloc_slowly(size, (bits != 0 ? attrs : old.attrs & ~unmovable) | alignment);
-  if (moved == nullptr) return nullptr;
-  std::memcpy(moved, base, std::min(size, old.size));
-  free(base);
-  return moved;
+  const std::optional<uint32_t> new_attrs = bits != 0 ? std::optional(attrs) : std::nullopt;
+  void* result = reallocate(old, {size, new_attrs, may_grow(old), trailing_metadata}, [&] {
+    return malloc_slowly(size, new_attrs.value_or(old.attrs & ~unmovable) | alignment, type);
+  });
+  if (result == base && (old.attrs & ~new_attrs.value_or(old.attrs) & kAppendable) != 0)
+    note_former_array();
+  if (result != base && result != nullptr) free(base);
+  return result;
 }
 
 size_t extend(void* address, size_t least, size_t most, const TypeInfo* /*type*/) {

@@ -4,7 +4,7 @@
 
 #include "druntime/d/block_layout.h"
 #include "druntime/d/runtime.h"
-#include "gcx/alloc/allocation.h"
+#include "gcx/fast_path.h"
 
 namespace dgcx::druntime {
 
@@ -15,19 +15,13 @@ inline constexpr uint32_t kRequestBits = gcx::kAllAttrs | kAlignmentBits;
 void* allocate_with_metadata(size_t size, uint32_t attrs, const TypeInfo* type,
                              gcx::Contents contents);
 
-// A block that is not an array, or null if that takes more than the fast path.
-[[gnu::always_inline]] inline std::byte* try_allocate_plain(size_t size, uint32_t attrs) {
-  if (!gcx::ClassTable::covers(size)) [[unlikely]]
-    return nullptr;
-  return gcx::try_allocate(gcx::kClassOf[size], attrs);
-}
-
-// An array's block of at most 2048 bytes, with any used length. Its base is null on the same terms.
+// An array's block of at most 2048 bytes, with any used length. Its base is null if that takes more
+// than the fast path.
 [[gnu::always_inline]] inline Block try_allocate_array(size_t size, uint32_t attrs) {
   if (size - 1 >= kMaxMediumArrayBlock) [[unlikely]]
     return {};
   const gcx::SizeClass size_class = kArrayClassOf[size];
-  return {gcx::try_allocate(size_class, attrs), gcx::kClassSizes[size_class], attrs};
+  return {gcx::try_allocate_in(size_class, attrs), gcx::kClassSizes[size_class], attrs};
 }
 
 inline bool is_struct_type(const TypeInfo* type) {
@@ -50,23 +44,23 @@ BlkInfo qalloc_slowly(size_t size, uint32_t attrs, const TypeInfo* type);
       std::memset(block.end() - sizeof(uint16_t), 0, sizeof(uint16_t));
       return block;
     }
-  } else if (std::byte* base = try_allocate_plain(size, attrs)) [[likely]] {
+  } else if (std::byte* base = gcx::try_allocate(size, attrs)) [[likely]] {
     return Block{base, gcx::kClassSizes[gcx::kClassOf[size]], attrs};
   }
-  return qalloc_slowly(size, attrs, nullptr);
+  return qalloc_slowly(size, attrs, type);
 }
 
 // Up to 2.110.
-void* malloc_slowly(size_t size, uint32_t attrs);
+void* malloc_slowly(size_t size, uint32_t attrs, const TypeInfo* type);
 void* calloc(size_t size, uint32_t bits, const TypeInfo* type);
 
-[[gnu::always_inline]] inline void* malloc(size_t size, uint32_t bits, const TypeInfo* /*type*/) {
+[[gnu::always_inline]] inline void* malloc(size_t size, uint32_t bits, const TypeInfo* type) {
   const uint32_t attrs = bits & gcx::kAllAttrs;
   if ((attrs & kAppendable) == 0) [[likely]] {
-    if (std::byte* base = try_allocate_plain(size, attrs)) [[likely]]
+    if (std::byte* base = gcx::try_allocate(size, attrs)) [[likely]]
       return base;
   }
-  return malloc_slowly(size, attrs);
+  return malloc_slowly(size, attrs, type);
 }
 
 // From 2.111, where a struct is known by its TypeInfo and not by the caller's bits.
@@ -77,7 +71,7 @@ void* calloc_with_metadata(size_t size, uint32_t bits, const TypeInfo* type);
   const uint32_t attrs = bits & gcx::kAllAttrs & ~kStructFinal;
   if ((attrs & kFinalize) == 0 || !is_struct_type(type)) [[likely]] {
     if ((attrs & kAppendable) == 0) {
-      if (std::byte* base = try_allocate_plain(size, attrs)) [[likely]]
+      if (std::byte* base = gcx::try_allocate(size, attrs)) [[likely]]
         return base;
     } else if (size - 1 < kMaxMediumArrayBlock && !may_be_overaligned(size)) {
       if (const Block block = try_allocate_array(size + metadata_size(size, attrs), attrs))

@@ -1,7 +1,8 @@
 #include "druntime/d/arrays.h"
 
 #include "druntime/d/block_layout.h"
-#include "gcx/alloc/blocks.h"
+#include "gcx/collector.h"
+#include "gcx/fast_path.h"
 
 namespace dgcx::druntime::gc {
 namespace {

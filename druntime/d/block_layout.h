@@ -15,8 +15,7 @@
 #include <cstring>
 
 #include "druntime/common/abi.h"
-#include "gcx/heap/page_map.h"
-#include "gcx/heap/size_class.h"
+#include "gcx/fast_path.h"
 
 namespace dgcx::druntime {
 

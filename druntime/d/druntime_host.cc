@@ -2,15 +2,16 @@
 
 #include <cstdio>
 
+#include "druntime/d/ending.h"
 #include "druntime/d/exit.h"
 #include "druntime/d/finalization.h"
-#include "druntime/d/gc_object.h"
 #include "druntime/d/gcopt.h"
 #include "druntime/d/libraries.h"
 #include "druntime/d/runtime_thread.h"
 #include "druntime/d/thread_list.h"
-#include "gcx/alloc/blocks.h"
-#include "gcx/mutator/pause.h"
+#include "gcx/collector.h"
+#include "gcx/fast_path.h"
+#include "thread/stopper.h"
 
 namespace dgcx::druntime {
 namespace {
@@ -19,17 +20,17 @@ namespace {
 // freed its cache, and what malloc() has written there must be left alone.
 int is_marked(void* context, void* block) {
   constexpr int kNotInTheHeap = 2;
-  if (!gcx::g_heap.spans().map().covers(address_of(block))) return kNotInTheHeap;
+  if (!gcx::is_in_heap(block)) return kNotInTheHeap;
   return (*static_cast<const gcx::LivenessTest*>(context))(block) ? 1 : 0;
 }
 
 // Needs the collection lock, which keeps the runtime from shutting down.
 bool can_walk_threads() {
-  return !gc_object_has_ended() && uses_own_stopper() &&
+  return !has_runtime_ended() && uses_own_stopper() &&
          *g_runtime.data<void*>(Symbol::kFirstThread) != nullptr;
 }
 
-bool is_known_to_runtime() { return !gc_object_has_ended() && g_runtime.this_thread() != nullptr; }
+bool is_known_to_runtime() { return !has_runtime_ended() && g_runtime.this_thread() != nullptr; }
 
 // thread_scanAll() dereferences the calling thread's Thread, unless dgcx hides the list of threads.
 DGCX_THREAD_LOCAL bool t_is_visitor = false;
@@ -39,7 +40,7 @@ class DruntimeHost final : public gcx::Host {
   gcx::Tuning tuning() override { return gcopt_tuning(); }
 
   bool may_collect() override {
-    return (is_known_to_runtime() || (t_is_visitor && !gc_object_has_ended())) &&
+    return (is_known_to_runtime() || (t_is_visitor && !has_runtime_ended())) &&
            !g_exit.forbids_collecting();
   }
 
@@ -50,7 +51,7 @@ class DruntimeHost final : public gcx::Host {
     return &thread == thread::current() || is_stopped(thread.handle);
   }
 
-  void scan_roots(uintptr_t stack_top, gcx::RangeVisitor visit) override {
+  void scan_roots(uintptr_t stack_top, RangeVisitor visit) override {
     scan_runtime_threads(stack_top, visit);
   }
 
@@ -60,7 +61,7 @@ class DruntimeHost final : public gcx::Host {
 
   bool admit_visitor() override {
     auto* attach = g_runtime.function<void*()>(Symbol::kAttachThis);
-    if (gc_object_has_ended()) return false;
+    if (has_runtime_ended()) return false;
     if (attach == nullptr) return t_is_visitor = uses_own_stopper() && knows_thread_locals();
     attach();  // It allocates a Thread, so on_mutator_exit() will detach it.
     return true;
@@ -82,13 +83,14 @@ class DruntimeHost final : public gcx::Host {
 
   bool admit_mutator() override {
     if (uses_own_stopper()) thread::unmask_stop_signal();
-    g_exit.watch();
+    g_exit.expect();
     return true;
   }
 
   void on_mutator_exit() override {
-    const gcx::CollectionLocked locked;
-    if (is_known_to_runtime()) unlist_this_thread();
+    gcx::between_pauses([] {
+      if (is_known_to_runtime()) unlist_this_thread();
+    });
   }
 
   void before_fork() override {

@@ -36,7 +36,7 @@ DGCX_READS_ANY_MEMORY uintptr_t node_before(uintptr_t node) {
 
 }  // namespace
 
-void scan_exceptions(const void* latest, gcx::RangeVisitor visit) {
+void scan_exceptions(const void* latest, RangeVisitor visit) {
   // Nodes that have been freed could form a ring. A second walker at half the pace finds that.
   uintptr_t laggard = address_of(latest);
   size_t steps = 0;

@@ -8,6 +8,6 @@ namespace dgcx::druntime {
 // one node in its thread-local data, and any more come from malloc(), where nothing scans them.
 //
 // World stopped. Reports the roots in a chain of nodes. `latest` may be null, or out of date.
-void scan_exceptions(const void* latest, gcx::RangeVisitor visit);
+void scan_exceptions(const void* latest, RangeVisitor visit);
 
 }  // namespace dgcx::druntime

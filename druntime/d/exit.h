@@ -9,7 +9,7 @@
 #include <cstdlib>
 
 #include "base/lock_order.h"
-#include "gcx/mutator/turns.h"
+#include "gcx/collector.h"
 
 namespace dgcx::druntime {
 
@@ -18,29 +18,29 @@ class Exit {
   // For each thread that starts to allocate, holding no lock. Handlers run last to first, and the
   // loader's is registered just before main(). The first thread may come before that, so the second
   // registers one as well.
-  void watch();
+  void expect();
 
   // Before a library's static data stops being a root.
   void note_library_ending() {
     if (thread_ != pthread_self()) return;
     is_dismantling_ = true;
-    gcx::g_turns.wait();
+    gcx::wait_for_turn_to_end();
   }
 
   bool is_dismantling() const { return is_dismantling_; }
   bool forbids_collecting() const { return is_dismantling_ && thread_ != pthread_self(); }
 
  private:
-  std::atomic<unsigned> watchers_{0};
+  std::atomic<unsigned> handlers_{0};
   std::atomic<pthread_t> thread_{};  // The one that has called exit().
   std::atomic<bool> is_dismantling_{false};
 };
 
 inline constinit Exit g_exit;
 
-inline void Exit::watch() {
+inline void Exit::expect() {
   expect_to_take(Rank::kMalloc);
-  if (watchers_ < 2 && watchers_++ < 2) atexit([] { g_exit.thread_ = pthread_self(); });
+  if (handlers_ < 2 && handlers_++ < 2) atexit([] { g_exit.thread_ = pthread_self(); });
 }
 
 }  // namespace dgcx::druntime

@@ -12,12 +12,6 @@ inline constexpr std::string_view kGcClassName = "dgcx.Collector";
 // Exits the process if there is no room for a heap.
 void* create_gc_object();
 
-// The runtime has shut down. Allocation goes on working, but nothing is collected.
-void end_gc_object();
-// The part of that which calls nothing in the runtime, for one that has been unloaded.
-void disconnect_gc_object();
-bool gc_object_has_ended();
-
 // The class name of any D object, given as one of its interfaces.
 std::string_view class_name_of(const void* interface);
 

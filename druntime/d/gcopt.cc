@@ -15,7 +15,6 @@
 #include "base/message.h"
 #include "base/text.h"
 #include "druntime/d/runtime.h"
-#include "gcx/cycle/statistics.h"
 
 namespace dgcx::druntime {
 namespace {
@@ -193,18 +192,6 @@ std::string_view gcopt_cleanup() {
   return "none";
 }
 
-void print_gcopt_profile() {
-  if (field<uint8_t>(layout().profile) == 0) return;
-  const gcx::Timings times = gcx::timings();
-  const double total = in_milliseconds(times.total_time);
-  const double longest = in_milliseconds(times.longest_pause);
-  expect_to_take(Rank::kStdio);
-  printf("\tNumber of collections:  %zu\n", times.collections);
-  printf("\tMax Pause Time:  %.0f milliseconds\n", longest);
-  printf("\tGrand total GC time:  %.0f milliseconds\n", total);
-  printf("GC summary:%5zu MB,%5zu GC%5.0f ms, Pauses%5.0f ms <%5.0f ms\n",
-         gcx::usage().peak_heap / kMiB, times.collections, total,
-         in_milliseconds(times.total_pause), longest);
-}
+bool gcopt_asks_for_profile() { return field<uint8_t>(layout().profile) != 0; }
 
 }  // namespace dgcx::druntime

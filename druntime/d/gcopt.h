@@ -20,7 +20,6 @@ gcx::Tuning gcopt_tuning();
 // "none", "collect" or "finalize". As in the runtime, any other is reported and means "none".
 std::string_view gcopt_cleanup();
 
-// With `profile:1`, prints the stock collector's summary lines to standard output.
-void print_gcopt_profile();
+bool gcopt_asks_for_profile();
 
 }  // namespace dgcx::druntime

@@ -2,9 +2,10 @@
 
 #include <algorithm>
 
+#include "base/mapped_vector.h"
 #include "druntime/d/exit.h"
 #include "druntime/d/runtime.h"
-#include "gcx/process/process.h"
+#include "gcx/collector.h"
 #include "thread/loaded_objects.h"
 
 namespace dgcx::druntime {
@@ -28,6 +29,10 @@ struct Library {
 // The roots' lock guards both. A library is listed once for each of its segments.
 constinit MappedVector<Library> g_libraries;
 bool g_is_list_whole = true;
+
+Library* find_library(const void* data) {
+  return std::ranges::find(g_libraries, address_of(data), &Library::data);
+}
 
 // Fibers swap that variable through a function, which shows where it is.
 DGCX_READS_ANY_MEMORY std::optional<size_t> find_exception_offset(const Library& library) {
@@ -58,20 +63,20 @@ void note_added_range(const void* begin) {
     if (thread::object_at(code).tls_module == library.tls_module)
       library.exception_offset = find_exception_offset(library);
   }
-  const Locked locked(gcx::g_roots.lock());
-  if (std::ranges::count(g_libraries, library.data, &Library::data) != 0) return;
-  g_is_list_whole &= g_libraries.push_back(library);
+  gcx::with_roots_locked([&] {
+    if (find_library(begin) == g_libraries.end()) g_is_list_whole &= g_libraries.push_back(library);
+  });
 }
 
 void note_removed_range(const void* begin) {
-  const auto find = [&] {
-    return std::ranges::find(g_libraries, address_of(begin), &Library::data);
-  };
-  if (const Locked locked(gcx::g_roots.lock()); find() == g_libraries.end()) return;
+  bool is_library = false;
+  gcx::with_roots_locked([&] { is_library = find_library(begin) != g_libraries.end(); });
+  if (!is_library) return;
   g_exit.note_library_ending();
-  const Locked locked(gcx::g_roots.lock());
-  if (Library* found = find(); found != g_libraries.end())
-    g_libraries.resize(std::copy(found + 1, g_libraries.end(), found) - g_libraries.begin());
+  gcx::with_roots_locked([&] {
+    if (Library* found = find_library(begin); found != g_libraries.end())
+      g_libraries.resize(std::copy(found + 1, g_libraries.end(), found) - g_libraries.begin());
+  });
 }
 
 void forget_libraries() {
@@ -81,7 +86,7 @@ void forget_libraries() {
 
 bool knows_thread_locals() { return g_is_list_whole && !g_libraries.empty(); }
 
-void for_each_thread_local_block(pthread_t thread, gcx::RangeVisitor visit) {
+void for_each_thread_local_block(pthread_t thread, RangeVisitor visit) {
   size_t last_module = 0;
   for (const Library& library : g_libraries) {
     if (library.tls_size == 0 || library.tls_module == last_module) continue;

@@ -19,7 +19,7 @@ void forget_libraries();
 
 // World stopped, from here on. False if the runtime's own lists are all there is.
 bool knows_thread_locals();
-void for_each_thread_local_block(pthread_t thread, gcx::RangeVisitor visit);
+void for_each_thread_local_block(pthread_t thread, RangeVisitor visit);
 // The runtime's node for the latest exception that the thread is unwinding for, or null.
 const void* latest_exception_of(pthread_t thread);
 

@@ -1,14 +1,12 @@
 #include "druntime/d/methods.h"
 
 #include "druntime/d/allocators.h"
+#include "druntime/d/ending.h"
 #include "druntime/d/exit.h"
 #include "druntime/d/finalization.h"
-#include "druntime/d/gc_object.h"
 #include "druntime/d/libraries.h"
-#include "gcx/cycle/collection.h"
-#include "gcx/cycle/statistics.h"
-#include "gcx/process/fork.h"
-#include "record/records.h"
+#include "gcx/collector.h"
+#include "record/recorder.h"
 
 namespace dgcx::druntime::gc {
 namespace {
@@ -20,11 +18,11 @@ int call_visitor(Delegate visit, void* item) {
 }
 
 int visit_roots(void* /*context*/, Delegate visit) {
-  return gcx::g_roots.for_each_root([&](void* root) { return call_visitor(visit, &root); });
+  return gcx::for_each_root([&](void* root) { return call_visitor(visit, &root); });
 }
 
 int visit_ranges(void* /*context*/, Delegate visit) {
-  return gcx::g_roots.for_each_range([&](void* begin, size_t size) {
+  return gcx::for_each_range([&](void* begin, size_t size) {
     Range range{begin, static_cast<std::byte*>(begin) + size, nullptr};
     return call_visitor(visit, &range);
   });
@@ -34,13 +32,13 @@ int visit_ranges(void* /*context*/, Delegate visit) {
 
 void enable() { gcx::enable_collections(); }
 void disable() { gcx::disable_collections(); }
-void collect() { gcx::fullcollectshell(gcx::Cause::kExplicit); }
+void collect() { gcx::collect(gcx::Cause::kExplicit); }
 
 void collect_no_stack() {
-  gcx::g_records.end_program();
-  gcx::fullcollectshell(gcx::Cause::kShutdown);
+  record::g_recorder.end_program();
+  gcx::collect(gcx::Cause::kShutdown);
   // The oldest runtime gives no other sign that it is shutting down.
-  if (!g_runtime.has_registry()) end_gc_object();
+  if (!g_runtime.has_registry()) end_serving();
 }
 
 void minimize() { gcx::minimize(); }
@@ -73,34 +71,33 @@ ProfileStats profile_stats() {
 uint64_t allocated_in_current_thread() { return gcx::bytes_allocated_by_this_thread(); }
 
 void add_root(void* root) {
-  if (!gcx::g_roots.add_root(root)) throw_out_of_memory();
+  if (!gcx::add_root(root)) throw_out_of_memory();
 }
 
-void remove_root(void* root) { gcx::g_roots.remove_root(root); }
+void remove_root(void* root) { gcx::remove_root(root); }
 Delegate root_iterator() { return make_delegate(nullptr, visit_roots); }
 
 void add_range(void* begin, size_t size, const TypeInfo* /*type*/) {
   note_added_range(begin);
-  if (!gcx::g_roots.add_range(begin, size)) throw_out_of_memory();
+  if (!gcx::add_range(begin, size)) throw_out_of_memory();
 }
 
 void remove_range(void* begin) {
   note_removed_range(begin);
-  gcx::g_roots.remove_range(begin);
+  gcx::remove_range(begin);
 }
 
 Delegate range_iterator() { return make_delegate(nullptr, visit_ranges); }
 
 void run_finalizers(Bytes segment) {
-  gcx::notice_fork();
-  if (segment.length == SIZE_MAX) gcx::g_records.end_program();  // From cleanup:finalize.
-  gcx::g_finalizers.run_selected(
-      *gcx::g_host, [&](const Block& block) { return has_finalizer_in(block, segment); },
-      [](const Block& block) {
-        if (!g_exit.is_dismantling()) gcx::free_finalized(block.base, reuse_of(block));
-      });
+  if (segment.length == SIZE_MAX) record::g_recorder.end_program();  // From cleanup:finalize.
+  gcx::run_finalizers([&](const Block& block) { return has_finalizer_in(block, segment); },
+                      [](const Block& block) {
+                        if (!g_exit.is_dismantling())
+                          gcx::free_finalized(block.base, reuse_of(block));
+                      });
 }
 
-bool in_finalizer() { return gcx::t_in_finalizer; }
+bool in_finalizer() { return gcx::is_in_finalizer(); }
 
 }  // namespace dgcx::druntime::gc

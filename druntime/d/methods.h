@@ -2,7 +2,7 @@
 #pragma once
 
 #include "druntime/common/abi.h"
-#include "gcx/alloc/blocks.h"
+#include "gcx/fast_path.h"
 
 namespace dgcx::druntime::gc {
 

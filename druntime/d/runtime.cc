@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "gcx/heap/size_class.h"
+#include "gcx/fast_path.h"
 
 namespace dgcx::druntime {
 namespace {

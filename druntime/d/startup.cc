@@ -7,7 +7,7 @@
 #include "druntime/d/adoption.h"
 #include "druntime/d/environment.h"
 #include "druntime/d/hidden_runtime.h"
-#include "record/records.h"
+#include "record/recorder.h"
 #include "thread/loaded_objects.h"
 
 DGCX_DEFINE_ANCHOR(dgcx_anchor);
@@ -32,7 +32,7 @@ void start_up() {
   const ErrnoGuard errno_guard;
   require_adoption(take_requirement_from_environment());
   keep_from_children_if_asked();
-  gcx::g_records.read_options();
+  record::g_recorder.read_options();
   const SymbolAddresses linked = linked_symbols();
   const bool has_own_runtime = meet_hidden_runtime(linked);
   if (has_own_runtime) require_adoption(false);

@@ -96,7 +96,7 @@ void stop_with_runtime_stopper() {
 
 struct ThreadScan {
   uintptr_t stack_top;
-  gcx::RangeVisitor visit;
+  RangeVisitor visit;
 };
 
 void on_thread_range(void* context, uintptr_t begin, uintptr_t end) {
@@ -109,13 +109,13 @@ void on_thread_range(void* context, uintptr_t begin, uintptr_t end) {
   scan.visit(is_own ? scan.stack_top : begin, end);
 }
 
-void scan_through_runtime(uintptr_t stack_top, gcx::RangeVisitor visit) {
+void scan_through_runtime(uintptr_t stack_top, RangeVisitor visit) {
   const ThreadScan scan{stack_top, visit};
   g_runtime.function<void(Delegate)>(Symbol::kThreadScanAll)(make_delegate(&scan, on_thread_range));
 }
 
 // With its list of threads hidden, the runtime reports the stacks and nothing else.
-void scan_stacks(uintptr_t stack_top, gcx::RangeVisitor visit) {
+void scan_stacks(uintptr_t stack_top, RangeVisitor visit) {
   StackContext of_visitor{};
   StackContext& own =
       g_runtime.this_thread() != nullptr ? RuntimeThread::current().context() : of_visitor;
@@ -152,7 +152,7 @@ void resume_runtime_threads() {
   unlock_list();
 }
 
-void scan_runtime_threads(uintptr_t stack_top, gcx::RangeVisitor visit) {
+void scan_runtime_threads(uintptr_t stack_top, RangeVisitor visit) {
   if (!uses_own_stopper()) return scan_through_runtime(stack_top, visit);
   const thread::Whereabouts own = thread::whereabouts_from(stack_top);
   scan_stacks(own.stack_top, visit);

@@ -15,7 +15,7 @@ bool uses_own_stopper();
 // World stopped or not: see gcx::Host.
 void stop_runtime_threads();
 void resume_runtime_threads();
-void scan_runtime_threads(uintptr_t stack_top, gcx::RangeVisitor visit);
+void scan_runtime_threads(uintptr_t stack_top, RangeVisitor visit);
 void for_each_runtime_thread(FunctionRef<void(const gcx::ThreadPlace&)> visit);
 bool is_stopped(pthread_t thread);
 // Rule "array cache". As thread_processGCMarks().

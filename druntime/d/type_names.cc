@@ -6,12 +6,13 @@
 #include <charconv>
 
 #include "druntime/d/runtime.h"
-#include "gcx/alloc/blocks.h"
+#include "gcx/fast_path.h"
 
 namespace dgcx::druntime {
 namespace {
 
-using gcx::RecordBuffer;
+using record::RecordBuffer;
+using UseType = FunctionRef<void(const record::TypeSource&)>;
 
 constexpr size_t kFirstField = 2 * kWordSize;
 
@@ -82,11 +83,11 @@ void spell(RecordBuffer& name, const TypeInfo* type) {
 
 // Up to 2.110, each associative array makes a TypeInfo for its entries in the heap, and puts those
 // of its keys and values behind it. Its address says nothing, since it is freed with the array.
-void note_entry(const gcx::WatchedAllocation& watched, const void* address, const TypeInfo* type) {
+void name_entry(const TypeInfo* type, UseType use) {
   const size_t size = class_of(type).initializer.length;
   if (kind_of(type) != "Struct" || gcx::find(type).size < size + 2 * kWordSize ||
       from_d(field<String>(type, kFirstField)).find("Entry") == std::string_view::npos) {
-    return watched.note(address);
+    return use({0, [](RecordBuffer& /*name*/) {}});
   }
   const auto* key = field<const TypeInfo*>(type, size);
   const auto* value = field<const TypeInfo*>(type, size + kWordSize);
@@ -94,21 +95,21 @@ void note_entry(const gcx::WatchedAllocation& watched, const void* address, cons
   constexpr uintptr_t kEntryBit = 2;
   const uintptr_t pair =
       (address_of(key) * 0x9e3779b97f4a7c15 >> 16 ^ address_of(value)) | kEntryBit;
-  watched.note(address, {pair, [&](RecordBuffer& name) {
-                           spell(name.put({&gcx::format::kEntryPrefix, 1}).put("H"), key);
-                           spell(name, value);
-                         }});
+  use({pair, [&](RecordBuffer& name) {
+         spell(name.put({&record::format::kEntryPrefix, 1}).put("H"), key);
+         spell(name, value);
+       }});
 }
 
 }  // namespace
 
-void note_typed(const gcx::WatchedAllocation& watched, const void* address, uint32_t attrs,
-                const TypeInfo* type) {
-  if (gcx::g_heap.spans().map().covers(address_of(type))) return note_entry(watched, address, type);
+void name_type(const void* given, gcx::Attrs attrs, UseType use) {
+  const auto* type = static_cast<const TypeInfo*>(given);
+  if (gcx::is_in_heap(type)) return name_entry(type, use);
   // The oldest runtime names an array's own type, and the others its elements'.
   const bool is_array = (attrs & kAppendable) != 0 && (g_runtime.has_registry() || type == nullptr);
-  watched.note(address, {address_of(type) | (is_array ? 1 : 0),
-                         [&](RecordBuffer& name) { spell(name.put(is_array ? "A" : ""), type); }});
+  use({address_of(type) | (is_array ? 1 : 0),
+       [&](RecordBuffer& name) { spell(name.put(is_array ? "A" : ""), type); }});
 }
 
 }  // namespace dgcx::druntime

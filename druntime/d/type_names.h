@@ -1,12 +1,10 @@
 #pragma once
 
-#include "druntime/common/abi.h"
-#include "record/watch.h"
+#include "record/type_table.h"
 
 namespace dgcx::druntime {
 
-// Tells the watch of a new block, which was asked for with these attributes and this type or none.
-void note_typed(const gcx::WatchedAllocation& watched, const void* address, uint32_t attrs,
-                const TypeInfo* type);
+// For a block that was asked for with a TypeInfo, or null.
+record::TypeNamer name_type;
 
 }  // namespace dgcx::druntime

@@ -8,10 +8,10 @@
 #include <tuple>
 #include <utility>
 
+#include "druntime/d/allocators.h"
 #include "druntime/d/arrays.h"
-#include "druntime/d/gc_object.h"
+#include "druntime/d/ending.h"
 #include "druntime/d/methods.h"
-#include "druntime/d/watched_allocators.h"
 
 namespace dgcx::druntime {
 namespace {
@@ -63,11 +63,6 @@ class VtableBuilder {
     ((slots_[count_++] = entry_for<kMethods>()), ...);
   }
 
-  template <auto... kMethods>
-  void add_allocators() {
-    gcx::g_watches_allocations ? add<gc::watched<kMethods>...>() : add<kMethods...>();
-  }
-
   const Vtable& slots() const { return slots_; }
 
  private:
@@ -89,18 +84,18 @@ void ignore_thread_event(void* /*thread*/) {}
 Vtable build_vtable(const Identity& runtime, const void* interface_info) {
   using namespace gc;
   VtableBuilder table(runtime, interface_info);
-  if (!runtime.has_registry()) table.add<end_gc_object>();
+  if (!runtime.has_registry()) table.add<end_serving>();
   table.add<enable, disable, collect>();
   if (runtime.has_collect_no_stack()) table.add<collect_no_stack>();
   table.add<minimize, get_attr, set_attr, clear_attr>();
   if (runtime.may_ask_for_alignment()) {
-    table.add_allocators<aligning_malloc, aligning_qalloc, calloc_with_metadata>();
+    table.add<aligning_malloc, aligning_qalloc, calloc_with_metadata>();
   } else if (runtime.collector_owns_metadata()) {
-    table.add_allocators<malloc_with_metadata, qalloc, calloc_with_metadata>();
+    table.add<malloc_with_metadata, qalloc, calloc_with_metadata>();
   } else {
-    table.add_allocators<gc::malloc, qalloc, gc::calloc>();
+    table.add<gc::malloc, qalloc, gc::calloc>();
   }
-  table.add<watched_realloc, extend, reserve, gc::free, address_of_block, size_of, query>();
+  table.add<gc::realloc, extend, reserve, gc::free, address_of_block, size_of, query>();
   if (runtime.has_registry()) {
     table.add<stats, profile_stats>();
   } else {

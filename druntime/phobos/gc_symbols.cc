@@ -3,9 +3,9 @@
 
 #include "base/message.h"
 #include "druntime/common/anchor.h"
+#include "druntime/d/allocators.h"
 #include "druntime/d/arrays.h"
 #include "druntime/d/methods.h"
-#include "druntime/d/watched_allocators.h"
 #include "druntime/phobos/session.h"
 
 using namespace dgcx::druntime;
@@ -33,21 +33,20 @@ DGCX_EXPORT uint32_t gc_setAttr(void* base, uint32_t mask) { return gc::set_attr
 DGCX_EXPORT uint32_t gc_clrAttr(void* base, uint32_t mask) { return gc::clear_attr(base, mask); }
 
 DGCX_EXPORT void* gc_malloc(size_t size, uint32_t bits, const TypeInfo* type) {
-  return owns_metadata() ? gc::watched_if_asked<gc::aligning_malloc>(size, bits, type)
-                         : gc::watched_if_asked<gc::malloc>(size, bits, type);
+  return owns_metadata() ? gc::aligning_malloc(size, bits, type) : gc::malloc(size, bits, type);
 }
 
 DGCX_EXPORT void* gc_calloc(size_t size, uint32_t bits, const TypeInfo* type) {
-  return owns_metadata() ? gc::watched_if_asked<gc::calloc_with_metadata>(size, bits, type)
-                         : gc::watched_if_asked<gc::calloc>(size, bits, type);
+  return owns_metadata() ? gc::calloc_with_metadata(size, bits, type)
+                         : gc::calloc(size, bits, type);
 }
 
 DGCX_EXPORT BlkInfo gc_qalloc(size_t size, uint32_t bits, const TypeInfo* type) {
-  return gc::watched_if_asked<gc::aligning_qalloc>(size, bits, type);
+  return gc::aligning_qalloc(size, bits, type);
 }
 
 DGCX_EXPORT void* gc_realloc(void* base, size_t size, uint32_t bits, const TypeInfo* type) {
-  return gc::watched_realloc(base, size, bits, type);
+  return gc::realloc(base, size, bits, type);
 }
 DGCX_EXPORT size_t gc_extend(void* base, size_t least, size_t most, const TypeInfo* type) {
   return gc::extend(base, least, most, type);

@@ -5,14 +5,16 @@
 #include "base/message.h"
 #include "base/options.h"
 #include "druntime/common/standalone_host.h"
+#include "druntime/common/start.h"
+#include "druntime/d/ending.h"
 #include "druntime/d/finalization.h"
 #include "druntime/d/gc_object.h"
 #include "druntime/d/gcopt.h"
 #include "druntime/d/methods.h"
 #include "druntime/d/runtime.h"
 #include "druntime/d/thread_list.h"
-#include "gcx/cycle/collection.h"
-#include "record/records.h"
+#include "gcx/collector.h"
+#include "record/recorder.h"
 #include "thread/region.h"
 
 namespace dgcx::druntime::phobos {
@@ -21,7 +23,7 @@ namespace {
 using enum Symbol;
 
 // A custom runtime may bring rt_finalizeFromGC(), in its form before 2.111.
-class CustomRuntimeHost final : public gcx::StandaloneHost {
+class CustomRuntimeHost final : public StandaloneHost {
  public:
   void finalize(const Block& block) override {
     if (g_runtime.symbols[kFinalizeFromGc] != nullptr) druntime::finalize(block);
@@ -55,20 +57,19 @@ void start_under_druntime(const SymbolAddresses& symbols) {
 }
 
 [[gnu::constructor(101)]] void on_load() { start(); }
-[[gnu::destructor(102)]] void on_exit() { gcx::g_records.finish(gcx::g_host); }
+[[gnu::destructor(102)]] void on_exit() { record::g_recorder.finish(gcx::host()); }
 
 }  // namespace
 
 bool has_druntime() { return linked_symbols()[kGetThis] != nullptr; }
 
 void start() {
-  if (gcx::g_host != nullptr) return;
-  if (options().use_stock)
-    message("gc=stock is ignored: this program was linked without the stock collector");
+  if (gcx::host() != nullptr) return;
+  warn_if_stock_is_asked_for();
   if (has_druntime()) return start_under_druntime(linked_symbols());
   g_runtime.generation = Generation::k2098;
   g_runtime.symbols = linked_symbols();
-  if (!gcx::start_standalone(g_custom_host)) _exit(kRefusalStatus);
+  if (!start_standalone(g_custom_host)) _exit(kRefusalStatus);
 }
 
 void init_runtime() {
@@ -78,17 +79,16 @@ void init_runtime() {
 }
 
 void terminate() {
-  gcx::g_records.end_program();
-  if (!has_druntime()) return void(gcx::fullcollectshell(gcx::Cause::kShutdown));
-  gcx::tuning();  // Has the options parsed.
+  record::g_recorder.end_program();
+  if (!has_druntime()) return void(gcx::collect(gcx::Cause::kShutdown));
+  gcx::apply_tuning();  // Has the options parsed.
   const std::string_view cleanup = gcopt_cleanup();
   if (cleanup == "finalize") {
     gc::run_finalizers({SIZE_MAX, nullptr});
   } else if (cleanup != "none") {
-    gcx::fullcollectshell(g_runtime.has_collect_no_stack() ? gcx::Cause::kShutdown
-                                                           : gcx::Cause::kExplicit);
+    gcx::collect(g_runtime.has_collect_no_stack() ? gcx::Cause::kShutdown : gcx::Cause::kExplicit);
   }
-  end_gc_object();
+  end_serving();
   if (!g_runtime.has_registry()) g_runtime.function<void()>(kThreadTerm)();
 }
 

@@ -6,7 +6,6 @@
 #include <dlfcn.h>
 
 #include "arch/cpu/registers.h"
-#include "base/message.h"
 #include "druntime/common/abi.h"
 #include "druntime/common/standalone_host.h"
 #include "druntime/phobos/session.h"
@@ -44,7 +43,7 @@ struct RuntimeFunctions {
 
 void* attach() {
   phobos::start();
-  if (!thread::attach()) fatal("cannot attach a thread: no memory, or its stack cannot be found");
+  attach_this_thread();
   return thread::current();
 }
 
@@ -59,14 +58,14 @@ DGCX_DEFAULT void* thread_attachThis() {
   return g_real.attach != nullptr ? g_real.attach() : attach();
 }
 DGCX_DEFAULT void thread_detachThis() {
-  g_real.detach != nullptr ? g_real.detach() : gcx::detach_this_thread();
+  g_real.detach != nullptr ? g_real.detach() : detach_this_thread();
 }
 
 DGCX_DEFAULT void thread_suspendAll() {
-  g_real.suspend != nullptr ? g_real.suspend() : gcx::suspend_attached_threads();
+  g_real.suspend != nullptr ? g_real.suspend() : suspend_attached_threads();
 }
 DGCX_DEFAULT void thread_resumeAll() {
-  g_real.resume != nullptr ? g_real.resume() : gcx::resume_attached_threads();
+  g_real.resume != nullptr ? g_real.resume() : resume_attached_threads();
 }
 
 // The delegate gets its arguments in C's order, as GDC and LDC from 1.30 expect them.

@@ -3,16 +3,13 @@
 //
 // D1 exceptions follow frame pointers, so everything that one can pass through keeps them.
 
-#include <cstring>
-
 #include "druntime/common/anchor.h"
+#include "druntime/common/realloc.h"
 #include "druntime/tango/tango_abi.h"
 #include "druntime/tango/tango_host.h"
-#include "gcx/alloc/allocation.h"
-#include "gcx/alloc/blocks.h"
-#include "gcx/cycle/collection.h"
-#include "gcx/cycle/statistics.h"
-#include "record/records.h"
+#include "gcx/collector.h"
+#include "gcx/fast_path.h"
+#include "record/recorder.h"
 
 using namespace dgcx;
 using namespace dgcx::druntime;
@@ -43,7 +40,7 @@ void* out_of_memory() {
   if (size == 0) return nullptr;
   start();
   recover_from_finalizer_throw();
-  void* base = gcx::allocate_untyped(size, attrs & kStoredAttrs, contents).base;
+  void* base = gcx::allocate({size, attrs & kStoredAttrs, contents}).base;
   return base != nullptr ? base : out_of_memory();
 }
 
@@ -53,14 +50,14 @@ void* allocate_or_throw(size_t size, uint32_t attrs, gcx::Contents contents) {
 
 int saturated(size_t bytes) { return static_cast<int>(std::min<size_t>(bytes, INT32_MAX)); }
 
-void call_monitor(const gcx::CollectionEvent& event, const gcx::Observers::Observer& /*observer*/) {
+void call_monitor(const gcx::CollectionEvent& event, const gcx::Observer& /*observer*/) {
   if (event.phase == gcx::CollectionEvent::Phase::kBegin) {
     if (g_monitor.begin.function != nullptr)
       reinterpret_cast<void (*)(void*)>(g_monitor.begin.function)(g_monitor.begin.context);
-    gcx::g_heap.finish_sweep();
+    gcx::finish_sweep();
     g_monitor.span_bytes_before = gcx::usage().in_spans;
   } else if (g_monitor.end.function != nullptr) {
-    gcx::g_heap.finish_sweep();
+    gcx::finish_sweep();
     int freed = saturated(event.reclaimed_bytes);
     int page_bytes = saturated(g_monitor.span_bytes_before -
                                std::min(g_monitor.span_bytes_before, gcx::usage().in_spans));
@@ -80,7 +77,7 @@ bool has_dispose_events() {
 // safe while another thread attaches.
 bool has_own_block(void* object) { return (gcx::find_at(object).attrs & kFinalize) != 0; }
 
-void clear_all_for(void* /*context*/, void* object) { gcx::g_weak_references.clear_for(object); }
+void clear_all_for(void* /*context*/, void* object) { gcx::clear_weak_references_to(object); }
 
 // Any other object has an event for each. This keeps its monitor in place while one is detached.
 constinit Lock g_dispose_lock{Rank::kDisposeEvents};
@@ -89,7 +86,7 @@ void clear_one(void* handle, void* object) {
   const Locked locked(g_dispose_lock);
   // The handle may have been destroyed and used again since the event was attached.
   auto* reference = static_cast<gcx::WeakReference*>(handle);
-  if (reference->get() == object) reference->clear();
+  if (gcx::target_of(*reference) == object) gcx::clear(*reference);
 }
 
 }  // namespace
@@ -102,9 +99,9 @@ DGCX_EXPORT void gc_init() {
 
 DGCX_EXPORT void gc_term() {
   recover_from_finalizer_throw();
-  gcx::g_records.end_program();
+  record::g_recorder.end_program();
   if (g_cleanup_level != 0)
-    gcx::fullcollectshell(g_cleanup_level == 1 ? gcx::Cause::kExplicit : gcx::Cause::kShutdown);
+    gcx::collect(g_cleanup_level == 1 ? gcx::Cause::kExplicit : gcx::Cause::kShutdown);
 }
 
 DGCX_EXPORT int gc_setTermCleanupLevel(int level) {
@@ -120,17 +117,15 @@ DGCX_EXPORT void gc_disable() { gcx::disable_collections(); }
 
 DGCX_EXPORT void gc_collect() {
   recover_from_finalizer_throw();
-  gcx::fullcollectshell(gcx::Cause::kExplicit);
+  gcx::collect(gcx::Cause::kExplicit);
 }
 
 DGCX_EXPORT void gc_minimize() { gcx::minimize(); }
 DGCX_EXPORT size_t gc_reserve(size_t size) { return gcx::reserve(size); }
 
 DGCX_EXPORT void* gc_malloc(size_t size, uint32_t attrs, PointerMap /*map*/) {
-  if (gcx::ClassTable::covers(size) && !gcx::g_watches_allocations) [[likely]] {
-    if (void* base = gcx::try_allocate(gcx::kClassOf[size], attrs & kStoredAttrs)) [[likely]]
-      return base;
-  }
+  if (void* base = gcx::try_allocate(size, attrs & kStoredAttrs)) [[likely]]
+    return base;
   return allocate_or_throw(size, attrs, gcx::Contents::kAny);
 }
 
@@ -154,15 +149,12 @@ DGCX_EXPORT void* gc_realloc(void* base, size_t size, uint32_t attrs, PointerMap
   }
   const Block old = gcx::find_at(base);
   if (!old) return base == nullptr ? allocate_or_throw(size, attrs, gcx::Contents::kAny) : nullptr;
-  if (gcx::resize_in_place(old, size)) {
-    if (attrs != 0) gcx::change_attrs(base, attrs & kStoredAttrs, ~attrs);
-    const Block resized = gcx::find_at(base);
-    if ((resized.attrs & kNoScan) == 0) gcx::clear_past(resized, size);
-    return base;
-  }
-  // The old block is left for the collector, as D1 code expects.
-  void* moved = allocate_or_throw(size, attrs != 0 ? attrs : old.attrs, gcx::Contents::kAny);
-  return moved == nullptr ? nullptr : std::memcpy(moved, base, std::min(size, old.size));
+  const std::optional<uint32_t> new_attrs =
+      attrs != 0 ? std::optional(attrs & kStoredAttrs) : std::nullopt;
+  // If it moves, the old block is left for the collector, as D1 code expects.
+  return reallocate(old, {size, new_attrs}, [&] {
+    return allocate_or_throw(size, new_attrs.value_or(old.attrs), gcx::Contents::kAny);
+  });
 }
 
 DGCX_EXPORT void* gc_addrOf(void* address) { return gcx::query(address).base; }
@@ -178,16 +170,16 @@ DGCX_EXPORT uint32_t gc_clrAttr(void* base, uint32_t mask) {
 }
 
 DGCX_EXPORT void gc_addRoot(void* root) {
-  if (!gcx::g_roots.add_root(root, gcx::Roots::Repeats::kCount)) out_of_memory();
+  if (!gcx::add_root(root, gcx::Repeats::kCount)) out_of_memory();
 }
 
-DGCX_EXPORT void gc_removeRoot(void* root) { gcx::g_roots.remove_root(root); }
+DGCX_EXPORT void gc_removeRoot(void* root) { gcx::remove_root(root); }
 
 DGCX_EXPORT void gc_addRange(void* begin, size_t size) {
-  if (!gcx::g_roots.add_range(begin, size, gcx::Roots::Repeats::kCount)) out_of_memory();
+  if (!gcx::add_range(begin, size, gcx::Repeats::kCount)) out_of_memory();
 }
 
-DGCX_EXPORT void gc_removeRange(void* begin) { gcx::g_roots.remove_range(begin); }
+DGCX_EXPORT void gc_removeRange(void* begin) { gcx::remove_range(begin); }
 
 DGCX_EXPORT GcStats gc_stats() {
   const gcx::Usage usage = gcx::usage();
@@ -215,8 +207,7 @@ DGCX_EXPORT void gc_usage(size_t* used, size_t* free, size_t* last) {
 
 DGCX_EXPORT void* gc_weakpointerCreate(void* object) {
   if (object == nullptr) return nullptr;
-  gcx::WeakReference* reference =
-      gcx::g_weak_references.create(object, gcx::g_heap.find(object).base);
+  gcx::WeakReference* reference = gcx::create_weak_reference(object);
   if (reference == nullptr) return out_of_memory();
   if (has_dispose_events()) {
     rt_attachDisposeEvent(object, has_own_block(object) ? make_delegate(nullptr, clear_all_for)
@@ -226,28 +217,28 @@ DGCX_EXPORT void* gc_weakpointerCreate(void* object) {
 }
 
 DGCX_EXPORT void* gc_weakpointerGet(void* handle) {
-  return handle == nullptr ? nullptr : static_cast<gcx::WeakReference*>(handle)->get();
+  return handle == nullptr ? nullptr : gcx::target_of(*static_cast<gcx::WeakReference*>(handle));
 }
 
 DGCX_EXPORT void gc_weakpointerDestroy(void* handle) {
   if (handle == nullptr) return;
   auto* reference = static_cast<gcx::WeakReference*>(handle);
   const Locked locked(g_dispose_lock);
-  void* object = reference->get();
+  void* object = gcx::target_of(*reference);
   if (object != nullptr && has_dispose_events() && !has_own_block(object))
     rt_detachDisposeEventNoLock(object, make_delegate(reference, clear_one));
-  reference->clear();
-  gcx::g_weak_references.destroy(reference);
+  gcx::clear(*reference);
+  gcx::destroy(*reference);
 }
 
 DGCX_EXPORT void gc_monitor(Delegate begin, Delegate end) {
   bool registered = false;
-  gcx::g_turns.during([&] {
+  gcx::in_a_turn([&] {
     g_monitor.begin = begin;
     g_monitor.end = end;
     // Tango lets the contexts be collected while they are registered. dgcx keeps them.
-    registered = gcx::g_roots.add_range(&g_monitor, sizeof g_monitor) &&
-                 (g_monitor.is_observing || gcx::g_observers.add({call_monitor, nullptr, nullptr}));
+    registered = gcx::add_range(&g_monitor, sizeof g_monitor) &&
+                 (g_monitor.is_observing || gcx::add_observer({call_monitor, nullptr, nullptr}));
     g_monitor.is_observing |= registered;
   });
   if (!registered) out_of_memory();

@@ -5,9 +5,10 @@
 #include "base/message.h"
 #include "base/options.h"
 #include "druntime/common/standalone_host.h"
+#include "druntime/common/start.h"
 #include "druntime/tango/tango_abi.h"
-#include "gcx/process/process.h"
-#include "record/records.h"
+#include "gcx/collector.h"
+#include "record/recorder.h"
 #include "thread/region.h"
 #include "thread/world.h"
 
@@ -26,21 +27,15 @@ struct FinalizerCall {
 DGCX_THREAD_LOCAL FinalizerCall t_call{};
 constexpr uintptr_t kFrameMark = 0x6467'6378'2d66'696e;
 
-void give_up_turn() {
-  if (!gcx::t_has_turn) return;
-  gcx::g_finalizers.abandon();
-  gcx::g_turns.end();
-}
-
 void abandon_finalizer_call() {
-  give_up_turn();
-  gcx::t_in_finalizer = false;
+  gcx::give_up_turn();
+  gcx::set_in_finalizer(false);
   t_call = {};
 }
 
 struct Scan {
   uintptr_t stack_top;
-  gcx::RangeVisitor visit;
+  RangeVisitor visit;
 };
 
 void on_range(void* context, uintptr_t first, uintptr_t second) {
@@ -49,7 +44,7 @@ void on_range(void* context, uintptr_t first, uintptr_t second) {
 }
 
 // With a runtime that has threads of its own, most of this goes to that runtime.
-class TangoHost final : public gcx::StandaloneHost {
+class TangoHost final : public StandaloneHost {
  public:
   bool admit_mutator() override { return !g_own_threads || StandaloneHost::admit_mutator(); }
 
@@ -73,13 +68,13 @@ class TangoHost final : public gcx::StandaloneHost {
     g_own_threads || rt_scanStaticData == nullptr ? StandaloneHost::hold_roots(work) : work();
   }
 
-  void scan_roots(uintptr_t stack_top, gcx::RangeVisitor visit) override {
+  void scan_roots(uintptr_t stack_top, RangeVisitor visit) override {
     if (g_own_threads) return StandaloneHost::scan_roots(stack_top, visit);
     const Scan scan{stack_top, visit};
     thread_scanAll(make_delegate(&scan, on_range), pointer_to(stack_top));
   }
 
-  void scan_static_roots(gcx::RangeVisitor visit) override {
+  void scan_static_roots(RangeVisitor visit) override {
     if (rt_scanStaticData == nullptr) return StandaloneHost::scan_static_roots(visit);
     const Scan scan{0, visit};
     rt_scanStaticData(make_delegate(&scan, on_range));
@@ -109,17 +104,14 @@ class TangoHost final : public gcx::StandaloneHost {
 
 constinit TangoHost g_tango_host;
 
-[[gnu::destructor(102)]] void on_exit() { gcx::g_records.finish(gcx::g_host); }
+[[gnu::destructor(102)]] void on_exit() { record::g_recorder.finish(gcx::host()); }
 
 }  // namespace
 
 void start() {
-  if (gcx::g_host != nullptr) return;
-  if (options().use_stock)
-    message("gc=stock is ignored: this program was linked without the stock collector");
-  if (gcx::start(g_tango_host)) return;
-  message("cannot map memory for a heap");
-  _exit(kRefusalStatus);
+  if (gcx::host() != nullptr) return;
+  warn_if_stock_is_asked_for();
+  if (!start_collector(g_tango_host)) _exit(kRefusalStatus);
 }
 
 void use_own_threads() {
@@ -130,13 +122,13 @@ void use_own_threads() {
         "tango dmd`.");
   }
   g_own_threads = true;
-  if (!gcx::start_standalone(g_tango_host)) _exit(kRefusalStatus);
+  if (!start_standalone(g_tango_host)) _exit(kRefusalStatus);
 }
 
 bool host_reverses_arguments() { return g_reverses_arguments; }
 
 [[gnu::noinline]] DGCX_READS_ANY_MEMORY void recover_from_finalizer_throw() {
-  if (!gcx::t_in_finalizer || t_call.mark == nullptr) return;
+  if (!gcx::is_in_finalizer() || t_call.mark == nullptr) return;
   // The frame is gone if this call is not below it, or if later frames have overwritten it.
   if (address_of(__builtin_frame_address(0)) <
           address_of(const_cast<const uintptr_t*>(t_call.mark)) &&
@@ -153,10 +145,10 @@ DGCX_EXPORT void __wrap_onFinalizeError(void* class_info, void* exception) {
   const void* finalize_frame = *static_cast<void**>(__builtin_frame_address(0));
   if (t_call.frame != nullptr && !t_call.gave_up_turn &&
       *static_cast<const void* const*>(finalize_frame) == t_call.frame) {
-    give_up_turn();
+    gcx::give_up_turn();
     t_call.gave_up_turn = true;
     // The runtime allocates its exception, which must not start a finalizer that throws another.
-    gcx::t_in_finalizer = true;
+    gcx::set_in_finalizer(true);
   }
   __real_onFinalizeError(class_info, exception);
 }

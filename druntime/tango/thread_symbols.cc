@@ -1,7 +1,6 @@
 // Tango's thread_* functions on dgcx's thread layer, for hosts that bring none.
 
 #include "arch/cpu/registers.h"
-#include "base/message.h"
 #include "druntime/common/standalone_host.h"
 #include "druntime/tango/tango_abi.h"
 #include "druntime/tango/tango_host.h"
@@ -20,18 +19,18 @@ constinit std::atomic<unsigned> g_attachments{0};
 
 DGCX_DEFAULT void thread_attachThis() {
   tango::use_own_threads();
-  if (!thread::attach()) fatal("cannot attach a thread: no memory, or its stack cannot be found");
+  attach_this_thread();
   if (thread::current()->next_attached != nullptr) ++g_attachments;
 }
 
 DGCX_DEFAULT void thread_init() { thread_attachThis(); }
-DGCX_DEFAULT void thread_detachThis() { gcx::detach_this_thread(); }
+DGCX_DEFAULT void thread_detachThis() { detach_this_thread(); }
 
 // True for good once two threads have been attached together.
 DGCX_DEFAULT bool thread_needLock() { return g_attachments != 0; }
 
-DGCX_DEFAULT void thread_suspendAll() { gcx::suspend_attached_threads(); }
-DGCX_DEFAULT void thread_resumeAll() { gcx::resume_attached_threads(); }
+DGCX_DEFAULT void thread_suspendAll() { suspend_attached_threads(); }
+DGCX_DEFAULT void thread_resumeAll() { resume_attached_threads(); }
 
 // The caller's registers are captured here anyway, so its own idea of its stack's top is not
 // needed.

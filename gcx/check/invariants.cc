@@ -1,17 +1,17 @@
 #include "gcx/check/invariants.h"
 
 #include "base/message.h"
-#include "gcx/mutator/mutator.h"
 
 namespace dgcx::gcx {
 namespace {
 
 class HeapAudit {
  public:
-  explicit HeapAudit(SpanSupply& supply)
+  HeapAudit(SpanSupply& supply, const Mutators& mutators)
       : spans_(supply.spans()),
         pages_(supply.pages()),
-        finalizable_(supply.spans().finalizable()) {}
+        finalizable_(supply.spans().finalizable()),
+        mutators_(mutators) {}
 
   void run() {
     spans_.for_each_span(spans_.starts(), [&](PageIndex span) {
@@ -97,7 +97,7 @@ class HeapAudit {
 
   void check_windows() const {
     size_t owned = 0;
-    for_each_mutator([&](const thread::Member& /*member*/, const Mutator& mutator) {
+    mutators_.for_each([&](const thread::Member& /*member*/, const Mutator& mutator) {
       mutator.cache.for_each_owned_span(spans_, [&](PageIndex span, SizeClass size_class) {
         require(spans_.starts().test(span) && spans_[span].use == SpanUse::kOwned &&
                     spans_[span].size_class == size_class,
@@ -111,6 +111,7 @@ class HeapAudit {
   const SpanTable& spans_;
   const PageAllocator& pages_;
   const Bitmap& finalizable_;
+  const Mutators& mutators_;
   size_t last_end_ = 0;
   Pool last_pool_ = Pool::kScanned;
   size_t pages_in_spans_ = 0;
@@ -119,6 +120,8 @@ class HeapAudit {
 
 }  // namespace
 
-void check_invariants(SpanSupply& supply) { HeapAudit(supply).run(); }
+void check_invariants(SpanSupply& supply, const Mutators& mutators) {
+  HeapAudit(supply, mutators).run();
+}
 
 }  // namespace dgcx::gcx

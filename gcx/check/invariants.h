@@ -1,11 +1,11 @@
 #pragma once
 
-#include "gcx/heap/span_supply.h"
+#include "gcx/mutator/mutators.h"
 
 namespace dgcx::gcx {
 
 // Checks the heap's tables and the threads' windows against each other, and aborts with the first
 // disagreement. World stopped, and the last sweep finished.
-void check_invariants(SpanSupply& supply);
+void check_invariants(SpanSupply& supply, const Mutators& mutators);
 
 }  // namespace dgcx::gcx

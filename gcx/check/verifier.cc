@@ -10,6 +10,20 @@ namespace {
   return *static_cast<const volatile AnyWord*>(address);
 }
 
+void report_root(const Root& root, size_t index) {
+  constexpr std::array kNames{"the registered roots",
+                              "a registered range",
+                              "static data",
+                              "a thread's stack, registers or TLS",
+                              "the blocks being finalized",
+                              "an attaching thread's blocks"};
+  static_assert(kNames.size() == static_cast<size_t>(Root::Kind::kAttaching) + 1);
+  const char* name = kNames[static_cast<size_t>(root.kind)];
+  if (root.is_copy) return message("verify: it is one of %s", name);
+  message("verify: the reference is the word at %p, in %s",
+          static_cast<const void*>(root.words.data() + index), name);
+}
+
 }  // namespace
 
 void Verifier::begin(const MarkTarget& target, const Shadow* shadow) {
@@ -22,10 +36,10 @@ void Verifier::begin(const MarkTarget& target, const Shadow* shadow) {
   if (has_memory_) std::fill_n(seen_.begin(), seen_words, 0);
 }
 
-std::span<const uintptr_t> Verifier::copy_root(RootName name, std::span<const uintptr_t> words) {
+std::span<const uintptr_t> Verifier::copy(const Root& root) {
+  const std::span<const uintptr_t> words = root.words;
   const size_t first = words_.size();
-  has_memory_ =
-      has_memory_ && words_.reserve(first + words.size()) && roots_.push_back({name, words.size()});
+  has_memory_ = has_memory_ && words_.reserve(first + words.size()) && roots_.push_back(root);
   if (!has_memory_) return words;
   words_.resize(first + words.size());
   for (size_t i = 0; i < words.size(); ++i) words_[first + i] = read_word(&words[i]);
@@ -35,13 +49,8 @@ std::span<const uintptr_t> Verifier::copy_root(RootName name, std::span<const ui
 void Verifier::check_marks() {
   const uintptr_t* word = words_.begin();
   for (const Root& root : roots_) {
-    for (size_t i = 0; i < root.count && has_memory_; ++i) {
-      follow(*word++, [&] {
-        if (root.name.address == nullptr) return message("verify: it is one of %s", root.name.kind);
-        message("verify: the reference is the word at %p, in %s",
-                static_cast<const void*>(root.name.address + i), root.name.kind);
-      });
-    }
+    for (size_t i = 0; i < root.words.size() && has_memory_; ++i)
+      follow(*word++, [&] { report_root(root, i); });
   }
   while (!pending_.empty() && has_memory_) {
     const Block block = pending_[pending_.size() - 1];

@@ -16,35 +16,25 @@
 
 #include "base/mapped_vector.h"
 #include "gcx/dirty/shadow.h"
+#include "gcx/host.h"
 #include "gcx/mark/shared_work.h"
 
 namespace dgcx::gcx {
-
-// For a report.
-struct RootName {
-  const char* kind;
-  const uintptr_t* address = nullptr;  // Of a range.
-};
 
 class Verifier {
  public:
   // Forgets earlier roots. Without a shadow, every word counts.
   void begin(const MarkTarget& target, const Shadow* shadow);
 
-  // Whether copy_root() would leave the earlier copies where they are.
-  bool has_room_for(size_t words) const { return words_.has_room_for(words); }
-  // Returns the copy, or `words` itself without memory.
-  std::span<const uintptr_t> copy_root(RootName name, std::span<const uintptr_t> words);
+  // Whether copy() would leave the earlier copies where they are.
+  bool has_room_for(const Root& root) const { return words_.has_room_for(root.words.size()); }
+  // Returns the copy, or the root's own words without memory.
+  std::span<const uintptr_t> copy(const Root& root);
 
   // Follows the roots that were copied since the last call. Aborts at a block that is not marked.
   void check_marks();
 
  private:
-  struct Root {
-    RootName name;
-    size_t count;
-  };
-
   Slot slot_holding(uintptr_t word) const;
   template <typename ReportSource>
   void follow(uintptr_t word, ReportSource report_source);

@@ -1,56 +1,84 @@
+// One collection, of any kind, from its first pause to its last.
+//
+// Every kind is the same three things: a trace from the roots, perhaps some rounds beside the
+// program, and the reclaiming of what was not marked. They differ in how much a pause may mark.
+//
+//               begin()                  slice()            try_to_finish()
+//      kOff  ------------>  kMarking  ----------->  kReady  --------------->  kOff
+//        |                     ^                      |
+//        +--> kOff, if one     +------- retreats -----+
+//             pause will do
+//
+// A full cycle has no budget, and so takes one pause. A concurrent one marks nothing in its first.
+// A minor one marks for a few milliseconds, which is nearly always enough. The last pause must see
+// the roots and the written pages at one instant, so it cannot be split. But until it commits it
+// has changed nothing that rounds could not, so if it finds too much to do, it retreats.
 #pragma once
 
-#include "gcx/mutator/pause.h"
-#include "gcx/policy/schedule.h"
+#include <optional>
+
+#include "gcx/cycle/reclaimer.h"
+#include "gcx/cycle/rounds.h"
 
 namespace dgcx::gcx {
 
-struct CycleResult {
-  CycleReport report;
-  size_t kept_for_finalizers = 0;  // Marked, but not counted as live.
+struct Order {
+  Cause cause{};
+  CycleKind kind = CycleKind::kFull;
+  // Without one, a minor cycle must end in its first pause. A concurrent one needs it.
+  std::optional<Runway> runway;
+  unsigned helpers = 0;  // Worth having beside the thread that collects.
 };
 
-// The steps of one collection, of any kind. The state of the marking is in the team and not on a
-// stack, so a concurrent cycle can take them in several pauses.
 class Cycle {
  public:
-  // Whether the next finish() may queue dead finalizable blocks. If not, or if this thread could
-  // not run their finalizers, it keeps them for a later cycle.
-  void set_finalizes(bool finalizes) { finalizes_ = finalizes; }
+  enum class Phase : uint8_t {
+    kOff,
+    kMarking,
+    kReady,
+    kSpoilt,  // Writes may have been missed. The next begin() drops the marks.
+  };
 
-  // Chooses the colour. The last sweep must be finished.
-  void begin(const Pause& pause, CycleKind kind);
+  constexpr Cycle(const Heap& heap, Tracking& tracking, Trace& trace, Rounds& rounds,
+                  Reclaimer& reclaimer)
+      : heap_(heap), tracking_(tracking), trace_(trace), rounds_(rounds), reclaimer_(reclaimer) {}
 
-  // From here on the world stays stopped, and roots may be read at any time until finish().
-  void commit(const Pause& pause, bool in_parallel);
+  // Relaxed: whoever acts on it does so inside the gate, or with it closed.
+  Phase phase() const { return phase_.load(std::memory_order_relaxed); }
+  bool is_under_way() const { return phase() == Phase::kMarking || phase() == Phase::kReady; }
 
-  // Until commit(), these only queue what they find.
-  void add_roots(const Pause& pause, uintptr_t stack_top);
-  // Adds what has just been harvested, and returns its size. The second is for a concurrent mark.
-  size_t add_written(const Pause& pause);
-  size_t add_written(Marker& marker);
+  // These two return a report if the cycle has ended. The first replaces any cycle that has not,
+  // and makes a minor one full if there is any doubt about what was written.
+  std::optional<CycleReport> begin(const Pause& pause, const Order& order);
+  std::optional<CycleReport> try_to_finish(const Pause& pause, bool in_parallel);
+  // What the latest of them spent on asking for the written pages.
+  Duration harvest_time() const { return harvest_time_; }
 
-  // Marks all that is left, queues finalizers and leaves the heap ready to be swept.
-  CycleResult finish(const Pause& pause);
+  // Inside the gate. False if there was nothing to do.
+  bool slice();
+  const Rounds& rounds() const { return rounds_; }
 
-  // Drops the marks of an unfinished cycle. A full one must follow in the same pause.
-  void abandon(const Pause& pause);
+  void spoil_after_fork();
 
  private:
-  size_t keep_for_finalizers();
-  const Bitmap& spans_to_sweep() const;
-  void start_sweep() const;
+  std::optional<CycleReport> begin_full(const Pause& pause, CycleKind kind, bool in_parallel);
+  std::optional<CycleReport> begin_minor(const Pause& pause, const Order& order);
+  std::optional<CycleReport> go_beside_program(const Pause& pause, const Runway& runway);
+  bool retreat(const Pause& pause);
+  CycleReport finish(const Pause& pause);
+  bool harvest(bool (Tracking::*how)());
 
-  CycleKind kind_ = CycleKind::kFull;
-  MarkTarget target_;
-  bool finalizes_ = true;
-  bool in_parallel_ = false;
-  size_t root_bytes_ = 0;
-  size_t rescanned_bytes_ = 0;     // In the latest pause.
-  size_t written_bytes_ = 0;       // Rescanned in all pauses and rounds.
-  size_t earlier_root_bytes_ = 0;  // In the pauses before the latest.
+  const Heap& heap_;
+  Tracking& tracking_;
+  Trace& trace_;
+  Rounds& rounds_;
+  Reclaimer& reclaimer_;
+
+  std::atomic<Phase> phase_{Phase::kOff};
+  // Only pauses use the rest.
+  Cause cause_{};
+  unsigned retreats_ = 0;
+  Duration harvest_time_{};
 };
-
-inline constinit Cycle g_cycle;  // Guarded by the collection lock.
 
 }  // namespace dgcx::gcx

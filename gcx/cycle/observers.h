@@ -3,39 +3,21 @@
 #include <optional>
 #include <utility>
 
-#include "base/clock.h"
 #include "base/lock_order.h"
 #include "base/mapped_vector.h"
+#include "gcx/events.h"
 #include "gcx/mutator/turns.h"
 
 namespace dgcx::gcx {
 
 inline DGCX_THREAD_LOCAL bool t_in_observer = false;
 
-struct CollectionEvent {
-  enum class Phase : uint8_t { kBegin, kEnd };
-
-  Phase phase = Phase::kBegin;
-  // For kEnd:
-  size_t live_bytes = 0;
-  size_t reclaimed_bytes = 0;
-  Duration pause{};
-};
-
-// Functions that are told of each collection, on the collecting thread, with the world running and
-// no lock held. They may allocate, read statistics and throw, but cannot collect.
+// Tells each observer once that a collection begins, and once that it has ended, however many
+// pauses and false starts lie between.
 //
 // Needs the turn. A collection that runs without one goes untold.
 class Observers {
  public:
-  struct Observer {
-    void (*notify)(const CollectionEvent& event, const Observer& self);
-    void* function;
-    void* context;
-
-    bool operator==(const Observer&) const = default;
-  };
-
   // False without memory.
   bool add(const Observer& observer) { return observers_.push_back(observer); }
 
@@ -46,7 +28,6 @@ class Observers {
 
   bool have_heard_begin() const { return !t_has_turn || has_begun_; }
 
-  // Once for each collection, however many pauses and false starts it takes.
   void tell_begin() {
     tell_end();  // A finalizer has thrown, or is collecting.
     if (t_has_turn && !std::exchange(has_begun_, true)) notify({});

@@ -24,7 +24,7 @@ const char* KernelTracker::start() {
 
 void KernelTracker::stop(Range heap) {
   keeper_.run([&] { covered_ = heap; });
-  keeper_.post(thread::Service::job<&KernelTracker::wind_up>(*this));
+  keeper_.post(Callback::to<&KernelTracker::wind_up>(*this));
   keeper_.service().ask_to_end();
 }
 
@@ -40,8 +40,7 @@ void KernelTracker::wind_up() {
   protection_.close();
 }
 
-bool KernelTracker::take_written(Range heap, std::span<const Range> parts,
-                                 thread::RangeVisitor visit) {
+bool KernelTracker::take_written(Range heap, std::span<const Range> parts, RangeVisitor visit) {
   bool known = false;
   keeper_.run([&] {
     if (heap.end > covered_.end) {
@@ -62,9 +61,7 @@ const char* KernelTracker::blind_spot() {
   return writers.reason();
 }
 
-void KernelTracker::relax() {
-  keeper_.post(thread::Service::job<&KernelTracker::disarm_all>(*this));
-}
+void KernelTracker::relax() { keeper_.post(Callback::to<&KernelTracker::disarm_all>(*this)); }
 
 void KernelTracker::disarm_all() {
   // In pieces, since each call keeps the program from mapping memory.

@@ -11,7 +11,8 @@ class KernelTracker final : public WriteTracker {
  public:
   const char* start() override;
   void stop(Range heap) override;
-  bool take_written(Range heap, std::span<const Range> parts, thread::RangeVisitor visit) override;
+  bool answers_beside_program() const override { return true; }
+  bool take_written(Range heap, std::span<const Range> parts, RangeVisitor visit) override;
   const char* blind_spot() override;
   void relax() override;
   void forget() override;

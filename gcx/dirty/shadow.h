@@ -4,7 +4,7 @@
 #include <span>
 
 #include "base/mapped_vector.h"
-#include "gcx/dirty/write_tracker.h"
+#include "base/range.h"
 
 namespace dgcx::gcx {
 

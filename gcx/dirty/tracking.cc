@@ -1,7 +1,6 @@
 #include "gcx/dirty/tracking.h"
 
 #include "base/message.h"
-#include "gcx/check/checks.h"
 
 namespace dgcx::gcx {
 namespace {
@@ -17,15 +16,15 @@ bool append(MappedVector<Range>& ranges, Range range) {
 
 }  // namespace
 
-void Tracking::use(WriteTracker* tracker) {
+void Tracking::use(WriteTracker& tracker) {
   DGCX_CHECK(!is_on_);
-  tracker_ = tracker;
+  tracker_ = &tracker;
   refusal_ = nullptr;
   refusal_may_pass_ = false;
 }
 
 bool Tracking::has_blind_spot() {
-  refusal_ = tracker().blind_spot();
+  refusal_ = tracker_->blind_spot();
   refusal_may_pass_ = refusal_ != nullptr;
   return refusal_may_pass_;
 }
@@ -33,27 +32,27 @@ bool Tracking::has_blind_spot() {
 bool Tracking::start() {
   if (!is_on_ && refusal_may_pass_ && has_blind_spot()) return false;
   if (!is_on_ && refusal_ == nullptr) {
-    refusal_ = tracker().start();
+    refusal_ = tracker_->start();
     is_on_ = refusal_ == nullptr;
   }
   return is_on_;
 }
 
 void Tracking::stop() {
-  if (is_on_.exchange(false)) tracker().stop(range_of(0, heap_.spans().page_count()));
+  if (is_on_.exchange(false)) tracker_->stop(range_of(0, heap_.spans().page_count()));
 }
 
 void Tracking::relax() {
-  if (is_on()) tracker().relax();
+  if (is_on()) tracker_->relax();
 }
 
 void Tracking::dismiss() {
-  if (is_on_.exchange(false)) tracker().stop({});
-  tracker().join();
+  if (is_on_.exchange(false)) tracker_->stop({});
+  tracker_->join();
 }
 
 void Tracking::forget() {
-  tracker().forget();
+  tracker_->forget();
   parts_ = written_ = {};  // They may have been growing.
   is_on_ = false;
 }
@@ -79,7 +78,7 @@ bool Tracking::harvest_beside_nursery() {
 }
 
 void Tracking::update_shadow() {
-  if (g_checks.verify || g_checks.checksum) shadow_.copy(written());
+  if (keeps_shadow()) shadow_.copy(written());
 }
 
 Range Tracking::range_of(size_t first_page, size_t end_page) const {
@@ -110,12 +109,12 @@ bool Tracking::take_written(bool parts_are_chosen) {
   DGCX_CHECK(is_on_);
   const Range heap = range_of(0, heap_.spans().page_count());
   const std::span<const Range> parts(parts_.begin(), parts_.size());
-  if (g_checks.verify || g_checks.checksum) shadow_.cover(heap);
-  if (g_checks.checksum) shadow_.note_changes(parts);
+  if (keeps_shadow()) shadow_.cover(heap);
+  if (setup_.options.checksum) shadow_.note_changes(parts);
   written_.clear();
   bool listed = parts_are_chosen;
   const bool known =
-      parts.empty() || tracker().take_written(heap, parts, [&](uintptr_t begin, uintptr_t end) {
+      parts.empty() || tracker_->take_written(heap, parts, [&](uintptr_t begin, uintptr_t end) {
         listed = listed && append(written_, {begin, end});
       });
   if (!known || !listed) {
@@ -124,7 +123,7 @@ bool Tracking::take_written(bool parts_are_chosen) {
   }
   // Only a page that was reported has just been armed.
   if (!written_.empty() && refusal_ == nullptr && has_blind_spot()) return false;
-  if (g_checks.checksum) shadow_.check_changes_are_in(written());
+  if (setup_.options.checksum) shadow_.check_changes_are_in(written());
   return true;
 }
 

@@ -15,15 +15,16 @@
 #include "gcx/dirty/kernel_tracker.h"
 #include "gcx/dirty/shadow.h"
 #include "gcx/heap/heap.h"
+#include "gcx/policy/setup.h"
 
 namespace dgcx::gcx {
 
 class Tracking {
  public:
-  explicit constexpr Tracking(Heap& heap) : heap_(heap) {}
+  constexpr Tracking(const Setup& setup, Heap& heap) : setup_(setup), heap_(heap) {}
 
-  // While it is off. Null is the kernel.
-  void use(WriteTracker* tracker);
+  // While it is off. It starts with the kernel's.
+  void use(WriteTracker& tracker);
 
   // With no lock held. After a refusal it stays off, for as long as the cause may last.
   bool start();
@@ -39,8 +40,11 @@ class Tracking {
   bool is_on() const { return is_on_.load(std::memory_order_relaxed); }
   // Null if there has been none.
   const char* refusal() const { return refusal_.load(std::memory_order_relaxed); }
-  // Whether that is for something which the program may stop doing.
+  bool is_working() const { return is_on() && refusal() == nullptr; }
+  // Whether the refusal is for something which the program may stop doing.
   bool refusal_may_pass() const { return refusal_may_pass_; }
+
+  bool answers_beside_program() const { return tracker_->answers_beside_program(); }
 
   // Each replaces written(). False means that nothing is known, and counts as a refusal.
   bool harvest_chunks(size_t first, size_t end);
@@ -56,15 +60,16 @@ class Tracking {
   const Shadow& shadow() const { return shadow_; }
 
  private:
-  WriteTracker& tracker() { return tracker_ != nullptr ? *tracker_ : kernel_; }
+  bool keeps_shadow() const { return setup_.options.verify || setup_.options.checksum; }
   Range range_of(size_t first_page, size_t end_page) const;
   bool choose_chunks(size_t first, size_t end, bool with_nursery);
   bool take_written(bool parts_are_chosen);
   bool has_blind_spot();
 
+  const Setup& setup_;
   Heap& heap_;
   KernelTracker kernel_;
-  WriteTracker* tracker_ = nullptr;
+  WriteTracker* tracker_ = &kernel_;
   std::atomic<bool> is_on_{false};
   std::atomic<const char*> refusal_{nullptr};
   std::atomic<bool> refusal_may_pass_{false};

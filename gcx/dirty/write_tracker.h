@@ -3,17 +3,9 @@
 #include <cstdint>
 #include <span>
 
-#include "base/function_ref.h"
-#include "thread/world.h"
+#include "base/range.h"
 
 namespace dgcx::gcx {
-
-struct Range {
-  uintptr_t begin = 0;
-  uintptr_t end = 0;
-
-  size_t size() const { return end - begin; }
-};
 
 // Knows which pages of the heap have been written. A page that it has not armed counts as written.
 // One thread at a time uses it.
@@ -24,10 +16,13 @@ class WriteTracker {
   // `heap` may have lost its huge pages, and can have them back.
   virtual void stop(Range heap) = 0;
 
+  // Whether take_written() works while the program runs. If not, it is only asked in pauses, and
+  // the last pause of a concurrent cycle gets all that has been written since the one before.
+  virtual bool answers_beside_program() const = 0;
+
   // Arms some parts of `heap`, and then reports their written pages in order. False if it does not
   // know. `visit` may be called on another thread, while this one waits.
-  virtual bool take_written(Range heap, std::span<const Range> parts,
-                            thread::RangeVisitor visit) = 0;
+  virtual bool take_written(Range heap, std::span<const Range> parts, RangeVisitor visit) = 0;
 
   // Null, or why a page that is armed now might be written without that showing.
   virtual const char* blind_spot() { return nullptr; }

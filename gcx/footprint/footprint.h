@@ -1,15 +1,42 @@
-// Keeps resident memory near what is live, and under the limit. The world must be running.
 #pragma once
 
-#include <cstddef>
+#include "gcx/footprint/limits.h"
+#include "gcx/footprint/scavenger.h"
+#include "gcx/mutator/mutators.h"
 
 namespace dgcx::gcx {
 
-// Needs the collection lock. The heap is at its fullest then, and swept.
-void review_footprint_before_cycle();
+// Keeps resident memory near what is live, and under the limit. The world must be running.
+class Footprint {
+ public:
+  constexpr Footprint(Heap& heap, Pacer& pacer, Mutators& mutators, const Limits& limits,
+                      Discarder& discarder, Scavenger& scavenger)
+      : heap_(heap),
+        pacer_(pacer),
+        mutators_(mutators),
+        limits_(limits),
+        discarder_(discarder),
+        scavenger_(scavenger) {}
 
-// These may start a thread, so no lock may be held.
-void review_footprint_after_cycle();
-void scavenge_if_needed(size_t spare_bytes);
+  // Tells the pacer how much of the limit is left for blocks. Needs the collection lock, and the
+  // heap at its fullest and swept.
+  void review_before_cycle();
+  // May start a thread, so no lock may be held.
+  void review_after_cycle();
+
+  // As in gcx/collector.h.
+  size_t reserve(size_t bytes);
+  void minimize();
+
+ private:
+  size_t limit_for_blocks(size_t limit);
+
+  Heap& heap_;
+  Pacer& pacer_;
+  Mutators& mutators_;
+  const Limits& limits_;
+  Discarder& discarder_;
+  Scavenger& scavenger_;
+};
 
 }  // namespace dgcx::gcx

@@ -3,8 +3,6 @@
 #include <algorithm>
 
 #include "arch/linux/machine.h"
-#include "base/options.h"
-#include "gcx/process/process.h"
 
 namespace dgcx::gcx {
 
@@ -17,13 +15,13 @@ void Limits::refresh() {
 }
 
 size_t Limits::memory() const {
-  if (options().limit != 0) return options().limit;
+  if (setup_.options.limit != 0) return setup_.options.limit;
   // A group also pays for the kernel's memory, and kills at its limit.
   return latest_.memory == SIZE_MAX ? SIZE_MAX : latest_.memory / 10 * 9;
 }
 
-size_t Limits::heap() const { return tuning().heap_limit; }
-
-unsigned Limits::cpus() const { return std::min(arch::usable_cpus(), latest_.cpus); }
+unsigned Limits::spare_cpus() const {
+  return std::min(std::min(arch::usable_cpus(), latest_.cpus) - 1, setup_.tuning.max_helpers);
+}
 
 }  // namespace dgcx::gcx

@@ -18,14 +18,15 @@ constexpr Duration kGap = std::chrono::microseconds(20);
 }  // namespace
 
 bool Scavenger::is_needed_for(size_t spare_bytes) {
-  if (spare_bytes < kManyBytes || !is_enabled_) return false;
+  if (spare_bytes < kManyBytes || !setup_.options.scavenge) return false;
   Stage stage = stage_;
   // A thread that is about to end either sees this change or has made it fail.
   if (stage == kRunning) stage_.compare_exchange_strong(stage, kAskedAgain);
   return stage == kOff && now() >= next_attempt_.load();
 }
 
-void Scavenger::start() {
+void Scavenger::start_if_needed(size_t spare_bytes) {
+  if (!is_needed_for(spare_bytes)) return;
   // A thread that is ending may need a lock of malloc's, which a suspended thread may hold.
   Stage off = kOff;
   if (thread::has_suspended_all() || !stage_.compare_exchange_strong(off, kStarting)) return;

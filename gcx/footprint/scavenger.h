@@ -6,22 +6,18 @@
 
 #include "gcx/footprint/discarder.h"
 #include "gcx/policy/pacer.h"
+#include "gcx/policy/setup.h"
 #include "thread/service.h"
 
 namespace dgcx::gcx {
 
 class Scavenger {
  public:
-  constexpr Scavenger(Heap& heap, Discarder& discarder, const Pacer& pacer)
-      : heap_(heap), discarder_(discarder), pacer_(pacer) {}
+  constexpr Scavenger(const Setup& setup, Heap& heap, Discarder& discarder, const Pacer& pacer)
+      : setup_(setup), heap_(heap), discarder_(discarder), pacer_(pacer) {}
 
-  // Before other threads use the collector.
-  void set_enabled(bool enabled) { is_enabled_ = enabled; }
-
-  // No lock. Whether start() is called for, now that about this much is spare.
-  bool is_needed_for(size_t spare_bytes);
-  // Calls malloc, so no lock may be held.
-  void start();
+  // Now that about this much is spare. May call malloc, so no lock may be held.
+  void start_if_needed(size_t spare_bytes);
 
   // One period's work. Returns whether a later one may have more.
   bool scavenge();
@@ -35,17 +31,18 @@ class Scavenger {
   enum class Stage : uint8_t { kOff, kStarting, kRunning, kAskedAgain };
   using enum Stage;
 
+  bool is_needed_for(size_t spare_bytes);
   void serve();
   size_t taken_pages() const;
 
+  const Setup& setup_;
   Heap& heap_;
   Discarder& discarder_;
   const Pacer& pacer_;
-  bool is_enabled_ = false;
   std::atomic<Stage> stage_{kOff};
   std::atomic<Duration> next_attempt_{};  // After the system has refused a thread.
   Bell bell_;
-  thread::Service thread_{"dgcx-scavenge", bell_, thread::Service::job<&Scavenger::serve>(*this)};
+  thread::Service thread_{"dgcx-scavenge", bell_, Callback::to<&Scavenger::serve>(*this)};
   size_t taken_pages_ = 0;  // At the end of the last period.
   bool was_quiet_ = false;
 };

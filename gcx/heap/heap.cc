@@ -124,8 +124,10 @@ Attrs Heap::change_attrs(const void* base, Attrs set, Attrs clear, Doomed doomed
   State::change(spans().state_of(base), set & kAllAttrs, (clear & kAllAttrs) | revival);
   const PageIndex span = spans().map().span_of(base);
   if ((set & kFinalize) != 0) supply_.spans().finalizable().set(span);
-  const bool reveals_pointers = ((clear & kNoScan) | (set & ~block.attrs & kFinalize)) != 0;
-  if (reveals_pointers && (block.attrs & kNoScan) != 0) supply_.spans().retagged().set(span);
+  const Scan before = scan_for(block.attrs);
+  const Scan after = scan_for((block.attrs | set) & ~clear);
+  if (before != Scan::kEveryWord && after != Scan::kNothing && after != before)
+    supply_.spans().retagged().set(span);
   return block.attrs;
 }
 

@@ -9,9 +9,6 @@
 
 namespace dgcx::gcx {
 
-// When the memory of a freed block may be handed out again.
-enum class Reuse : uint8_t { kAtOnce, kAfterNextPause };
-
 // Whether a doomed block counts as one.
 enum class Doomed : bool { kHidden, kSeen };
 
@@ -32,6 +29,7 @@ class Heap {
 
   // Bytes handed to threads since the last collection, less those freed explicitly. No lock.
   ptrdiff_t growth() const { return growth_.load(std::memory_order_relaxed); }
+  size_t grown_bytes() const { return std::max<ptrdiff_t>(growth(), 0); }
   size_t quarantined_bytes() const { return quarantined_bytes_.load(std::memory_order_relaxed); }
 
   // For thread caches, inside the gate. Each sweeps and then grows the heap as needed, and returns
@@ -74,7 +72,7 @@ class Heap {
   void end_reading();
 
   // For the collector, which holds the lock.
-  Lock& lock() { return lock_; }
+  constexpr Lock& lock() { return lock_; }
   SpanSupply& supply() { return supply_; }
   void release_headroom() { headroom_.release_all(supply_.pages()); }
   void release_quarantine();
@@ -91,7 +89,7 @@ class Heap {
   }
 
   // Taken before lock(), and held while the heap's tables are being mapped.
-  Lock& growth_lock() { return growth_lock_; }
+  constexpr Lock& growth_lock() { return growth_lock_; }
 
  private:
   template <typename Attempt>

@@ -8,8 +8,8 @@
 #include <atomic>
 
 #include "gcx/heap/address_space.h"
-#include "gcx/heap/block.h"
 #include "gcx/heap/size_class.h"
+#include "gcx/heap/state.h"
 
 namespace dgcx::gcx {
 
@@ -21,6 +21,7 @@ inline constexpr PageIndex kNoPage = 0;
 class PageEntry {
  public:
   static constexpr size_t kMaxSpanPages = size_t{1} << 24;
+  static constexpr size_t kMaxStateOffset = kMinStateBytes << 32;
 
   constexpr PageEntry() = default;
   constexpr PageEntry(SizeClass size_class, size_t pages_into_span, size_t state_offset)

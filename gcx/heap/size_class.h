@@ -8,7 +8,7 @@
 #include <cstdint>
 
 #include "base/math.h"
-#include "gcx/heap/block.h"
+#include "gcx/block.h"
 
 namespace dgcx::gcx {
 
@@ -24,7 +24,7 @@ enum class Pool : uint8_t { kScanned, kPointerFree };
 inline constexpr size_t kPoolCount = 2;
 
 constexpr Pool pool_for(Attrs attrs) {
-  return is_worth_scanning(attrs) ? Pool::kScanned : Pool::kPointerFree;
+  return scan_for(attrs) == Scan::kNothing ? Pool::kPointerFree : Pool::kScanned;
 }
 
 using SizeClass = uint8_t;

@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "base/message.h"
-#include "gcx/heap/states.h"
+#include "gcx/heap/state_loops.h"
 
 namespace dgcx::gcx {
 

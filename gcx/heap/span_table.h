@@ -78,6 +78,7 @@ class SpanTable {
 
   // For tables that run parallel to the states.
   size_t state_index_of(const void* address) const { return state_of(address) - map_.states_at(0); }
+  size_t state_index_limit() const { return state_arrays_.top(); }
 
   Slot slot_of(const void* address) const {
     Slot slot = map_.slot_at(address_of(address) - map_.base());

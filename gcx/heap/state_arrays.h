@@ -31,6 +31,9 @@ class StateArrays {
     head = offset;
   }
 
+  // The end of the highest array that there has ever been.
+  size_t top() const { return top_; }
+
   void forget_free_arrays() { free_lists_ = {}; }
 
  private:

@@ -3,7 +3,7 @@
 #include <cstring>
 #include <utility>
 
-#include "gcx/heap/states.h"
+#include "gcx/heap/state_loops.h"
 
 namespace dgcx::gcx {
 namespace {
@@ -76,7 +76,7 @@ void ThreadCache::for_each_window(Self& self, Visit visit) {
 std::byte* ThreadCache::refill_nearby_and_take(const SpanTable& spans, SizeClass size_class,
                                                Attrs attrs) {
   const Window& window = windows_[attrs][size_class];
-  if (window.first_span == kNoPage || single_blocks_ ||
+  if (window.first_span == kNoPage ||
       !start_window(spans, span_of(spans, window), window.next_slot, attrs)) {
     return nullptr;
   }
@@ -122,14 +122,16 @@ bool ThreadCache::start_window(const SpanTable& spans, PageIndex span, size_t fr
     if (slots != 0) break;
   }
   const size_t first = from + std::countr_zero(slots);
-  const size_t longest = single_blocks_  ? 1
-                         : zeroes(attrs) ? layout.index_of(kZeroedWindowBytes - 1) + 1
-                                         : kGroupSlots;
-  const size_t length = std::min(longest, group_end - first);
+  const size_t longest = zeroes(attrs) ? layout.index_of(kZeroedWindowBytes - 1) + 1 : kGroupSlots;
+  size_t length = std::min(longest, group_end - first);
   slots = slots >> (first - from) & low_bits(length);
+  Window& window = windows_[attrs][entry.size_class()];
+  if (sampler_.is_on()) [[unlikely]] {
+    slots = cut_before_pick(window, slots, layout.block_size);
+    length = std::bit_width(slots);
+  }
 
   std::byte* start = spans.map().start_of(span) + first * layout.block_size;
-  Window& window = windows_[attrs][entry.size_class()];
   spans[span].reservation.begin(first, window.reserved);
   window.base = address_of(start);
   window.granted = slots;
@@ -143,6 +145,16 @@ bool ThreadCache::start_window(const SpanTable& spans, PageIndex span, size_t fr
           : prepare_scattered(start, layout.block_size, states + first, slots, attrs);
   add_claimed(count * layout.block_size);
   return true;
+}
+
+// The first slot is about to be taken on the slow path anyway. Returns those that may follow it.
+uint64_t ThreadCache::cut_before_pick(Window& window, uint64_t slots, size_t block_size) {
+  has_picked_ = window.is_cut_short || sampler_.picks(block_size);
+  uint64_t beyond = slots & (slots - 1);
+  for (size_t passed = sampler_.pass(std::popcount(beyond), block_size); passed != 0; --passed)
+    beyond &= beyond - 1;
+  window.is_cut_short = beyond != 0;
+  return slots & ~beyond;
 }
 
 Block ThreadCache::allocate_large(Heap& heap, size_t size, size_t alignment, Attrs attrs,
@@ -159,6 +171,7 @@ Block ThreadCache::allocate_large(Heap& heap, size_t size, size_t alignment, Att
   }
   State::young(attrs).store(slot.state);
   latest_large_ = slot.base;
+  has_picked_ = sampler_.picks(slot.size);
   add_claimed(slot.size);
   return slot.block();
 }
@@ -170,6 +183,7 @@ void ThreadCache::return_spans(Heap& heap) {
     window.reserved = 0;
     heap.spans()[span_of(heap.spans(), window)].reservation.end();
     window.recent_spans = 0;
+    window.is_cut_short = false;
     heap.return_spans(std::exchange(window.first_span, kNoPage));
   });
   used_attrs_ = 0;
@@ -178,6 +192,7 @@ void ThreadCache::return_spans(Heap& heap) {
 size_t ThreadCache::retire(Heap& heap) {
   return_spans(heap);
   latest_large_ = nullptr;
+  sampler_ = {};
   return std::exchange(claimed_bytes_, 0);
 }
 
@@ -223,7 +238,7 @@ void ThreadCache::for_each_owned_span(const SpanTable& spans,
   });
 }
 
-void ThreadCache::for_each_latest_block(FunctionRef<void(const std::byte*)> visit) const {
+void ThreadCache::for_each_latest_block(FunctionRef<void(const void*)> visit) const {
   visit(latest_large_);
   for_each_window(*this, [&](const Window& window, SizeClass size_class, Attrs /*attrs*/) {
     // A refill takes the first slot before it leaves the gate.

@@ -12,9 +12,11 @@
 
 #include <array>
 #include <atomic>
+#include <utility>
 
 #include "base/function_ref.h"
 #include "gcx/heap/heap.h"
+#include "gcx/policy/sampler.h"
 
 namespace dgcx::gcx {
 
@@ -22,7 +24,7 @@ namespace dgcx::gcx {
 class ThreadCache {
  public:
   // Blocks from this cache arrive zeroed, unless they are pointer-free and need no finalizer.
-  static constexpr bool zeroes(Attrs attrs) { return is_worth_scanning(attrs); }
+  static constexpr bool zeroes(Attrs attrs) { return scan_for(attrs) != Scan::kNothing; }
 
   // The fast path. Null when the window is used up.
   [[gnu::always_inline]] std::byte* take(SizeClass size_class, Attrs attrs) {
@@ -50,8 +52,10 @@ class ThreadCache {
   // Also returns allocated_bytes(), which starts again from zero.
   size_t retire(Heap& heap);
 
-  // Makes every allocation take the slow path, where it can be counted.
-  void set_single_blocks(bool single) { single_blocks_ = single; }
+  // While it is on, a block that it picks is always one that the fast path has failed for.
+  Sampler& sampler() { return sampler_; }
+  // Whether it has picked the block that has just been taken. True only once for each.
+  bool take_pick() { return std::exchange(has_picked_, false); }
 
   void note_extension(size_t bytes) { add_claimed(bytes); }
   // Exact for the owner and while the gate is closed.
@@ -64,7 +68,7 @@ class ThreadCache {
   void for_each_owned_span(const SpanTable& spans,
                            FunctionRef<void(PageIndex, SizeClass)> visit) const;
   // The blocks that the thread may have been given last.
-  void for_each_latest_block(FunctionRef<void(const std::byte*)> visit) const;
+  void for_each_latest_block(FunctionRef<void(const void*)> visit) const;
 
  private:
   struct Window {
@@ -73,7 +77,8 @@ class ThreadCache {
     uint64_t granted;      // What `reserved` started as.
     PageIndex first_span;  // Of those it owns, which Span::next links. `base` is in one, if any.
     uint16_t next_slot;    // Where the next refill starts to look.
-    uint16_t recent_spans;
+    uint8_t recent_spans;
+    bool is_cut_short;  // The sampler has picked the slot after its last.
   };
 
   static PageIndex span_of(const SpanTable& spans, const Window& window) {
@@ -84,6 +89,7 @@ class ThreadCache {
   template <typename Self, typename Visit>
   static void for_each_window(Self& self, Visit visit);
   bool start_window(const SpanTable& spans, PageIndex span, size_t from, Attrs attrs);
+  [[gnu::cold]] uint64_t cut_before_pick(Window& window, uint64_t slots, size_t block_size);
   static void fill_reserved_states(const SpanTable& spans, const Window& window, State state);
   void add_claimed(size_t bytes) { claimed_bytes_ += bytes; }
 
@@ -91,7 +97,8 @@ class ThreadCache {
   uint64_t used_attrs_;
   std::array<uint64_t, kAllAttrs + 1> used_classes_;
   size_t claimed_bytes_;
-  bool single_blocks_;
+  Sampler sampler_;
+  bool has_picked_;
   const std::byte* latest_large_;
   // A power of two makes a row cheaper to find.
   alignas(kCacheLineSize)

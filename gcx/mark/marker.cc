@@ -26,9 +26,10 @@ constexpr Verdicts verdicts_for(Colour live, bool dooms) {
     // A doomed block that the roots reach again has been rescued by a finalizer.
     if (!state.has(kFinalize))
       state = dooms ? state.with(State::kDoomed) : state.without(State::kDoomed);
-    verdicts[bits] = {-1, is_worth_scanning(state.attrs()) ? uint8_t{1} : uint8_t{0},
+    const Scan scan = scan_for(state.attrs());
+    verdicts[bits] = {-1, scan != Scan::kNothing ? uint8_t{1} : uint8_t{0},
                       state.with_colour(live).bits(),
-                      state.has(kNoScan) ? uint32_t{Work::kExtraReference} : 0};
+                      scan == Scan::kExtraReference ? uint32_t{Work::kExtraReference} : 0};
   }
   return verdicts;
 }
@@ -69,14 +70,6 @@ void Marker::add_root(const void* word) {
   candidates_[0] = address_of(word) - map.base();
   locate(1);
   mark(1);
-}
-
-void Marker::add_marked_block(const Block& block) {
-  if ((block.attrs & kNoScan) == 0) {
-    add_work({address_of(block.base), Work::length_of(block.size), true});
-  } else if ((block.attrs & kFinalize) != 0) {
-    add_root(shared_.target().extra_reference(block));
-  }
 }
 
 void Marker::add_work(Work work) {

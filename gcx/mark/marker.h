@@ -36,9 +36,7 @@ class Marker {
   // mark it is read at once, and the blocks that it points to are only queued.
   void add_root_range(std::span<const uintptr_t> words);
   void add_root(const void* word);
-  // Scans a block that the caller has coloured.
-  void add_marked_block(const Block& block);
-  // Likewise for a part of one, or for several.
+  // For blocks that are marked already. See Rescan.
   void add_work(Work work);
   void settle_roots();
 

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/mapping.h"
+#include "gcx/mark/rescan.h"
 
 namespace dgcx::gcx {
 
@@ -45,9 +46,11 @@ MarkTotals MarkingTeam::drain() {
 void MarkingTeam::rescan_marked_blocks() {
   const MarkTarget& target = shared_.target();
   const SpanTable& spans = *target.spans;
+  Rescan rescan(spans.map(), target.live, *lead_);
   spans.for_each_slot(spans.starts(), [&](const Slot& slot) {
-    if (State::load(slot.state).colour() == target.live) lead_->add_marked_block(slot.block());
+    if (State::load(slot.state).colour() == target.live) rescan.add_block(slot.block());
   });
+  rescan.finish();
 }
 
 Marker* MarkingTeam::borrow() {

@@ -31,7 +31,7 @@ class MarkingTeam {
   void trim() { shared_.trim(); }
 
   // The most that the markers have ever needed beyond their own fixed stacks.
-  size_t peak_overflow_bytes() const { return shared_.peak_bytes(); }
+  size_t peak_backlog_bytes() const { return shared_.peak_bytes(); }
 
   // In the child of a fork.
   void forget_helpers();
@@ -43,8 +43,7 @@ class MarkingTeam {
 
   SharedWork shared_;
   Marker* lead_ = nullptr;
-  thread::Service helpers_{"dgcx-mark", shared_.bell(),
-                           thread::Service::job<&MarkingTeam::help>(*this)};
+  thread::Service helpers_{"dgcx-mark", shared_.bell(), Callback::to<&MarkingTeam::help>(*this)};
 
   Lock spare_lock_{Rank::kSpareMarkers};
   std::array<Marker*, thread::Service::kMostThreads + 1> spare_{};  // The lead is among them.

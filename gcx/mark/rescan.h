@@ -1,18 +1,38 @@
-// Gives a marker the marked blocks that may have gained a pointer since they were scanned.
 #pragma once
 
-#include <span>
-
-#include "gcx/dirty/write_tracker.h"
+#include "base/range.h"
 #include "gcx/mark/marker.h"
 
 namespace dgcx::gcx {
 
-// The part of each such block that lies in these ranges, even if it starts before them. Returns the
-// bytes added. World stopped, or as a reader of the heap.
-size_t rescan(const SpanTable& spans, std::span<const Range> written, Colour live, Marker& marker);
+// Has a marker scan blocks that are marked already, and that it would therefore pass by: those
+// that were written, those whose work was dropped, and those that are kept for their finalizers.
+// Neighbours are scanned as one.
+//
+// It goes by the page map and the states alone, so threads may be allocating, if the caller has
+// told the heap that it is reading.
+class Rescan {
+ public:
+  Rescan(const PageMap& map, Colour live, Marker& marker)
+      : map_(map), live_(live), marker_(marker) {}
 
-// The spans in which a block has become worth scanning, which no write shows. World stopped.
-size_t rescan_retagged(SpanTable& spans, Colour live, Marker& marker);
+  void add_block(const Block& block);
+  // The part of each marked block that lies in the range, even if the block starts before it.
+  void add_marked_in(Range range);
+
+  // Must come last. Returns how many bytes were added.
+  size_t finish();
+
+ private:
+  void add_marked_in_page(Range range);
+  void add_part(uintptr_t base, Attrs attrs, Range part);
+  void flush();
+
+  const PageMap& map_;
+  Colour live_;
+  Marker& marker_;
+  Range pending_;
+  size_t bytes_ = 0;
+};
 
 }  // namespace dgcx::gcx

@@ -1,63 +1,102 @@
+// Three steps lead to a stopped world, and each needs the one before.
+//
+//   CollectionLock  no other thread starts a pause, or reads the accounts of one
+//   Quiescence      no other thread is in a slow path, so the heap and the roots are whole
+//   Pause           no other thread of the host's runs at all
+//
+// Stopping a thread by a signal is safe only after the second: a thread that is stopped with one of
+// the collector's locks would never release it.
 #pragma once
 
-#include "gcx/process/fork.h"
-#include "gcx/process/process.h"
+#include <array>
+
+#include "base/reentrant_lock.h"
+#include "gcx/mutator/fork_alarm.h"
+#include "gcx/policy/setup.h"
 #include "thread/gate.h"
 #include "thread/stopper.h"
 
 namespace dgcx::gcx {
 
-// Holds the collection lock. Its holder may be waiting for this thread to stop, so the wait is a
-// safepoint.
-class CollectionLocked {
+class CollectionLock {
  public:
-  CollectionLocked() { lock(); }
-  CollectionLocked(const CollectionLocked&) = delete;
-  CollectionLocked& operator=(const CollectionLocked&) = delete;
-  ~CollectionLocked() { g_collection_lock.unlock(); }
+  explicit constexpr CollectionLock(const ForkAlarm& fork_alarm) : fork_alarm_(fork_alarm) {}
 
-  static void lock() {
-    notice_fork();
-    while (!g_collection_lock.try_lock_for(std::chrono::milliseconds(10))) thread::safepoint();
+  // Its holder may be waiting for this thread to stop, so the wait is a safepoint.
+  void lock() {
+    fork_alarm_.check();
+    while (!lock_.try_lock_for(std::chrono::milliseconds(10))) thread::safepoint();
   }
+
+  void unlock() { lock_.unlock(); }
+  bool is_mine() const { return lock_.is_mine(); }
+
+ private:
+  const ForkAlarm& fork_alarm_;
+  ReentrantLock lock_{Rank::kCollection};
 };
 
-// No other thread is changing the heap, the roots or the weak references. Needs the collection
-// lock.
-class Quiescence {
+class World {
  public:
-  Quiescence() { begin(); }
-  Quiescence(const Quiescence&) = delete;
-  Quiescence& operator=(const Quiescence&) = delete;
-  ~Quiescence() { end(); }
+  // In their order: every lock under which a thread changes what a pause reads.
+  using Locks = std::array<Lock*, 4>;
 
-  static void begin() {
+  constexpr World(const Setup& setup, const CollectionLock& collection_lock, Locks locks)
+      : setup_(setup), collection_lock_(collection_lock), locks_(locks) {}
+
+  void quiesce() {
+    DGCX_CHECK(collection_lock_.is_mine());
     thread::close_gate();
-    for (Lock* lock : locks()) lock->lock();
+    for (Lock* lock : locks_) lock->lock();
   }
 
-  static void end() {
-    for (Lock* lock : locks()) lock->unlock();
+  void end_quiescence() {
+    for (Lock* lock : locks_) lock->unlock();
     thread::open_gate();
   }
 
- private:
-  static std::array<Lock*, 4> locks() {
-    return {&g_heap.growth_lock(), &g_heap.lock(), &g_roots.lock(), &g_weak_references.lock()};
+  void stop() {
+    quiesce();
+    setup_.host->stop_world();
   }
+
+  void resume() {
+    setup_.host->resume_world();
+    end_quiescence();
+  }
+
+ private:
+  const Setup& setup_;
+  const CollectionLock& collection_lock_;
+  Locks locks_;
 };
 
-// The world is stopped for the life of this object. Inside: no malloc, and no lock that a stopped
-// thread could hold.
-class Pause {
+class Quiescence {
  public:
-  Pause() { g_host->stop_world(); }
-  Pause(const Pause&) = delete;
-  Pause& operator=(const Pause&) = delete;
-  ~Pause() { g_host->resume_world(); }
+  explicit Quiescence(World& world) : world_(world) { world_.quiesce(); }
+  Quiescence(const Quiescence&) = delete;
+  Quiescence& operator=(const Quiescence&) = delete;
+  ~Quiescence() { world_.end_quiescence(); }
 
  private:
-  Quiescence quiescence_;
+  World& world_;
+};
+
+// The world is stopped for the life of this object, so a function that takes one needs no other
+// proof. Inside: no malloc, and no lock that a stopped thread could hold.
+class Pause {
+ public:
+  // The calling thread's registers are on its stack, which is in use from `stack_top` up.
+  Pause(World& world, uintptr_t stack_top) : world_(world), stack_top_(stack_top) { world_.stop(); }
+  Pause(const Pause&) = delete;
+  Pause& operator=(const Pause&) = delete;
+  ~Pause() { world_.resume(); }
+
+  uintptr_t stack_top() const { return stack_top_; }
+
+ private:
+  World& world_;
+  uintptr_t stack_top_;
 };
 
 }  // namespace dgcx::gcx

@@ -64,13 +64,17 @@ void Turns::during(FunctionRef<void(Work)> hold, Work first, Work rest) {
   rest();
 }
 
-bool Turns::begin_for_fork() {
+void Turns::begin_for_fork() {
   while (!t_has_turn && begin()) {
-    if (approaching_ == 0 || thread::has_suspended_all()) return true;
+    is_for_fork_ = approaching_ == 0 || thread::has_suspended_all();
+    if (is_for_fork_) return;
     end();
     sleep_for(std::chrono::microseconds(50));
   }
-  return false;
+}
+
+void Turns::end_for_fork() {
+  if (t_has_turn && std::exchange(is_for_fork_, false)) end();
 }
 
 void Turns::forget_other_threads() {

@@ -42,8 +42,8 @@ class Turns {
   void end();
 
   // Around fork(), so that the child is left with no finalizer pending and no foreign lock held.
-  // The first returns whether it began a turn.
-  bool begin_for_fork();
+  void begin_for_fork();
+  void end_for_fork();
   void forget_other_threads();
 
  private:
@@ -60,11 +60,10 @@ class Turns {
   std::atomic<unsigned> waiters_{0};
   std::atomic<unsigned> approaching_{0};  // They may hold a foreign lock, and have no turn yet.
 
+  bool is_for_fork_ = false;  // Guarded by the turn.
   bool may_be_lost_ = false;
   std::atomic<size_t> progress_{1};
   std::atomic<size_t> lost_at_{0};
 };
-
-inline constinit Turns g_turns;
 
 }  // namespace dgcx::gcx

@@ -3,7 +3,6 @@
 #include <atomic>
 
 #include "base/lock.h"
-#include "gcx/heap/heap.h"
 #include "gcx/policy/schedule.h"
 
 namespace dgcx::gcx {
@@ -19,9 +18,10 @@ class Pacer {
 
   ptrdiff_t allowance() const { return allowance_.load(std::memory_order_relaxed); }
 
-  bool is_due(const Heap& heap) const {
-    return (heap.growth() >= allowance() || heap.spans().nursery().added_bytes() >=
-                                                nursery_limit_.load(std::memory_order_relaxed)) &&
+  // Given the heap's growth, and the part of the nursery that a minor collection would get rid of.
+  bool is_due(ptrdiff_t growth, size_t nursery_bytes) const {
+    return (growth >= allowance() ||
+            nursery_bytes >= nursery_limit_.load(std::memory_order_relaxed)) &&
            is_enabled();
   }
 

@@ -6,37 +6,10 @@
 
 #include <cstdint>
 
-#include "base/clock.h"
-#include "base/options.h"
+#include "gcx/events.h"
 #include "gcx/policy/sizing.h"
 
 namespace dgcx::gcx {
-
-enum class CycleKind : uint8_t {
-  kFull,
-  // Marks stay from the last collection, and marking starts from the roots and the written pages.
-  kMinor,
-  // A full mark, of which only the start and the end stop the world.
-  kConcurrent,
-  // For shutdown. Stacks and TLS are not roots, so what only they hold is finalized. Threads may
-  // still be using it, so nothing is reclaimed.
-  kFinalizeOnly,
-};
-
-// What a collection measured.
-struct CycleReport {
-  CycleKind kind = CycleKind::kFull;
-  // After a minor collection, the live bytes are all that are marked.
-  HeapMeasurements measured;
-  size_t growth = 0;           // Since the collection before.
-  size_t root_bytes = 0;       // Of the bytes scanned.
-  size_t rescanned_bytes = 0;  // In the last pause, because they were written.
-  size_t written_bytes = 0;    // Likewise in the whole cycle, as often as they were.
-  bool was_tracked = false;
-  bool took_one_pause = true;
-  Duration start{};
-  Duration end{};
-};
 
 // How much may be allocated during a concurrent mark, and how much marking to expect.
 struct Runway {

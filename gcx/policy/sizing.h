@@ -1,8 +1,7 @@
 // How much may be allocated before the next collection. A pure function, tested by simulation.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
+#include "gcx/events.h"
 
 namespace dgcx::gcx {
 
@@ -11,13 +10,6 @@ struct SizingSettings {
   double heap_factor = 0;        // See Tuning.
   size_t reserved_bytes = 0;     // The program expects to fill this much before any collection.
   size_t soft_limit = SIZE_MAX;  // For live and newly allocated bytes together.
-};
-
-// What the last collection found.
-struct HeapMeasurements {
-  size_t live_bytes = 0;
-  size_t scanned_bytes = 0;  // Of live blocks and roots: the cost of a collection.
-  unsigned allocating_threads = 1;
 };
 
 // The part of allowed_growth() that no kind of collection may undercut.

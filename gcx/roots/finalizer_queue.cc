@@ -2,50 +2,9 @@
 
 #include <utility>
 
-#include "gcx/heap/states.h"
-
 namespace dgcx::gcx {
-namespace {
 
-// Calls visit(const Slot& first, uint64_t queued) for each group of slots that may hold some.
-template <typename Visit>
-void for_each_queued_group(SpanTable& spans, Visit visit) {
-  spans.for_each_span(spans.doomed(), [&](PageIndex span) {
-    const size_t blocks = spans[span].layout().blocks;
-    for (size_t group = 0; group < blocks; group += kGroupSlots) {
-      const Slot first = spans.slot(span, group);
-      visit(first, queued_slots(first.state, std::min(kGroupSlots, blocks - group)));
-    }
-  });
-}
-
-void mark_referents(const Slot& first, uint64_t queued, Marker& marker) {
-  // Neighbours are scanned as one.
-  Block stretch;
-  for_each_bit(queued, [&](size_t index) {
-    const Block block = first.after(index).block();
-    if ((block.attrs & kNoScan) != 0) return marker.add_marked_block(block);
-    if (block.base != stretch.end() || stretch.size + block.size > kMaxClassSize) {
-      if (stretch) marker.add_marked_block(stretch);
-      stretch = {block.base};
-    }
-    stretch.size += block.size;
-  });
-  if (stretch) marker.add_marked_block(stretch);
-}
-
-}  // namespace
-
-void FinalizerQueue::scan(SpanTable& spans, RootSink& sink) {
-  for_each_queued_group(spans, [&](const Slot& first, uint64_t queued) {
-    for_each_bit(queued, [&](size_t index) {
-      sink.add_pointer("the finalizer queue", first.after(index).base);
-    });
-  });
-}
-
-size_t FinalizerQueue::queue_dead_blocks(SpanTable& spans, const Bitmap& among, Colour live,
-                                         Marker& marker) {
+size_t FinalizerQueue::queue_dead_blocks(SpanTable& spans, const Bitmap& among, Colour live) {
   span_ = group_ = 0;
   size_t bytes = 0;
   spans.for_each_span(spans.finalizable(), [&](PageIndex span) {
@@ -55,9 +14,6 @@ size_t FinalizerQueue::queue_dead_blocks(SpanTable& spans, const Bitmap& among, 
     if (found.newly_doomed != 0) spans.doomed().set(span);
     bytes += found.newly_doomed * spans[span].block_size();
   });
-  // Marking from one dead block may reach another, so all are doomed before any is scanned.
-  for_each_queued_group(
-      spans, [&](const Slot& first, uint64_t queued) { mark_referents(first, queued, marker); });
   return bytes;
 }
 

@@ -14,17 +14,28 @@
 #include <span>
 
 #include "gcx/heap/span_table.h"
-#include "gcx/roots/root_sink.h"
+#include "gcx/heap/state_loops.h"
 
 namespace dgcx::gcx {
 
 class FinalizerQueue {
  public:
-  // World stopped.
-  static void scan(SpanTable& spans, RootSink& sink);
   // World stopped, marking drained, queue empty. Looks in the spans `among`, and returns the size
-  // of the blocks that it queued and marked.
-  size_t queue_dead_blocks(SpanTable& spans, const Bitmap& among, Colour live, Marker& marker);
+  // of the blocks that it queued and marked. They have yet to be scanned.
+  size_t queue_dead_blocks(SpanTable& spans, const Bitmap& among, Colour live);
+
+  // World stopped. Calls visit(const Block&), in address order.
+  template <typename Visit>
+  static void for_each(SpanTable& spans, Visit visit) {
+    spans.for_each_span(spans.doomed(), [&](PageIndex span) {
+      const size_t blocks = spans[span].layout().blocks;
+      for (size_t group = 0; group < blocks; group += kGroupSlots) {
+        const Slot first = spans.slot(span, group);
+        for_each_bit(queued_slots(first.state, std::min(kGroupSlots, blocks - group)),
+                     [&](size_t index) { visit(first.after(index).block()); });
+      }
+    });
+  }
 
   // Fills `room` with queued blocks, which thereby lose kFinalize, and returns how many there were.
   // No concurrent marker writes their states, since they were marked as roots in its first pause.

@@ -4,14 +4,13 @@
 
 #include "base/message.h"
 #include "base/unwind.h"
-#include "gcx/heap/states.h"
-#include "gcx/mutator/mutator.h"
+#include "gcx/heap/state_loops.h"
 
 namespace dgcx::gcx {
 
-size_t Finalizers::queue_dead_blocks(const Bitmap& among, Colour live, Marker& marker) {
+size_t Finalizers::queue_dead_blocks(const Bitmap& among, Colour live) {
   DGCX_CHECK(can_run() && !are_pending_);
-  const size_t bytes = queue_.queue_dead_blocks(heap_.supply().spans(), among, live, marker);
+  const size_t bytes = queue_.queue_dead_blocks(heap_.supply().spans(), among, live);
   are_pending_ = bytes != 0;
   return bytes;
 }
@@ -50,10 +49,10 @@ void Finalizers::abandon() {
   finish();
 }
 
-void Finalizers::run_queued(Host& host) {
+void Finalizers::run_queued() {
   if (!can_run() || !are_pending_) return;
   as_finalizer([&] {
-    while (claim_batch()) run_batch(host);
+    while (claim_batch()) run_batch();
   });
 }
 
@@ -64,38 +63,39 @@ bool Finalizers::claim_batch() {
   return batch_size_ != 0;
 }
 
-void Finalizers::run_batch(Host& host) {
+void Finalizers::run_batch() {
   while (batch_next_ != batch_size_) {
     // A copy, which stays on this stack even if the finalizer comes back here and clears the batch.
     const Block block = batch_[batch_next_++];
-    g_turns.note_progress();
-    host.finalize(block);
+    turns_.note_progress();
+    setup_.host->finalize(block);
   }
   std::fill_n(batch_.begin(), batch_size_, Block{});
   batch_next_ = batch_size_ = 0;
 }
 
-void Finalizers::run_selected(Host& host, FunctionRef<bool(const Block&)> selects,
+void Finalizers::run_selected(FunctionRef<bool(const Block&)> selects,
                               FunctionRef<void(const Block&)> free) {
-  g_turns.during([&] {
+  turns_.during([&] {
     as_finalizer([&] {
-      run_batch(host);  // Its blocks have lost kFinalize already, and could not be selected.
+      run_batch();  // Its blocks have lost kFinalize already, and could not be selected.
       const size_t first = selected_.size();
       for (bool complete = false; !complete;) {
         complete = select(selects);
         if (!complete && selected_.size() == first) fatal("no memory left to run finalizers");
-        run_selection(host, first, free);
+        run_selection(first, free);
       }
     });
   });
 }
 
-void Finalizers::run_selection(Host& host, size_t first, FunctionRef<void(const Block&)> free) {
+void Finalizers::run_selection(size_t first, FunctionRef<void(const Block&)> free) {
   with_cleanup(
       [&] {
         for (size_t i = first; i < selected_.size(); ++i) {
           const Block block = selected_[i];
-          if ((heap_.change_attrs(block.base, 0, kFinalize) & kFinalize) != 0) host.finalize(block);
+          if ((heap_.change_attrs(block.base, 0, kFinalize) & kFinalize) != 0)
+            setup_.host->finalize(block);
         }
         for (size_t i = first; i < selected_.size(); ++i) free(selected_[i]);
       },
@@ -125,22 +125,20 @@ void Finalizers::cancel_all() {
     for (StateVector& states : vectors_of(spans.states(span))) states &= uint8_t{0xff ^ kFinalize};
   });
   // What has yet to be handed out keeps the finalizer that it will be asked for with.
-  for_each_mutator([&](const thread::Member& /*member*/, const Mutator& mutator) {
-    mutator.cache.colour_reserved(spans, Colour::kYoung);
-  });
+  mutators_.colour_reserved(Colour::kYoung);
   batch_next_ = batch_size_;
 }
 
-void Finalizers::scan(Host& host, RootSink& sink) const {
-  constexpr char kKind[] = "the blocks being finalized";
-  FinalizerQueue::scan(heap_.supply().spans(), sink);
+void Finalizers::for_each_root(FunctionRef<void(const void*)> visit) const {
+  for_each_queued([&](const Block& block) { visit(block.base); });
   const auto keep = [&](const Block& claimed) {
     const Block block = heap_.spans().find(claimed.base);
     if (!block) return;
-    sink.add_pointer(kKind, block.base);
+    visit(block.base);
     // Without kFinalize, marking the block no longer leads to its extra reference.
-    if ((block.attrs & kNoScan) != 0 && block.attrs == (claimed.attrs & ~kFinalize))
-      sink.add_pointer(kKind, host.extra_reference()({block.base, block.size, claimed.attrs}));
+    if (scan_for(claimed.attrs) == Scan::kExtraReference &&
+        block.attrs == (claimed.attrs & ~kFinalize))
+      visit(setup_.host->extra_reference()({block.base, block.size, claimed.attrs}));
   };
   std::for_each_n(batch_.begin(), batch_size_, keep);
   std::ranges::for_each(selected_, keep);

@@ -8,8 +8,7 @@
 #include <array>
 
 #include "base/compiler.h"
-#include "gcx/heap/heap.h"
-#include "gcx/host.h"
+#include "gcx/mutator/mutators.h"
 #include "gcx/mutator/turns.h"
 #include "gcx/roots/finalizer_queue.h"
 
@@ -19,7 +18,8 @@ inline DGCX_THREAD_LOCAL bool t_in_finalizer = false;
 
 class Finalizers {
  public:
-  explicit constexpr Finalizers(Heap& heap) : heap_(heap) {}
+  constexpr Finalizers(const Setup& setup, Heap& heap, Turns& turns, const Mutators& mutators)
+      : setup_(setup), heap_(heap), turns_(turns), mutators_(mutators) {}
 
   // Sets memory aside, so that run_selected() can always make progress.
   bool open() { return selected_.reserve(1); }
@@ -28,20 +28,23 @@ class Finalizers {
   static bool can_run() { return t_has_turn && !t_in_finalizer; }
 
   // As in FinalizerQueue. run_queued() must follow in the same turn.
-  size_t queue_dead_blocks(const Bitmap& among, Colour live, Marker& marker);
-  void run_queued(Host& host);
+  size_t queue_dead_blocks(const Bitmap& among, Colour live);
+  template <typename Visit>
+  void for_each_queued(Visit visit) const {
+    FinalizerQueue::for_each(heap_.supply().spans(), visit);
+  }
+  void run_queued();
 
   // Returns once another thread has run the finalizers that are pending now.
   void await() const {
     // Acquire: pairs with finish(), or the caller could miss what the last finalizer wrote.
     if (are_pending_.load(std::memory_order_acquire)) [[unlikely]]
-      g_turns.wait();
+      turns_.wait();
   }
 
   // Finalizes and then frees every finalizable block that `selects` accepts, reachable or not.
   // `selects` runs under the heap lock.
-  void run_selected(Host& host, FunctionRef<bool(const Block&)> selects,
-                    FunctionRef<void(const Block&)> free);
+  void run_selected(FunctionRef<bool(const Block&)> selects, FunctionRef<void(const Block&)> free);
 
   // For the thread that is running them, once it has been thrown out, or has vanished in a fork.
   void abandon();
@@ -49,19 +52,22 @@ class Finalizers {
   // Drops every finalizer without running it. Needs quiescence.
   void cancel_all();
 
-  // World stopped.
-  void scan(Host& host, RootSink& sink) const;
+  // World stopped. The blocks whose finalizers have yet to end, and what those will read.
+  void for_each_root(FunctionRef<void(const void*)> visit) const;
 
  private:
   template <typename Body>
   void as_finalizer(Body body);
   void finish();
   bool claim_batch();
-  void run_batch(Host& host);
-  void run_selection(Host& host, size_t first, FunctionRef<void(const Block&)> free);
+  void run_batch();
+  void run_selection(size_t first, FunctionRef<void(const Block&)> free);
   bool select(FunctionRef<bool(const Block&)> selects);
 
+  const Setup& setup_;
   Heap& heap_;
+  Turns& turns_;
+  const Mutators& mutators_;
   alignas(kCacheLineSize) std::atomic<bool> are_pending_{false};  // Every query reads it.
 
   // The turn guards the rest, which a collector also reads with the world stopped.

@@ -39,7 +39,7 @@ class WeakReferences {
   }
 
   // A collector holds this for the pause.
-  Lock& lock() { return lock_; }
+  constexpr Lock& lock() { return lock_; }
   void clear_dead(FunctionRef<bool(const void* block)> is_live);
 
  private:

@@ -5,9 +5,7 @@
 #include <functional>
 #include <vector>
 
-#include "gcx/alloc/allocation.h"
-#include "gcx/alloc/blocks.h"
-#include "gcx/cycle/collection.h"
+#include "gcx/process/life.h"
 
 namespace dgcx::gcx {
 
@@ -51,36 +49,63 @@ class ExactHost : public Host {
   std::function<void(LivenessTest)> on_forget;
 };
 
-// Each test starts with an empty heap, and with automatic collections and scavenging off.
-class CollectorTest : public testing::Test, protected ExactHost {
+// Each test has a collector of its own, with automatic collections and scavenging off.
+class CollectorTest : public testing::Test, protected ExactHost, protected Parts {
  protected:
   void SetUp() override {
-    ASSERT_TRUE(start(*this));
-    forget_host_data();
-    g_pacer.disable();
-    g_scavenger.set_enabled(false);
+    own_parts = this;
+    const auto complain = [](const char* problem) { FAIL() << problem; };
+    ASSERT_TRUE(open(*this, parse_options("scavenge=0,max_heap=1G", complain)));
+    ASSERT_TRUE(serve(*this, *this, setup.nobody));
+    pacer.disable();
     collect();
   }
 
   void TearDown() override {
-    g_pacer.enable();
-    release_own_mutator();
+    forget_host_data(*this);
+    stack.clear();
+    on_forget = nullptr;
+    mutators.release_own();
+    collect();
+    footprint.minimize();
+    dismiss_threads(*this);
   }
 
-  static void collect() { fullcollectshell(Cause::kExplicit); }
+  // Static, so that they can be passed as they are.
+  static Block allocate(size_t size, Attrs attrs, Contents contents = Contents::kAny) {
+    return parts().allocator.allocate({size, attrs, contents});
+  }
   static void** words(size_t size, Attrs attrs = 0) {
     return reinterpret_cast<void**>(allocate(size, attrs).base);
   }
-  static bool exists(const void* block) { return static_cast<bool>(find_at(block)); }
+  static void free(const void* base, Reuse reuse) { parts().blocks.free(base, reuse); }
+  static size_t extend(const void* base, size_t least, size_t most) {
+    return parts().blocks.extend(base, least, most);
+  }
+  static void collect_for(Cause cause) { parts().collections.fullcollectshell(cause); }
+  static void collect() { collect_for(Cause::kExplicit); }
+  static Timings timings() { return parts().ledger.timings(); }
+  static Usage usage() { return parts().ledger.usage(); }
 
+  static Block find(const void* address) { return find_in(parts().heap, address); }
+  static Block find_at(const void* base) { return if_at(base, find(base)); }
+  static bool exists(const void* block) { return static_cast<bool>(find_at(block)); }
   // Whether its memory is still kept, whatever a query says.
-  static bool is_kept(const void* block) { return g_heap.find(block).base == block; }
+  static bool is_kept(const void* block) { return parts().heap.find(block).base == block; }
 
   template <typename T>
   T* rooted(T* block) {
     stack.push_back(block);
     return block;
   }
+
+ private:
+  static Parts& parts() {
+    own_parts->fork_alarm.check();  // A death test forks.
+    return *own_parts;
+  }
+
+  static inline Parts* own_parts = nullptr;
 };
 
 }  // namespace dgcx::gcx

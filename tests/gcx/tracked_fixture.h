@@ -3,10 +3,6 @@
 #include <cstring>
 #include <map>
 
-#include "gcx/check/checks.h"
-#include "gcx/cycle/concurrent_mark.h"
-#include "gcx/cycle/driver.h"
-#include "gcx/cycle/statistics.h"
 #include "tests/gcx/collector_fixture.h"
 
 namespace dgcx::gcx {
@@ -20,8 +16,10 @@ class FakeTracker final : public WriteTracker {
   void stop(Range /*heap*/) override { armed_.clear(); }
   void relax() override { armed_.clear(); }
 
-  bool take_written(Range /*heap*/, std::span<const Range> parts,
-                    thread::RangeVisitor visit) override {
+  bool answers_beside_program() const override { return is_concurrent; }
+
+  bool take_written(Range /*heap*/, std::span<const Range> parts, RangeVisitor visit) override {
+    ++harvests;
     for (const Range& part : parts) {
       for (uintptr_t card = part.begin; card < part.end; card += kCard) {
         const auto [copy, is_new] = armed_.try_emplace(card);
@@ -37,6 +35,8 @@ class FakeTracker final : public WriteTracker {
 
   const char* refusal = nullptr;
   const char* blindness = nullptr;
+  bool is_concurrent = true;
+  size_t harvests = 0;
   bool fails = false;
   const void* overlooked = nullptr;
 
@@ -48,49 +48,33 @@ class FakeTracker final : public WriteTracker {
 // and a test takes each step itself.
 class TrackedTest : public CollectorTest {
  protected:
-  using Phase = ConcurrentMark::Phase;
+  using Phase = Cycle::Phase;
 
   void SetUp() override {
     CollectorTest::SetUp();
-    minimize();
-    g_checks = {.verify = true, .checksum = true, .poison = true};
-    restart_with(&tracker_);
+    setup.options.verify = setup.options.checksum = setup.options.poison = true;
+    restart_with(tracker_);
   }
 
-  void TearDown() override {
-    stack.clear();
-    on_finalize = nullptr;
-    collect();
-    set_mode(Mode::kStopTheWorld);
-    g_tracking.dismiss();
-    g_tracking.use(nullptr);
-    g_checks = {};
-    end_threads();
-    CollectorTest::TearDown();
-  }
-
-  static void set_mode(Mode mode) {
-    g_pacer.update(
-        [&](SizingSettings& /*settings*/, Schedule& schedule) { schedule.set_mode(mode); });
-  }
-
-  static void restart_with(WriteTracker* tracker) {
-    g_tracking.dismiss();
-    g_tracking.use(tracker);
-    set_mode(Mode::kConcurrent);
+  void restart_with(WriteTracker& tracker) {
+    tracking.dismiss();
+    tracking.use(tracker);
+    pacer.update([](SizingSettings& /*settings*/, Schedule& schedule) {
+      schedule.set_mode(Mode::kConcurrent);
+    });
     collect();
   }
 
   // A death test wants one thread.
-  static void end_threads() {
-    g_concurrent.dismiss();
-    g_markers.helpers().dismiss();
+  void end_threads() {
+    background.threads().dismiss();
+    markers.helpers().dismiss();
   }
 
   // Returns whether it was minor.
   static bool minor() {
     const size_t before = timings().minor_collections;
-    fullcollectshell(Cause::kExplicitMinor);
+    collect_for(Cause::kExplicitMinor);
     return timings().minor_collections == before + 1;
   }
 
@@ -98,36 +82,42 @@ class TrackedTest : public CollectorTest {
   void** old(size_t size, Attrs attrs = 0) {
     void** block = rooted(words(size, attrs));
     std::memset(block, 0, size);
-    release_own_mutator();
+    mutators.release_own();
     collect();
     return block;
   }
 
-  static void begin_cycle() {
-    const CollectionLocked locked;
-    begin_concurrent_cycle({}, 0);
+  void begin_cycle(CycleKind kind = CycleKind::kConcurrent,
+                   std::optional<Runway> runway = Runway{}) {
+    const Locked locked(collection_lock);
+    pauses.begin_cycle({Cause::kGrowth, kind, runway}, 0);
   }
 
-  static void try_to_finish() {
-    g_turns.during([] {
+  void try_to_finish() {
+    turns.during([&] {
       {
-        const CollectionLocked locked;
-        try_to_finish_concurrent_cycle(0);
+        const Locked locked(collection_lock);
+        pauses.try_to_finish_cycle(false, 0);
       }
-      g_finalizers.run_queued(*g_host);
+      finalizers.run_queued();
     });
   }
 
-  static void step_until_ready() {
-    while (g_concurrent.phase() == Phase::kMarking) ASSERT_TRUE(g_concurrent.step());
+  bool step() {
+    const thread::InsideGate inside(*thread::current());
+    return cycle.slice();
   }
 
-  static void finish_cycle() {
-    while (g_concurrent.is_under_way()) {
+  void step_until_ready() {
+    while (cycle.phase() == Phase::kMarking) ASSERT_TRUE(step());
+  }
+
+  void finish_cycle() {
+    while (cycle.is_under_way()) {
       step_until_ready();
       try_to_finish();
     }
-    g_heap.finish_sweep();
+    heap.finish_sweep();
   }
 
   // Blocks that each lead to the next through their first word, and so are marked in order.

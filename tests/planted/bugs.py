@@ -13,13 +13,13 @@ class Bug(NamedTuple):
 BUGS = [
     Bug(
         "a skipped root",
-        "gcx/roots/roots.cc",
+        "gcx/roots/registrations.cc",
         "root(pointer_to(entry.key));",
         "if (entry.key % 64 != 32) root(pointer_to(entry.key));",
     ),
     Bug(
         "a range that is a word short",
-        "gcx/roots/roots.cc",
+        "gcx/roots/registrations.cc",
         "end = entry.key + entry.value.size;",
         "end = entry.key + entry.value.size - 8;",
     ),
@@ -79,7 +79,7 @@ BUGS = [
     ),
     Bug(
         "the last pause of a concurrent mark skips the roots",
-        "gcx/cycle/driver.cc",
+        "gcx/cycle/pauses.cc",
         "if (!mark_from_roots(pause, stack_top, kPauseBudget / 2) && g_concurrent.may_retreat())",
         "if (stack_top == 1)",
     ),

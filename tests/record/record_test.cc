@@ -1,11 +1,10 @@
 #include <gtest/gtest.h>
 
-#include <cmath>
-
+#include "base/random.h"
 #include "record/record_buffer.h"
-#include "record/sampler.h"
+#include "record/strides.h"
 
-namespace dgcx::gcx {
+namespace dgcx::record {
 namespace {
 
 using namespace std::chrono_literals;
@@ -30,42 +29,23 @@ TEST(RecordBuffer, ReplacesWhatIsNotUtf8) {
   EXPECT_EQ(as_json("\xf4\x90\x80\x80"), R"("\ufffd\ufffd\ufffd\ufffd")") << "too high";
 }
 
-TEST(Sampler, GapsAreExponential) {
-  constexpr size_t kInterval = 100'000;
-  constexpr int kDraws = 200'000;
-  Sampler sampler;
-  sampler.seed(1);
-  double sum = 0;
-  int short_gaps = 0;
-  int chosen = 0;
-  for (int i = 0; i < kDraws; ++i) {
-    const size_t gap = sampler.draw_gap(kInterval);
-    sum += gap;
-    short_gaps += gap < kInterval / 10 ? 1 : 0;
-    chosen += sampler.draw_one_in(7) ? 1 : 0;
-  }
-  EXPECT_NEAR(sum / kDraws / kInterval, 1, 0.01);
-  EXPECT_NEAR(1.0 * short_gaps / kDraws, -std::expm1(-0.1), 0.003);
-  EXPECT_NEAR(7.0 * chosen / kDraws, 1, 0.02);
-}
-
 // Ten simulated seconds of a candidate every 20 microseconds, of which one in a thousand is a leak.
 TEST(Strides, KeepTheCostLowAndTheRareKindSeen) {
   constexpr Duration kCost = 30us;
   constexpr int kCandidates = 500'000;
   Strides strides;
-  Sampler sampler;
-  sampler.seed(1);
+  Random random(1);
+  Duration last_end{};
   Duration time{};
   std::array<size_t, 2> samples{};
   std::array<double, 2> estimates{};
   for (int i = 0; i < kCandidates; ++i, time += 20us) {
     const size_t kind = i % 1000 == 0 ? 1 : 0;
     const size_t stride = strides.next(0x1000 * kind, 64);
-    if (!sampler.draw_one_in(stride)) continue;
+    if (!random.one_in(stride)) continue;
     ++samples[kind];
     estimates[kind] += stride;
-    strides.adapt(sampler.note_sample(time, time + kCost), kCost);
+    strides.adapt(time - std::exchange(last_end, time + kCost), kCost);
     time += kCost;
   }
   EXPECT_NEAR(100.0 * (samples[0] + samples[1]) * kCost / time, 2, 1) << "percent of the time";
@@ -82,4 +62,4 @@ TEST(Strides, NeverSkipAHugeBlock) {
 }
 
 }  // namespace
-}  // namespace dgcx::gcx
+}  // namespace dgcx::record

@@ -26,7 +26,7 @@ class Staff : public testing::Test {
   }
 
   Bell bell;
-  Service service{"test", bell, Service::job<&Staff::serve>(*this)};
+  Service service{"test", bell, Callback::to<&Staff::serve>(*this)};
   std::atomic<unsigned> masked = 0;
   std::atomic<unsigned> ended = 0;
 };
@@ -65,7 +65,7 @@ TEST(Errands, RunInOrderOnAnotherThreadAndTheLastIsNotLost) {
   for (size_t round = 1; round <= 100; ++round) {
     ASSERT_TRUE(errands.service().staff(1));
     errands.run([&] { diary.note(); });
-    errands.post(Service::job<&Diary::note>(diary));
+    errands.post(Callback::to<&Diary::note>(diary));
     errands.service().dismiss();
     ASSERT_EQ(diary.threads.size(), 2 * round);
   }

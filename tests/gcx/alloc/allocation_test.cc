@@ -3,7 +3,6 @@
 #include <set>
 #include <thread>
 
-#include "gcx/cycle/statistics.h"
 #include "tests/gcx/collector_fixture.h"
 #include "tests/support/seed.h"
 
@@ -54,8 +53,8 @@ TEST_F(Allocation, RandomUseNeverOverlapsOrLosesData) {
     std::memset(block.base, fill, block.size);
     stack[index] = block.base + random() % block.size;
     if (random() % 1000 == 0)
-      fullcollectshell(random() % 2 == 0 ? Cause::kExplicit : Cause::kOutOfMemory);
-    if (random() % 5000 == 0) minimize();
+      collect_for(random() % 2 == 0 ? Cause::kExplicit : Cause::kOutOfMemory);
+    if (random() % 5000 == 0) footprint.minimize();
   }
 }
 
@@ -92,12 +91,12 @@ TEST_F(Allocation, ScatteredSlotsAreZeroedAndTheirNeighboursUntouched) {
 
 // Growth changes only under the heap lock, so its steps count how often that is taken.
 TEST_F(Allocation, ABusyThreadTakesTheHeapLockTwiceForEachMebibyte) {
-  const auto lockings_for = [](size_t bytes) {
+  const auto lockings_for = [&](size_t bytes) {
     size_t lockings = 0;
     for (size_t i = 0; i < bytes / 64; ++i) {
-      const ptrdiff_t before = g_heap.growth();
+      const ptrdiff_t before = heap.growth();
       words(64);
-      lockings += g_heap.growth() != before ? 1 : 0;
+      lockings += heap.growth() != before ? 1 : 0;
     }
     return lockings;
   };
@@ -147,7 +146,7 @@ TEST_F(Allocation, ALargeBlockGrowsInPlaceUntilItMeetsAnother) {
 }
 
 TEST_F(Allocation, AnArrayThatGrowsAmongOtherBlocksSeldomMoves) {
-  minimize();
+  footprint.minimize();
   Block array = allocate(kMiB, 0);
   int moves = 0;
   while (array.size < 16 * kMiB) {
@@ -163,9 +162,9 @@ TEST_F(Allocation, AnArrayThatGrowsAmongOtherBlocksSeldomMoves) {
 }
 
 TEST_F(Allocation, AnAbsurdRequestFailsAndTheHeapStillWorks) {
-  for (const size_t size : {SIZE_MAX, SIZE_MAX / 2, g_heap.capacity()})
+  for (const size_t size : {SIZE_MAX, SIZE_MAX / 2, heap.capacity()})
     EXPECT_FALSE(allocate(size, kNoScan));
-  EXPECT_EQ(reserve(SIZE_MAX), 0U);
+  EXPECT_EQ(footprint.reserve(SIZE_MAX), 0U);
   EXPECT_TRUE(allocate(100, 0));
 }
 
@@ -175,8 +174,8 @@ TEST_F(Allocation, AnEndedThreadHandsBackItsSpans) {
   for (int i = 0; i < 100; ++i) {
     std::thread([&] {
       const void* block = words(160);
-      EXPECT_EQ(bytes_allocated_by_this_thread(), 160U);
-      spans.insert(g_heap.spans().map().start_of(g_heap.spans().map().span_of(block)));
+      EXPECT_EQ(Mutators::own_allocated_bytes(), 160U);
+      spans.insert(heap.spans().map().start_of(heap.spans().map().span_of(block)));
     }).join();
   }
   EXPECT_EQ(spans.size(), 1U);
@@ -187,7 +186,7 @@ TEST_F(Allocation, MinimizeGivesPagesBack) {
   std::memset(words(32 * kMiB, kNoScan), 1, 32 * kMiB);
   collect();
   EXPECT_GE(usage().free, 32 * kMiB);
-  minimize();
+  footprint.minimize();
   EXPECT_LT(usage().free, kMiB);
   EXPECT_TRUE(is_filled_with(allocate(32 * kMiB, kNoScan, Contents::kZeroed), 0));
 }

@@ -19,13 +19,13 @@ TEST_F(Answers, ADeadBlockIsGoneBeforeItIsSwept) {
     i % 3 == 0 ? void(rooted(block)) : dead.push_back(block);
   }
   for (int round = 0; round < 2; ++round) {  // The second time they have been marked once.
-    fullcollectshell(Cause::kOutOfMemory);
-    ASSERT_FALSE(g_heap.supply().is_swept());
+    collect_for(Cause::kOutOfMemory);
+    ASSERT_FALSE(heap.supply().is_swept());
     EXPECT_TRUE(std::ranges::all_of(stack, exists));
     for (const void* block : dead) {
       ASSERT_FALSE(find(block));
       ASSERT_EQ(extend(block, 1, 1), 0U);
-      ASSERT_EQ(change_attrs(block, kFinalize, 0), 0U);
+      ASSERT_EQ(blocks.change_attrs(block, kFinalize, 0), 0U);
     }
     dead.assign(stack.begin() + 5000, stack.end());
     stack.resize(5000);
@@ -75,7 +75,7 @@ TEST_F(Answers, ALiveBlockIsAlwaysFoundWhileItsSpanChanges) {
   });
   for (int i = 0; i < 300'000; ++i) {
     free(words(32, kNoScan), Reuse::kAtOnce);
-    if (i % 1000 == 0) fullcollectshell(Cause::kOutOfMemory);
+    if (i % 1000 == 0) collect_for(Cause::kOutOfMemory);
   }
 }
 
@@ -87,8 +87,8 @@ TEST_F(Answers, NothingIsLeftPastABlocksNewEnd) {
       for (int i = 0; i < 3; ++i) block.base[random() % size] = std::byte{1};
       block.base[size - 1] = std::byte{1};
       size = block.size / 2 + 1 + random() % (block.size / 2);
-      ASSERT_TRUE(resize_in_place(block, size));
-      clear_past(block, size);
+      ASSERT_TRUE(blocks.resize_in_place(block, size));
+      blocks.clear_past(block, size, 0);
       ASSERT_EQ(std::count(block.base + size, block.end(), std::byte{1}), 0);
     }
   }

@@ -1,9 +1,6 @@
-#include "gcx/check/checks.h"
-
 #include <sstream>
 
 #include "gcx/check/poison.h"
-#include "gcx/cycle/statistics.h"
 #include "tests/gcx/collector_fixture.h"
 
 namespace dgcx::gcx {
@@ -15,26 +12,25 @@ std::string text_of(const void* address) {
   return text.str();
 }
 
-class Checking : public CollectorTest {
- protected:
-  void TearDown() override {
-    g_checks = {};
-    CollectorTest::TearDown();
-  }
-};
+using Checking = CollectorTest;
 
 // Each test damages the heap in the middle of a mark, as a fault in the collector would.
 class Verifying : public Checking {
  protected:
   void SetUp() override {
     Checking::SetUp();
-    g_markers.helpers().dismiss();  // A death test wants one thread.
-    g_checks.verify = true;
+    markers.helpers().dismiss();  // A death test wants one thread.
+    setup.options.verify = true;
+  }
+
+  void TearDown() override {
+    damage_ = nullptr;
+    Checking::TearDown();
   }
 
   void scan_roots(uintptr_t stack_top, RangeVisitor visit) override {
     ExactHost::scan_roots(stack_top, visit);
-    g_markers.lead().settle_roots();
+    markers.lead().settle_roots();
     if (damage_) damage_();
   }
 
@@ -45,10 +41,10 @@ class Verifying : public Checking {
     damage_ = nullptr;
   }
 
-  static SpanTable& spans() { return g_heap.supply().spans(); }
-  static PageIndex span_of(const void* block) { return spans().map().span_of(block); }
+  SpanTable& spans() { return heap.supply().spans(); }
+  PageIndex span_of(const void* block) { return spans().map().span_of(block); }
 
-  static void unmark(const void* block) {
+  void unmark(const void* block) {
     uint8_t* state = spans().state_of(block);
     State::load(state).with_colour(Colour::kYoung).store(state);
   }
@@ -80,7 +76,7 @@ TEST_F(Verifying, NamesAStackWord) {
 
 TEST_F(Verifying, NamesARegisteredRoot) {
   void** block = words(48);
-  ASSERT_TRUE(g_roots.add_root(block));
+  ASSERT_TRUE(registrations.add_root(block));
   expect_report([&] { unmark(block); }, text_of(block) + ".*one of the registered roots");
 }
 
@@ -104,7 +100,7 @@ TEST_F(Verifying, CopesWithMoreRootsThanItHadRoomFor) {
   std::vector<std::vector<void*>> ranges(200);
   for (auto& range : ranges) {
     std::generate_n(std::back_inserter(range), 1000, [] { return words(16); });
-    ASSERT_TRUE(g_roots.add_range(range.data(), range.size() * kWordSize));
+    ASSERT_TRUE(registrations.add_range(range.data(), range.size() * kWordSize));
   }
   collect();
   for (const auto& range : ranges) ASSERT_TRUE(std::ranges::all_of(range, exists));
@@ -117,7 +113,7 @@ TEST_F(Verifying, ChecksThePageMap) {
 
 TEST_F(Verifying, ChecksTheFreePages) {
   const PageIndex span = span_of(rooted(words(100'000)));
-  expect_report([&] { g_heap.supply().pages().give_back(Pool::kScanned, span + 1, 1); },
+  expect_report([&] { heap.supply().pages().give_back(Pool::kScanned, span + 1, 1); },
                 "both free and in a span");
 }
 
@@ -140,7 +136,7 @@ TEST_F(Verifying, ChecksWhoOwnsASpan) {
 
 TEST_F(Verifying, ChecksTheBins) {
   const PageIndex span = span_of(rooted(words(64)));
-  return_own_spans();
+  mutators.return_own_spans();
   expect_report([&] { spans()[span].next = span; }, "list is broken");
 }
 
@@ -150,7 +146,7 @@ bool is_poisoned(const void* block, size_t size) {
 }
 
 TEST_F(Checking, PoisonsWhatIsReclaimedAndNothingElse) {
-  g_checks.poison = true;
+  setup.options.poison = true;
   for (const size_t size : {32, 4096, 65'536}) {
     void** kept = rooted(words(size));
     void** dead = words(size);
@@ -165,7 +161,7 @@ TEST_F(Checking, PoisonsWhatIsReclaimedAndNothingElse) {
 }
 
 TEST_F(Checking, LeavesAFinalizersReferentsUnpoisoned) {
-  g_checks.poison = true;
+  setup.options.poison = true;
   words(32, kFinalize)[0] = words(32);
   on_finalize = [](const Block& block) {
     EXPECT_EQ(*reinterpret_cast<void***>(block.base)[0], nullptr);
@@ -175,17 +171,16 @@ TEST_F(Checking, LeavesAFinalizersReferentsUnpoisoned) {
 }
 
 TEST_F(Checking, StressCollectsEverySoManyAllocationsUnlessDisabled) {
-  release_own_mutator();
-  g_checks.stress_interval = 7;
+  setup.options.stress = 7;
   const auto collections_in_70_allocations = [] {
     const size_t before = timings().collections;
     for (int i = 0; i < 70; ++i) words(i == 33 ? 40'000 : 16);
     return timings().collections - before;
   };
   EXPECT_EQ(collections_in_70_allocations(), 0);
-  g_pacer.enable();
+  pacer.enable();
   EXPECT_EQ(collections_in_70_allocations(), 10);
-  g_pacer.disable();
+  pacer.disable();
 }
 
 }  // namespace

@@ -3,7 +3,6 @@
 #include <cstring>
 #include <set>
 
-#include "gcx/cycle/statistics.h"
 #include "tests/gcx/collector_fixture.h"
 #include "tests/support/seed.h"
 
@@ -58,15 +57,15 @@ TEST_F(Collection, ScansEveryWordOfAHugeArray) {
 TEST_F(Collection, RootsAndRangesAreSets) {
   void* by_root = words(16);
   void* holder[4] = {words(16), words(16), words(16), words(16)};
-  ASSERT_TRUE(g_roots.add_root(by_root) && g_roots.add_root(by_root));
+  ASSERT_TRUE(registrations.add_root(by_root) && registrations.add_root(by_root));
   // The largest size stands, and a part of a word counts.
   for (const size_t size : {kWordSize, 2 * kWordSize + 1, kWordSize})
-    ASSERT_TRUE(g_roots.add_range(holder, size));
+    ASSERT_TRUE(registrations.add_range(holder, size));
   collect();
   EXPECT_TRUE(exists(by_root) && std::all_of(holder, holder + 3, exists));
   EXPECT_FALSE(exists(holder[3]));
-  g_roots.remove_root(by_root);
-  g_roots.remove_range(holder);
+  registrations.remove_root(by_root);
+  registrations.remove_range(holder);
   collect();
   EXPECT_FALSE(exists(by_root) || std::any_of(holder, holder + 3, exists));
 }
@@ -76,11 +75,11 @@ TEST_F(Collection, ARangeIsReadFromItsOwnStart) {
     void* const blocks[3] = {words(16), words(16), words(16)};
     alignas(kWordSize) std::byte record[sizeof blocks + kWordSize] = {};
     std::memcpy(record + skew, blocks, sizeof blocks);
-    ASSERT_TRUE(g_roots.add_range(record + skew, kWordSize + 1));
+    ASSERT_TRUE(registrations.add_range(record + skew, kWordSize + 1));
     collect();
     EXPECT_EQ((std::array{exists(blocks[0]), exists(blocks[1]), exists(blocks[2])}),
               (std::array{true, true, false}));
-    g_roots.remove_range(record + skew);
+    registrations.remove_range(record + skew);
   }
 }
 
@@ -90,20 +89,20 @@ TEST_F(Collection, ARangeMayEndWithItsMapping) {
   ASSERT_EQ(mprotect(memory + page, page, PROT_NONE), 0);
   void* block = words(16);
   std::memcpy(memory + page - 11, &block, sizeof block);
-  ASSERT_TRUE(g_roots.add_range(memory + page - 11, 11));
+  ASSERT_TRUE(registrations.add_range(memory + page - 11, 11));
   collect();
   EXPECT_TRUE(exists(block));
-  g_roots.remove_range(memory + page - 11);
+  registrations.remove_range(memory + page - 11);
   unmap_memory(memory, 2 * page);
 }
 
 TEST_F(Collection, NoScanCanChangeOnALiveBlock) {
   void** parent = rooted(words(32, kNoScan));
   parent[0] = words(32);
-  EXPECT_EQ(g_heap.change_attrs(parent, 0, kNoScan), kNoScan);
+  EXPECT_EQ(heap.change_attrs(parent, 0, kNoScan), kNoScan);
   collect();
   EXPECT_TRUE(exists(parent[0]));
-  g_heap.change_attrs(parent, kNoScan, 0);
+  heap.change_attrs(parent, kNoScan, 0);
   collect();
   EXPECT_FALSE(exists(parent[0]));
 }
@@ -141,11 +140,11 @@ TEST_F(Collection, KeepsTheLatestBlocksOfAThreadThatTheHostCannotSee) {
 }
 
 TEST_F(Collection, StartsByItselfAndBoundsTheHeap) {
-  minimize();
+  footprint.minimize();
   const size_t before = timings().collections;
-  g_pacer.enable();
+  pacer.enable();
   for (int i = 0; i < 1'000'000; ++i) words(256);
-  g_pacer.disable();
+  pacer.disable();
   EXPECT_GT(timings().collections, before + 10);
   EXPECT_LT(usage().used + usage().free, 32 * kMiB);
 }
@@ -153,8 +152,8 @@ TEST_F(Collection, StartsByItselfAndBoundsTheHeap) {
 TEST_F(Collection, AtShutdownFinalizesButReclaimsNothing) {
   void** on_stack = rooted(words(32, kFinalize));
   void* plain = rooted(words(32));
-  fullcollectshell(Cause::kShutdown);
-  g_heap.finish_sweep();
+  collect_for(Cause::kShutdown);
+  heap.finish_sweep();
   EXPECT_EQ(finalized, std::vector<const void*>{on_stack});
   EXPECT_TRUE(exists(plain) && is_kept(on_stack));
 }

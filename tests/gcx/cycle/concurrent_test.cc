@@ -24,8 +24,8 @@ class Concurrent : public TrackedTest {
       prepare();
       collect();
       begin_cycle();
-      for (int i = 0; i < steps; ++i) g_concurrent.step();
-      was_ready = g_concurrent.phase() == Phase::kReady;
+      for (int i = 0; i < steps; ++i) step();
+      was_ready = cycle.phase() == Phase::kReady;
       interfere();
       finish_cycle();
       check();
@@ -54,6 +54,18 @@ TEST_F(Concurrent, ReclaimsOldAndYoungGarbage) {
 TEST_F(Concurrent, KeepsAPointerThatMovesBehindTheMarker) {
   at_every_step([&] { tail_[1] = words(32); },
                 [&] { head_[900] = std::exchange(tail_[1], nullptr); },
+                [&] { EXPECT_TRUE(exists(head_[900])); });
+}
+
+TEST_F(Concurrent, NeedsNoTrackerThatAnswersBesideTheProgram) {
+  tracker_.is_concurrent = false;
+  at_every_step([&] { tail_[1] = words(32); },
+                [&] {
+                  head_[900] = std::exchange(tail_[1], nullptr);
+                  const size_t harvests = tracker_.harvests;
+                  step_until_ready();
+                  EXPECT_EQ(tracker_.harvests, harvests);
+                },
                 [&] { EXPECT_TRUE(exists(head_[900])); });
 }
 
@@ -91,7 +103,7 @@ TEST_F(Concurrent, ABlockMayBeFreedAndItsPlaceTaken) {
         [&] {
           void* kept = block_[size / kWordSize - 1];
           free(block_, Reuse::kAtOnce);
-          return_own_spans();
+          mutators.return_own_spans();
           head_[2] = block_ = words(size / 2);
           block_[0] = kept;
         },
@@ -120,7 +132,7 @@ TEST_F(Concurrent, ABlockMayStopBeingPointerFree) {
         block_[0] = tail_[1] = words(32);
       },
       [&] {
-        g_heap.change_attrs(block_, 0, kNoScan);
+        heap.change_attrs(block_, 0, kNoScan);
         tail_[1] = nullptr;
       },
       [&] { EXPECT_TRUE(exists(block_[0])); });
@@ -132,7 +144,7 @@ TEST_F(Concurrent, ReadingAWeakReferenceKeepsItsBlock) {
       [&] {
         block_ = rooted(words(32));
         block_[0] = words(64);
-        weak = g_weak_references.create(block_, block_);
+        weak = weak_references.create(block_, block_);
         // It loses its root at the end of the collection that makes it old.
         on_forget = [&](LivenessTest /*is_live*/) { stack = {head_}; };
       },
@@ -142,7 +154,7 @@ TEST_F(Concurrent, ReadingAWeakReferenceKeepsItsBlock) {
       },
       [&] {
         EXPECT_TRUE(weak->get() == block_ && exists(block_[0]));
-        g_weak_references.destroy(weak);
+        weak_references.destroy(weak);
       });
 }
 
@@ -150,9 +162,10 @@ TEST_F(Concurrent, SelectedFinalizersMayRun) {
   at_every_step([&] { tail_[1] = block_ = words(100'000, kFinalize | kNoScan); },
                 [&] {
                   finalized.clear();
-                  g_finalizers.run_selected(
-                      *this, [](const Block& /*block*/) { return true; },
-                      [](const Block& block) { free_finalized(block.base, Reuse::kAtOnce); });
+                  finalizers.run_selected([](const Block& /*block*/) { return true; },
+                                          [&](const Block& block) {
+                                            blocks.free_finalized(block.base, Reuse::kAtOnce);
+                                          });
                 },
                 [&] { EXPECT_EQ(finalized, std::vector<const void*>{block_}); });
 }
@@ -166,19 +179,19 @@ TEST_F(Concurrent, AnExplicitCollectionStartsAfresh) {
                 [&] { EXPECT_TRUE(exists(tail_) && !exists(block_)); });
 }
 
-TEST_F(Concurrent, AFailedScanVoidsTheCycle) {
+TEST_F(Concurrent, AFailedScanSpoilsTheCycle) {
   at_every_step(
       [&] {
         tracker_.fails = false;
         tail_[1] = words(32);
-        restart_with(&tracker_);
+        restart_with(tracker_);
       },
       [&] {
         head_[900] = std::exchange(tail_[1], nullptr);
         tracker_.fails = true;
       },
       [&] {
-        EXPECT_EQ(g_concurrent.phase(), Phase::kVoid);
+        EXPECT_EQ(cycle.phase(), Phase::kSpoilt);
         EXPECT_FALSE(minor());
         EXPECT_TRUE(exists(head_[900]));
       });
@@ -190,7 +203,7 @@ TEST_F(Concurrent, TheLastPauseRetreatsFromWhatOnlyAStackHolds) {
   const std::vector<void**> links = chain(64);
   rooted(links.front());
   try_to_finish();
-  EXPECT_EQ(g_concurrent.phase(), Phase::kMarking);
+  EXPECT_EQ(cycle.phase(), Phase::kMarking);
   finish_cycle();
   EXPECT_TRUE(exists(links.back()));
 }
@@ -198,7 +211,7 @@ TEST_F(Concurrent, TheLastPauseRetreatsFromWhatOnlyAStackHolds) {
 TEST_F(Concurrent, TheLastPauseRetreatsOnlySoOften) {
   begin_cycle();
   int attempts = 0;
-  for (; g_concurrent.is_under_way(); ++attempts) {
+  for (; cycle.is_under_way(); ++attempts) {
     step_until_ready();
     rooted(chain(32).front());
     try_to_finish();
@@ -212,12 +225,8 @@ TEST_F(Concurrent, ALongMinorCollectionGoesOnBesideTheProgram) {
   holder[0] = links.front();
   void* garbage = words(100'000);
   const size_t before = timings().minor_collections;
-  {
-    const CollectionLocked locked;
-    const Runway runway;
-    collect_minor(&runway, 0);
-  }
-  ASSERT_EQ(g_concurrent.phase(), Phase::kMarking);
+  begin_cycle(CycleKind::kMinor);
+  ASSERT_EQ(cycle.phase(), Phase::kMarking);
   finish_cycle();
   EXPECT_EQ(timings().minor_collections, before + 1);
   EXPECT_TRUE(exists(links.back()));
@@ -226,26 +235,23 @@ TEST_F(Concurrent, ALongMinorCollectionGoesOnBesideTheProgram) {
 
 TEST_F(Concurrent, ASpanOutlivesItsReaders) {
   void* large = words(kMiB);
-  g_heap.begin_reading();
+  heap.begin_reading();
   free(large, Reuse::kAtOnce);
   EXPECT_NE(words(kMiB), large);
-  g_heap.end_reading();
+  heap.end_reading();
   EXPECT_EQ(words(kMiB), large);
 }
 
 TEST_F(Concurrent, AssistsAloneFinishACycleWithinItsRunway) {
   rooted(chain(32).front());
   const size_t before = timings().concurrent_collections;
-  {
-    const CollectionLocked locked;
-    begin_concurrent_cycle({.length = 2 * kMiB, .work = 4 * kMiB}, 0);
-  }
+  begin_cycle(CycleKind::kConcurrent, Runway{.length = 2 * kMiB, .work = 4 * kMiB});
   end_threads();
-  g_pacer.enable();
+  pacer.enable();
   size_t allocated = 0;
   for (; timings().concurrent_collections == before; allocated += 40 * kKiB)
     words(40 * kKiB, kNoScan);
-  g_pacer.disable();
+  pacer.disable();
   EXPECT_LT(allocated, 4 * kMiB);
 }
 
@@ -255,36 +261,39 @@ TEST_F(Concurrent, TheAllocationThatEndsACycleRunsAllOfItsFinalizers) {
   step_until_ready();
   words(kMiB, kNoScan);
   EXPECT_EQ(finalized.size(), 0U) << "collections are disabled";
-  g_pacer.enable();
+  pacer.enable();
   words(kMiB, kNoScan);
-  g_pacer.disable();
+  pacer.disable();
   EXPECT_EQ(finalized.size(), 10'000U);
 }
 
-using ConcurrentThreads = Concurrent;
+class ConcurrentThreads : public Concurrent {
+ protected:
+  KernelTracker kernel_;
+};
 
 // The verifier judges each of the collections that this brings about.
 TEST_F(ConcurrentThreads, TheKernelAndACollectorThreadRaceWithRandomChanges) {
   if (const char* reason = probe::why_no_tracking()) GTEST_SKIP() << reason;
-  restart_with(nullptr);
-  ASSERT_TRUE(g_tracking.is_on()) << g_tracking.refusal();
+  restart_with(kernel_);
+  ASSERT_TRUE(tracking.is_on()) << tracking.refusal();
   constexpr size_t kSlots = 4096;
   void** slots = rooted(words(kSlots * kWordSize));
   auto random = seeded_random();
   const Timings before = timings();
-  g_pacer.enable();
+  pacer.enable();
   while (timings().concurrent_collections < before.concurrent_collections + 5) {
     for (int i = 0; i < 1000; ++i) {
       void*& slot = slots[random() % kSlots];
       void*& other = slots[random() % kSlots];
       if (random() % 8 == 0) free(std::exchange(slot, nullptr), Reuse::kAtOnce);
-      if (random() % 8 == 0) g_heap.change_attrs(other, 0, kNoScan);
+      if (random() % 8 == 0) heap.change_attrs(other, 0, kNoScan);
       void** fresh = words(16 << random() % (random() % 64 == 0 ? 14 : 8), random() % 2 * kNoScan);
       fresh[0] = std::exchange(other, slot);
       slot = fresh;
     }
   }
-  g_pacer.disable();
+  pacer.disable();
   EXPECT_GT(timings().minor_collections, before.minor_collections);
 }
 

@@ -36,20 +36,19 @@ TEST_F(Minor, TheSpansThatThreadsKeepMakeNoCollectionDue) {
   for (const Attrs attrs : {0x00, 0x08, 0x10, 0x18}) {
     for (size_t size = kGranule; size <= kMaxClassSize; size += size / 16 + 1) words(size, attrs);
   }
-  ASSERT_TRUE(minor());
-  ASSERT_GE(g_heap.spans().nursery().scanned_bytes(), g_pacer.plan().nursery_limit);
-  g_pacer.enable();
-  EXPECT_FALSE(g_pacer.is_due(g_heap));
-  g_pacer.disable();
+  collect();
+  ASSERT_GE(heap.spans().nursery().scanned_bytes(), pacer.plan().nursery_limit);
+  pacer.enable();
+  EXPECT_FALSE(planner.is_due());
+  pacer.disable();
 }
 
 TEST_F(Minor, CostsWhatWasWrittenAndNotWhatIsLive) {
   void** holder = old(8 * kMiB);
   holder[5000] = words(16);
-  const CollectionLocked locked;
-  collect_minor(nullptr, 0);
+  begin_cycle(CycleKind::kMinor, std::nullopt);
   size_t written = 0;
-  for (const Range& range : g_tracking.written()) written += range.size();
+  for (const Range& range : tracking.written()) written += range.size();
   EXPECT_EQ(written, FakeTracker::kCard + kMinSpanPages * kPageSize);
 }
 
@@ -57,7 +56,7 @@ TEST_F(Minor, ABlockThatStopsBeingPointerFreeIsScannedFromThenOn) {
   for (const size_t size : {64, 100'000}) {
     void** holder = old(size, kNoScan);
     holder[1] = words(16);
-    g_heap.change_attrs(holder, 0, kNoScan);
+    heap.change_attrs(holder, 0, kNoScan);
     ASSERT_TRUE(minor());
     ASSERT_TRUE(exists(holder[1]));
     ASSERT_TRUE(minor());
@@ -69,11 +68,11 @@ TEST_F(Minor, ABlockThatStopsBeingPointerFreeIsScannedFromThenOn) {
 
 TEST_F(Minor, AWriteWhileABlockWasPointerFreeIsNotForgotten) {
   void** holder = old(64);
-  g_heap.change_attrs(holder, kNoScan, 0);
+  heap.change_attrs(holder, kNoScan, 0);
   void* target = holder[1] = words(32);
-  ASSERT_TRUE(g_tracking.harvest_chunks(0, SIZE_MAX));  // The page is clean again.
-  g_tracking.update_shadow();
-  g_heap.change_attrs(holder, 0, kNoScan);
+  ASSERT_TRUE(tracking.harvest_chunks(0, SIZE_MAX));  // The page is clean again.
+  tracking.update_shadow();
+  heap.change_attrs(holder, 0, kNoScan);
   ASSERT_TRUE(minor());
   EXPECT_TRUE(exists(target));
 }
@@ -81,7 +80,7 @@ TEST_F(Minor, AWriteWhileABlockWasPointerFreeIsNotForgotten) {
 TEST_F(Minor, AnOldFinalizableBlockKeepsANewExtraReference) {
   void** born_so = old(64, kNoScan | kFinalize);
   void** made_so = old(64, kNoScan);
-  g_heap.change_attrs(made_so, kFinalize, 0);
+  heap.change_attrs(made_so, kFinalize, 0);
   born_so[1] = words(32);
   made_so[1] = words(32);
   ASSERT_TRUE(minor());
@@ -121,14 +120,14 @@ TEST_F(Minor, FinalizesYoungBlocksAndClearsTheirWeakReferences) {
   void* aged = old(64, kFinalize);
   stack.clear();
   void* young = words(64, kFinalize);
-  WeakReference* to_aged = g_weak_references.create(aged, aged);
-  WeakReference* to_young = g_weak_references.create(young, young);
+  WeakReference* to_aged = weak_references.create(aged, aged);
+  WeakReference* to_young = weak_references.create(young, young);
   ASSERT_TRUE(minor());
   EXPECT_EQ(finalized, std::vector<const void*>{young});
   EXPECT_EQ(to_aged->get(), aged);
   EXPECT_EQ(to_young->get(), nullptr);
-  g_weak_references.destroy(to_aged);
-  g_weak_references.destroy(to_young);
+  weak_references.destroy(to_aged);
+  weak_references.destroy(to_young);
 }
 
 TEST_F(Minor, UsedBytesFollowOldBlocksThatAreFreed) {
@@ -147,8 +146,8 @@ TEST_F(Minor, AFailedScanMakesItFullAndEndsTracking) {
   EXPECT_TRUE(exists(holder[0]));
   tracker_.fails = false;
   EXPECT_FALSE(minor());
-  EXPECT_FALSE(g_tracking.is_on());
-  EXPECT_STREQ(g_tracking.refusal(), "a scan for writes failed");
+  EXPECT_FALSE(tracking.is_on());
+  EXPECT_STREQ(tracking.refusal(), "a scan for writes failed");
 }
 
 // Rule "dirty by default".
@@ -161,7 +160,7 @@ TEST_F(Minor, TrackingRestsWhileADeviceMayBeWriting) {
   holder[0] = words(32);
   EXPECT_FALSE(minor());
   EXPECT_TRUE(exists(holder[0]));
-  EXPECT_FALSE(g_tracking.is_on());
+  EXPECT_FALSE(tracking.is_on());
   tracker_.blindness = nullptr;
   tracker_.overlooked = nullptr;
   collect();
@@ -170,7 +169,7 @@ TEST_F(Minor, TrackingRestsWhileADeviceMayBeWriting) {
 
 TEST_F(Minor, ARefusalMakesItFull) {
   tracker_.refusal = "of a test";
-  restart_with(&tracker_);
+  restart_with(tracker_);
   void* garbage = words(32);
   EXPECT_FALSE(minor());
   EXPECT_FALSE(exists(garbage));
@@ -196,7 +195,7 @@ TEST_F(Minor, TheChecksCatchAWriteThatWasNotReported) {
     minor();
   };
   EXPECT_DEATH(overlook_a_write(), "checksum: the word at .* has changed");
-  g_checks.checksum = false;
+  setup.options.checksum = false;
   EXPECT_DEATH(overlook_a_write(), "reachable, but was not marked.*offset 56 of the block");
 }
 

@@ -2,7 +2,6 @@
 #include <cstring>
 #include <thread>
 
-#include "gcx/cycle/statistics.h"
 #include "tests/gcx/collector_fixture.h"
 #include "tests/integration/probe/probe.h"
 
@@ -16,7 +15,7 @@ class Scavenging : public CollectorTest {
 
   void SetUp() override {
     CollectorTest::SetUp();
-    minimize();
+    footprint.minimize();
   }
 
   // Keeps one block in every `step`.
@@ -25,15 +24,15 @@ class Scavenging : public CollectorTest {
       void* block = std::memset(words(kBlock, kNoScan), 0x5a, kBlock);
       if (i % step == 0) rooted(block);
     }
-    fullcollectshell(Cause::kOutOfMemory);  // Leaves the sweep to be done.
+    collect_for(Cause::kOutOfMemory);  // Leaves the sweep to be done.
   }
 };
 
 TEST_F(Scavenging, PagesGoBackAfterOneIdlePeriodThoughTheirNeighboursLive) {
   spike(64 * kMiB, 8);
-  EXPECT_TRUE(g_scavenger.scavenge());
+  EXPECT_TRUE(scavenger.scavenge());
   EXPECT_GE(usage().free, 56 * kMiB);
-  EXPECT_FALSE(g_scavenger.scavenge());
+  EXPECT_FALSE(scavenger.scavenge());
   EXPECT_LT(usage().free, kMiB);
   for (const void* kept : stack) {
     const Block block = find(kept);
@@ -43,10 +42,10 @@ TEST_F(Scavenging, PagesGoBackAfterOneIdlePeriodThoughTheirNeighboursLive) {
 
 TEST_F(Scavenging, PagesThatAreUsedInEveryPeriodStay) {
   spike(128 * kMiB);
-  g_scavenger.scavenge();
+  scavenger.scavenge();
   for (int period = 0; period < 3; ++period) {
     spike(32 * kMiB);
-    EXPECT_TRUE(g_scavenger.scavenge());
+    EXPECT_TRUE(scavenger.scavenge());
     EXPECT_GE(usage().free, 32 * kMiB);
     EXPECT_LT(usage().free, 40 * kMiB);
   }
@@ -54,22 +53,22 @@ TEST_F(Scavenging, PagesThatAreUsedInEveryPeriodStay) {
 
 TEST_F(Scavenging, PagesThatTheProgramIsHeadingForStay) {
   spike(64 * kMiB);
-  ASSERT_NE(reserve(64 * kMiB), 0U);  // No collection is due before then.
-  g_heap.forget_reserve();
-  g_scavenger.scavenge();
+  ASSERT_NE(footprint.reserve(64 * kMiB), 0U);  // No collection is due before then.
+  heap.forget_reserve();
+  scavenger.scavenge();
   words(4 * kMiB, kNoScan);
-  g_scavenger.scavenge();
+  scavenger.scavenge();
   EXPECT_GE(usage().free, 58 * kMiB);
-  g_scavenger.scavenge();
+  scavenger.scavenge();
   EXPECT_LT(usage().free, kMiB);
-  minimize();
+  footprint.minimize();
 }
 
 TEST_F(Scavenging, HolesAreSafeFromHugePagesUntilTheHeapGrowsBack) {
   if (const char* reason = probe::why_no_huge_pages()) GTEST_SKIP() << reason;
   spike(64 * kMiB, 8);
   EXPECT_TRUE(probe::has_vm_flag(stack.back(), " hg"));
-  minimize();
+  footprint.minimize();
   collect();
   EXPECT_TRUE(probe::has_vm_flag(stack.back(), " nh"));
   spike(48 * kMiB);
@@ -78,8 +77,8 @@ TEST_F(Scavenging, HolesAreSafeFromHugePagesUntilTheHeapGrowsBack) {
 
 TEST_F(Scavenging, NeverTakesAPageThatIsInUse) {
   std::atomic<bool> done{false};
-  std::thread scavenger([&] {
-    while (!done) g_scavenger.scavenge();
+  std::thread rival([&] {
+    while (!done) scavenger.scavenge();
   });
   stack.resize(64);
   for (size_t i = 0; i < 4000 && !HasFailure(); ++i) {
@@ -90,10 +89,10 @@ TEST_F(Scavenging, NeverTakesAPageThatIsInUse) {
     EXPECT_EQ(std::count(block.base, block.end(), std::byte{0}),
               static_cast<ptrdiff_t>(block.size));
     stack[i * 7 % 64] = std::memset(block.base, 1, block.size);
-    if (i % 100 == 0) fullcollectshell(Cause::kOutOfMemory);
+    if (i % 100 == 0) collect_for(Cause::kOutOfMemory);
   }
   done = true;
-  scavenger.join();
+  rival.join();
 }
 
 }  // namespace

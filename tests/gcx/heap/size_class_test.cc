@@ -2,7 +2,7 @@
 
 #include <gtest/gtest.h>
 
-#include "gcx/heap/states.h"
+#include "gcx/heap/state_loops.h"
 
 namespace dgcx::gcx {
 namespace {

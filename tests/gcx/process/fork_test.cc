@@ -1,3 +1,5 @@
+#include "gcx/process/fork.h"
+
 #include <sys/mman.h>
 #include <sys/wait.h>
 
@@ -12,7 +14,8 @@ namespace {
 
 class Forking : public TrackedTest {
  protected:
-  static void expect_in_child(pid_t (*start)(), const std::function<bool()>& holds) {
+  static void expect_in_child(const std::function<pid_t()>& start,
+                              const std::function<bool()>& holds) {
     const pid_t child = start();
     if (child == 0) _exit(holds() ? 0 : 1);
     int status = -1;
@@ -20,16 +23,23 @@ class Forking : public TrackedTest {
     EXPECT_EQ(status, 0);
   }
 
+  std::function<pid_t()> announced_fork = [this] {
+    gcx::before_fork(*this);
+    const pid_t child = fork();
+    child == 0 ? after_fork_in_child(*this) : after_fork_in_parent(*this);
+    return child;
+  };
+
   void SetUp() override {
     TrackedTest::SetUp();
     end_threads();
-    g_checks.checksum = false;
+    setup.options.checksum = false;
   }
 };
 
 TEST_F(Forking, TheChildOfOneThreadFinalizesWhatItInherits) {
   words(32, kFinalize);
-  expect_in_child(fork, [&] {
+  expect_in_child(announced_fork, [&] {
     collect();
     return finalized.size() == 1;
   });
@@ -45,7 +55,7 @@ TEST_F(Forking, TheChildOfSeveralFinalizesOnlyItsOwn) {
   });
   ready.acquire();
   words(32, kFinalize);
-  expect_in_child(fork, [&] {
+  expect_in_child(announced_fork, [&] {
     void* own = words(32, kFinalize);
     collect();
     return finalized == std::vector<const void*>{own};
@@ -72,17 +82,17 @@ TEST_F(Forking, AnUnannouncedChildRecoversFromWorkHalfDone) {
   const std::vector<void**> links = chain(8);
   rooted(links.front());
   for (int i = 0; i < 3000; ++i) i % 5 == 0 ? void(rooted(words(800))) : void(words(800));
-  fullcollectshell(Cause::kOutOfMemory);
-  g_discarder.mark_idle();
-  PageAllocator& pages = g_heap.supply().pages();
+  collect_for(Cause::kOutOfMemory);
+  discarder.mark_idle();
+  PageAllocator& pages = heap.supply().pages();
   const PageRange discarding = pages.take_idle(Pool::kScanned, 0, 1);
   begin_cycle();
-  Marker* marker = g_markers.borrow();
-  g_heap.begin_reading();
-  const auto fork_holding_locks = [] {
-    std::thread([] { g_heap.growth_lock().lock(), g_heap.lock().lock(); }).join();
+  Marker* marker = markers.borrow();
+  heap.begin_reading();
+  const auto fork_holding_locks = [&] {
+    std::thread([&] { heap.growth_lock().lock(), heap.lock().lock(); }).join();
     const pid_t child = _Fork();
-    if (child != 0) g_heap.growth_lock().reset(), g_heap.lock().reset();
+    if (child != 0) heap.growth_lock().reset(), heap.lock().reset();
     return child;
   };
   expect_in_child(fork_holding_locks, [&] {
@@ -90,8 +100,8 @@ TEST_F(Forking, AnUnannouncedChildRecoversFromWorkHalfDone) {
     collect();
     return std::ranges::all_of(links, exists) && std::ranges::all_of(stack, exists);
   });
-  g_heap.end_reading();
-  g_markers.give_back(marker);
+  heap.end_reading();
+  markers.give_back(marker);
   if (discarding) pages.give_back(Pool::kScanned, discarding.first, discarding.count);
 }
 

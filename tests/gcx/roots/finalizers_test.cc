@@ -1,7 +1,6 @@
 #include <set>
 #include <thread>
 
-#include "gcx/cycle/statistics.h"
 #include "tests/gcx/collector_fixture.h"
 
 namespace dgcx::gcx {
@@ -56,8 +55,8 @@ TEST_F(Finalization, AResurrectedBlockLivesAndIsNotFinalizedAgain) {
 TEST_F(Finalization, CanBeAskedForLater) {
   void* small = words(32);
   void* large = words(kMiB);
-  for (void* block : {small, large}) g_heap.change_attrs(block, kFinalize, 0);
-  g_heap.change_attrs(words(32, kFinalize), 0, kFinalize);
+  for (void* block : {small, large}) heap.change_attrs(block, kFinalize, 0);
+  heap.change_attrs(words(32, kFinalize), 0, kFinalize);
   collect();
   EXPECT_EQ(std::set(finalized.begin(), finalized.end()), (std::set<const void*>{small, large}));
 }
@@ -131,21 +130,19 @@ class SlowFinalization : public Finalization {
 };
 
 TEST_F(SlowFinalization, QueriesWait) {
-  expect_to_wait([] { query(nullptr); });
-  expect_to_wait([] { usage(); });
+  expect_to_wait([&] { finalizers.await(); });
 }
 
 TEST_F(SlowFinalization, DisablingWaits) {
-  expect_to_wait(disable_collections);
-  enable_collections();
+  expect_to_wait([&] { collections.disable(); });
 }
 
 TEST_F(SlowFinalization, AllocationGoesOnOnlyUntilACollectionIsDue) {
-  g_pacer.enable();
+  pacer.enable();
   expect_to_wait([] {
     for (int i = 0; i < 32; ++i) words(kMiB, kNoScan);
   });
-  g_pacer.disable();
+  pacer.disable();
 }
 
 TEST_F(SlowFinalization, ButItDoesGoOn) {
@@ -159,17 +156,17 @@ TEST_F(SlowFinalization, ButItDoesGoOn) {
 
 TEST_F(Finalization, AnObserverMayThrow) {
   static CollectionEvent::Phase throws_at;
-  const auto notify = [](const CollectionEvent& event, const Observers::Observer& /*self*/) {
+  const auto notify = [](const CollectionEvent& event, const Observer& /*self*/) {
     if (event.phase == throws_at) throw 1;
   };
-  const Observers::Observer observer{notify, nullptr, nullptr};
+  const Observer observer{notify, nullptr, nullptr};
   for (const auto phase : {CollectionEvent::Phase::kBegin, CollectionEvent::Phase::kEnd}) {
     finalized.clear();
     words(32, kFinalize);
     throws_at = phase;
-    ASSERT_TRUE(g_observers.add(observer));
+    ASSERT_TRUE(observers.add(observer));
     EXPECT_THROW(collect(), int);
-    g_observers.remove(observer);
+    observers.remove(observer);
     std::thread(collect).join();
     EXPECT_EQ(finalized.size(), 1U);
   }
@@ -219,8 +216,8 @@ TEST_F(Finalization, SelectedBlocksGoWhetherReachableOrNot) {
   void** chosen = rooted(words(32, kFinalize));
   void** spared = rooted(words(32, kFinalize));
   std::vector<const void*> freed;
-  g_finalizers.run_selected(
-      *this, [&](const Block& block) { return block.base == static_cast<void*>(chosen); },
+  finalizers.run_selected(
+      [&](const Block& block) { return block.base == static_cast<void*>(chosen); },
       [&](const Block& block) { freed.push_back(block.base); });
   EXPECT_EQ(finalized, std::vector<const void*>{chosen});
   EXPECT_EQ(freed, finalized);

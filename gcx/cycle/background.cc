@@ -1,0 +1,53 @@
+#include "gcx/cycle/background.h"
+
+namespace dgcx::gcx {
+namespace {
+
+constexpr Duration kNap = std::chrono::microseconds(50);
+
+}  // namespace
+
+void Background::assist(size_t bytes) {
+  const Duration start = now();
+  if (bell_.has_sleepers()) wake_threads();  // Collections have been enabled again.
+  // Marking must outrun allocation about four to one, and a span holds about 32 KiB.
+  catch_up(1 + bytes / (Rounds::kSliceBytes / 4));
+  setup_.listener->after_assist(now() - start);
+}
+
+void Background::catch_up(size_t slices) {
+  // Others may hold all the work, as on a long list. Waiting for them is as good as helping, but
+  // the program may have suspended them.
+  int naps = 20;
+  while (slices != 0 && naps != 0) {
+    const size_t progress = cycle_.rounds().progress();
+    {
+      const thread::InsideGate inside(*thread::current());
+      if (cycle_.phase() != Cycle::Phase::kMarking || !cycle_.rounds().is_behind()) return;
+      if (cycle_.slice()) {
+        --slices;
+        continue;
+      }
+    }
+    sleep_for(kNap);
+    cycle_.rounds().progress() != progress ? --slices : --naps;
+  }
+}
+
+void Background::serve() {
+  thread::Member* self = thread::enroll();
+  const auto slice = [&] {
+    const thread::InsideGate inside(*self);
+    return cycle_.slice();
+  };
+  while (self != nullptr) {
+    bell_.wait_until([this] {
+      return threads_.is_ending() ||
+             (cycle_.phase() == Cycle::Phase::kMarking && pacer_.is_enabled());
+    });
+    if (threads_.is_ending()) return;
+    if (!slice()) sleep_for(kNap);
+  }
+}
+
+}  // namespace dgcx::gcx

@@ -1,0 +1,96 @@
+#include "gcx/cycle/collections.h"
+
+#include <cstring>
+
+#include "arch/cpu/registers.h"
+#include "base/errno_guard.h"
+#include "base/stack.h"
+
+namespace dgcx::gcx {
+
+[[gnu::noinline]] bool Collections::fullcollectshell(Cause cause) {
+  constexpr size_t kSmallFibersRoom = 4 * kKiB - 288;
+  arch::Registers registers;
+  arch::capture(registers);
+  const bool has_kept = fullcollect(cause, arch::stack_pointer());
+  // Marking and finalizing leave pointers there. A collection itself takes about this much stack.
+  scrub_dead_frames<std::clamp(less(kSmallFibersRoom, sizeof registers), kKiB, 3 * kKiB)>();
+  explicit_bzero(&registers, sizeof registers);  // Also rules out a tail call.
+  return has_kept;
+}
+
+[[gnu::noinline]] bool Collections::fullcollect(Cause cause, uintptr_t stack_top) {
+  if (!may_collect_now()) return false;
+  planner_.apply_tuning();
+  const Duration entered = now();
+  Yield yield = collect_once(cause, stack_top, entered);
+  // Whoever asks for a collection wants the memory back, if a second one is cheap beside that.
+  if (cause == Cause::kExplicit && !t_in_finalizer &&
+      yield.kept_for_finalizers > std::max(yield.scanned_bytes, kMiB))
+    yield = collect_once(cause, stack_top, entered);
+  return yield.kept_for_finalizers != 0;
+}
+
+// One pause, and the finalizers that it finds.
+Collections::Yield Collections::collect_once(Cause cause, uintptr_t stack_top, Duration entered) {
+  const ErrnoGuard errno_guard;
+  Stall stall{.entered = entered, .began = now()};
+  pauses_.give_other_threads_a_breather();
+  std::optional<Yield> yield;
+  const auto hold_roots = [&](Turns::Work work) { setup_.host->hold_roots(work); };
+  const auto pause = [&] { yield = pause_if_wanted(cause, stack_top); };
+  const auto finalize = [&] {
+    if (!yield) return;
+    if (cause != Cause::kShutdown) start_threads_after_pause();
+    stall.collected = now();
+    finalizers_.run_queued();
+    stall.finalized = now();
+    observers_.tell_end();
+  };
+  while (!yield) {
+    bool is_ready = false;
+    turns_.during([&] { is_ready = get_ready(cause); });
+    if (!is_ready) return {};
+    turns_.during(hold_roots, pause, finalize);
+  }
+  if (cause == Cause::kExplicit || cause == Cause::kExplicitMinor) heap_.finish_sweep();
+  stall.ended = now();
+  setup_.listener->after_stall(stall);
+  return *yield;
+}
+
+// Returns whether a pause is wanted.
+bool Collections::get_ready(Cause cause) {
+  if (const Locked locked(collection_lock_); !planner_.is_wanted(cause)) return false;
+  if (cause != Cause::kShutdown) planner_.start_tracking_if_planned();
+  collection_lock_.lock();
+  const unsigned helpers = planner_.order_for(cause).helpers;
+  collection_lock_.unlock();
+  if (t_has_turn) markers_.helpers().staff(helpers);
+  observers_.tell_begin();
+  return true;
+}
+
+std::optional<Collections::Yield> Collections::pause_if_wanted(Cause cause, uintptr_t stack_top) {
+  const Locked locked(collection_lock_);
+  if (!planner_.is_wanted(cause) || !observers_.have_heard_begin()) return {};
+  const bool ends_cycle = planner_.ends_cycle(cause);
+  const Order order = planner_.order_for(cause);
+  const std::optional<CycleReport> report =
+      ends_cycle ? pauses_.try_to_finish_cycle(order.helpers != 0, stack_top)
+                 : pauses_.begin_cycle(order, stack_top);
+  return report ? Yield{report->measured.scanned_bytes, report->kept_for_finalizers} : Yield{};
+}
+
+void Collections::start_threads_after_pause() {
+  if (!cycle_.is_under_way()) return footprint_.review_after_cycle();
+  if (t_has_turn) background_.threads().staff(planner_.background_threads());
+  background_.wake_threads();
+}
+
+void Collections::disable() {
+  pacer_.disable();
+  turns_.wait();
+}
+
+}  // namespace dgcx::gcx

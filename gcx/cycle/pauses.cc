@@ -1,0 +1,74 @@
+#include "gcx/cycle/pauses.h"
+
+#include "base/errno_guard.h"
+
+namespace dgcx::gcx {
+
+std::optional<CycleReport> Pauses::begin_cycle(const Order& order, uintptr_t stack_top) {
+  cycle_start_ = now();
+  heap_.finish_sweep();
+  if (order.kind != CycleKind::kFinalizeOnly) footprint_.review_before_cycle();
+  return run(stack_top, [&](const Pause& pause) { return cycle_.begin(pause, order); });
+}
+
+std::optional<CycleReport> Pauses::try_to_finish_cycle(bool in_parallel, uintptr_t stack_top) {
+  return run(stack_top,
+             [&](const Pause& pause) { return cycle_.try_to_finish(pause, in_parallel); });
+}
+
+std::optional<CycleReport> Pauses::run(uintptr_t stack_top, Step step) {
+  setup_.listener->before_pause();
+  PauseTimes times{.start = now()};
+  std::optional<CycleReport> report = [&] {
+    const Pause pause(world_, stack_top);
+    times.stopping = now() - times.start;
+    std::optional<CycleReport> ended = step(pause);
+    if (ended && ended->kind != CycleKind::kFinalizeOnly)
+      ended->reclaimed_bytes = ledger_.note_survivors(pause);
+    return ended;
+  }();
+  times.whole = now() - times.start;
+  times.harvesting = cycle_.harvest_time();
+
+  breather_.note_pause(times.start, times.start + times.whole);
+  ledger_.note_pause(times, !report || report->kind == CycleKind::kMinor ||
+                                report->kind == CycleKind::kConcurrent);
+  setup_.listener->after_pause(times);
+  if (report) close_cycle(*report, times.whole);
+  return report;
+}
+
+void Pauses::close_cycle(CycleReport& report, Duration last_pause) {
+  report.start = cycle_start_;
+  report.end = now();
+  planner_.learn_from(report);
+  markers_.trim();
+  ledger_.note_cycle(report);
+  setup_.listener->after_cycle(report, status());
+  observers_.note_end({CollectionEvent::Phase::kEnd, report.measured.live_bytes,
+                       report.reclaimed_bytes, last_pause});
+}
+
+void Pauses::recycle_quarantine() {
+  const ErrnoGuard errno_guard;
+  const Locked locked(collection_lock_);
+  if (!setup_.host->may_collect()) return;
+  const Pause pause(world_, 0);
+  setup_.host->forget_dead_blocks(
+      [&](const void* block) { return static_cast<bool>(heap_.spans().find(block)); });
+  heap_.release_quarantine();
+}
+
+Status Pauses::status() {
+  const Locked between_pauses(collection_lock_);
+  Status status;
+  planner_.describe(status);
+  status.marking_threads = markers_.helpers().size() + 1;
+  status.peak_backlog_bytes = markers_.peak_backlog_bytes();
+  const Locked locked(heap_.lock());
+  status.surviving_bytes = heap_.surviving_bytes();
+  status.heap_bytes = heap_.totals().touched_bytes;
+  return status;
+}
+
+}  // namespace dgcx::gcx

@@ -1,0 +1,124 @@
+#include "gcx/cycle/planner.h"
+
+#include <utility>
+
+#include "base/errno_guard.h"
+#include "thread/world.h"
+
+namespace dgcx::gcx {
+namespace {
+
+bool is_automatic(Cause cause) { return cause == Cause::kGrowth || cause == Cause::kStress; }
+
+}  // namespace
+
+void Planner::tune() {
+  const ErrnoGuard errno_guard;
+  turns_.during([this] {
+    if (is_tuned_) return;
+    setup_.tuning = setup_.host->tuning();
+    if (setup_.tuning.start_disabled) pacer_.disable();
+    pacer_.update([this](SizingSettings& settings, Schedule& schedule) {
+      schedule.set_mode(setup_.mode());
+      settings.min_growth = setup_.options.min_growth;
+      settings.heap_factor = setup_.tuning.heap_factor;
+    });
+    footprint_.reserve(setup_.tuning.initial_reserve);
+    start_tracking_if_planned();
+    const Locked locked(collection_lock_);
+    feasible_plan();
+    is_tuned_ = true;
+  });
+}
+
+void Planner::start_tracking_if_planned() {
+  if (t_has_turn && pacer_.plan().needs_tracking && !thread::has_suspended_all()) tracking_.start();
+}
+
+bool Planner::is_wanted(Cause cause) const {
+  DGCX_CHECK(collection_lock_.is_mine());
+  if (!setup_.host->may_collect()) return false;  // It may have shut down meanwhile.
+  if (cause == Cause::kStress) return pacer_.is_enabled();
+  return cause != Cause::kGrowth || is_due();
+}
+
+bool Planner::ends_cycle(Cause cause) const { return is_automatic(cause) && cycle_.is_under_way(); }
+
+Order Planner::order_for(Cause cause) {
+  const Plan plan = cause == Cause::kShutdown || ends_cycle(cause) ? Plan{} : feasible_plan();
+  Order order{cause, kind_for(cause, plan), {}};
+  if (is_automatic(cause) && plan.full_kind == CycleKind::kConcurrent) order.runway = plan.runway;
+  order.helpers = helpers_for(order.kind);
+  return order;
+}
+
+CycleKind Planner::kind_for(Cause cause, const Plan& plan) const {
+  if (ends_cycle(cause)) return CycleKind::kConcurrent;
+  switch (cause) {
+    case Cause::kGrowth:
+      return plan.kind;
+    case Cause::kStress:
+      return plan.allows_minor && stress_cycles_ % 4 != 3 ? CycleKind::kMinor : plan.full_kind;
+    case Cause::kExplicitMinor:
+      return plan.allows_minor ? CycleKind::kMinor : CycleKind::kFull;
+    case Cause::kShutdown:
+      return CycleKind::kFinalizeOnly;
+    default:
+      return CycleKind::kFull;
+  }
+}
+
+// Gives up on write tracking if that has been refused.
+Plan Planner::feasible_plan() {
+  DGCX_CHECK(collection_lock_.is_mine());
+  if (const char* refusal = tracking_.refusal()) {
+    fall_back_to_stopping(refusal);
+    if (!cycle_.is_under_way()) tracking_.stop();
+  }
+  const Plan plan = pacer_.plan();
+  return tracking_.is_working() ? plan : Plan{.allowance = plan.allowance, .runway = {}};
+}
+
+void Planner::fall_back_to_stopping(const char* reason) {
+  const bool was_asked_for = setup_.options.names_mode || setup_.tuning.wants_short_pauses;
+  pacer_.update([&](SizingSettings& /*settings*/, Schedule& schedule) {
+    if (schedule.mode() == Mode::kStopTheWorld) return;
+    if (schedule.mode() != Mode::kAuto && was_asked_for &&
+        std::exchange(told_refusal_, reason) != reason) {
+      message("running in mode stw, not %s: writes cannot be tracked, since %s",
+              name_of(schedule.mode()), reason);
+    }
+    if (!tracking_.refusal_may_pass()) schedule.set_mode(Mode::kStopTheWorld);
+  });
+}
+
+unsigned Planner::helpers_for(CycleKind kind) {
+  if (kind != CycleKind::kFinalizeOnly) limits_.refresh();
+  // Until a cycle has measured it, assume that a quarter of what was allocated needs scanning.
+  const size_t work = kind == CycleKind::kMinor       ? heap_.spans().nursery().scanned_bytes()
+                      : last_full_scanned_bytes_ != 0 ? last_full_scanned_bytes_
+                                                      : heap_.grown_bytes() / 4;
+  // Counting the CPUs takes a system call, which a small heap is spared.
+  return helpers_worth_using(work, 1) == 0 ? 0 : helpers_worth_using(work, limits_.spare_cpus());
+}
+
+void Planner::learn_from(const CycleReport& report) {
+  if (report.cause == Cause::kStress) ++stress_cycles_;
+  if (report.kind != CycleKind::kMinor) last_full_scanned_bytes_ = report.measured.scanned_bytes;
+  const Plan next = pacer_.update(
+      [&](const SizingSettings& settings, Schedule& schedule) { schedule.note(settings, report); });
+  if (!next.needs_tracking) {
+    tracking_.stop();
+  } else if (!next.allows_minor && report.kind != CycleKind::kFinalizeOnly) {
+    tracking_.relax();
+  }
+}
+
+void Planner::describe(Status& status) const {
+  status.mode = setup_.mode();
+  status.is_tracking = tracking_.is_on();
+  status.tracking_refusal = tracking_.refusal();
+  status.soft_limit = limits_.memory();
+}
+
+}  // namespace dgcx::gcx

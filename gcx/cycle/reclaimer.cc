@@ -1,0 +1,37 @@
+#include "gcx/cycle/reclaimer.h"
+
+#include "gcx/check/poison.h"
+
+namespace dgcx::gcx {
+
+size_t Reclaimer::reclaim(const Pause& pause, CycleKind kind, bool may_queue_finalizers) {
+  const auto is_marked = [&](const void* block) {
+    return heap_.spans().colour_of(block) == trace_.live();
+  };
+  // Before the finalizers' blocks are marked, so that none is found through a weak reference.
+  weak_references_.clear_dead(is_marked);
+  const size_t kept = trace_.keep_for_finalizers(pause, may_queue_finalizers);
+  if (kind == CycleKind::kFinalizeOnly) trace_.mark_everything(pause);
+
+  setup_.host->forget_dead_blocks(is_marked);
+  if (setup_.options.poison)
+    poison_dead_blocks(heap_.spans(), trace_.judged_spans(), trace_.live());
+  heap_.release_quarantine();
+  start_sweep(kind);
+  return kept;
+}
+
+void Reclaimer::start_sweep(CycleKind kind) {
+  const size_t in_use = heap_.marked_bytes() + heap_.grown_bytes();
+  const bool is_compact = heap_.spans().total_pages() * kPageSize < in_use + in_use / 4;
+  heap_.start_sweep(trace_.live(), kind != CycleKind::kMinor ? Sweep::kAll
+                                   : is_compact              ? Sweep::kNurseryWithRoomToSpare
+                                                             : Sweep::kNursery);
+  mutators_.for_each([&](const thread::Member& /*member*/, Mutator& mutator) {
+    mutator.cache.sweep_owned_spans(heap_.supply());
+    mutator.cache.colour_reserved(heap_.spans(), Colour::kYoung);
+  });
+  heap_.supply().spans().nursery().note_kept_spans();
+}
+
+}  // namespace dgcx::gcx

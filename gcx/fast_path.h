@@ -1,0 +1,61 @@
+// Front door, 5 of 5: the operations that front ends must have inline. None takes a lock.
+#pragma once
+
+#include "base/stack.h"
+#include "gcx/process/parts.h"
+
+namespace dgcx::gcx {
+
+// A load of TLS and the clearing of a bit. Null if that is not enough, and allocate() must then do
+// the work. `attrs` must be within kAllAttrs.
+[[gnu::always_inline]] inline std::byte* try_allocate_in(SizeClass size_class, Attrs attrs) {
+  ThreadCache* cache = t_cache;
+  if (cache == nullptr) [[unlikely]]
+    return nullptr;
+  return cache->take(size_class, attrs);
+}
+
+// Likewise, for any size.
+[[gnu::always_inline]] inline std::byte* try_allocate(size_t size, Attrs attrs) {
+  if (!ClassTable::covers(size)) [[unlikely]]
+    return nullptr;
+  return try_allocate_in(kClassOf[size], attrs);
+}
+
+// Calls a front end's slow path, which must not be inlined. Its frames would lie over those that
+// returned the last large block, and a collection would then keep that beside its successor.
+template <auto kSlowPath, typename... Arguments>
+[[gnu::noinline]] auto on_clean_stack(size_t size, Arguments... arguments) {
+  if (size > kMaxClassSize) scrub_dead_frames<kKiB>();
+  return kSlowPath(size, arguments...);
+}
+
+// Rule "exact answers". The block that holds this address, or none.
+[[gnu::always_inline]] inline Block find(const void* address) {
+  return find_in(g_parts.heap, address);
+}
+
+// As find(), but only for the address at which a block starts.
+inline Block find_at(const void* base) { return if_at(base, find(base)); }
+
+// As those, for a program's own question. Weak references are built on the answer coming only after
+// the finalizers of all that has been found dead.
+[[gnu::always_inline]] inline Block query(const void* address) {
+  g_parts.finalizers.await();
+  return find(address);
+}
+
+inline Block query_at(const void* base) { return if_at(base, query(base)); }
+
+// Whether or not a block is there.
+inline bool is_in_heap(const void* address) {
+  return g_parts.heap.spans().map().covers(address_of(address));
+}
+
+// For tables with an entry for each block: a small number that no other block has at the same time.
+inline constexpr size_t kMostSlots = PageEntry::kMaxStateOffset;
+inline size_t slot_number_of(const Block& block) {
+  return g_parts.heap.spans().state_index_of(block.base);
+}
+
+}  // namespace dgcx::gcx

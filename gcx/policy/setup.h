@@ -1,0 +1,24 @@
+#pragma once
+
+#include "base/options.h"
+#include "gcx/events.h"
+#include "gcx/host.h"
+
+namespace dgcx::gcx {
+
+// All that a collector is given from outside. The parts only read it, but for the planner, which
+// fills in the tuning before the first allocation.
+struct Setup {
+  Options options;
+  Tuning tuning;
+  Host* host = nullptr;
+  Listener nobody;
+  Listener* listener = &nobody;
+
+  // The one that the user, the host or the build asks for.
+  Mode mode() const {
+    return tuning.wants_short_pauses && !options.names_mode ? Mode::kConcurrent : options.mode;
+  }
+};
+
+}  // namespace dgcx::gcx
