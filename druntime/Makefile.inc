@@ -18,14 +18,16 @@ noinst_LTLIBRARIES += libfrontend.la
 # A BlkInfo that is stored through a vector register reaches the runtime several cycles later.
 libfrontend_la_CXXFLAGS = $(guest_cxxflags) -fno-tree-slp-vectorize
 libfrontend_la_SOURCES = \
-  druntime/d/allocators.cc druntime/d/allocators.h druntime/d/arrays.cc druntime/d/arrays.h \
-  druntime/d/block_layout.h druntime/d/druntime_host.cc druntime/d/druntime_host.h \
-  druntime/d/ending.cc druntime/d/ending.h druntime/d/exceptions.cc druntime/d/exceptions.h \
-  druntime/d/exit.h druntime/d/finalization.cc druntime/d/finalization.h druntime/d/gc_object.cc \
-  druntime/d/gc_object.h druntime/d/gcopt.cc druntime/d/gcopt.h druntime/d/libraries.cc \
-  druntime/d/libraries.h druntime/d/linked_symbols.cc druntime/d/methods.cc druntime/d/methods.h \
-  druntime/d/runtime.cc druntime/d/runtime.h druntime/d/runtime_thread.h druntime/d/thread_list.cc \
-  druntime/d/thread_list.h druntime/d/type_names.cc druntime/d/type_names.h druntime/d/vtable.cc \
+  druntime/d/allocators.cc druntime/d/allocators.h druntime/d/array_cache.cc \
+  druntime/d/array_cache.h druntime/d/arrays.cc druntime/d/arrays.h druntime/d/block_layout.h \
+  druntime/d/druntime_host.cc druntime/d/druntime_host.h druntime/d/ending.cc druntime/d/ending.h \
+  druntime/d/exceptions.cc druntime/d/exceptions.h druntime/d/exit.h druntime/d/finalization.cc \
+  druntime/d/finalization.h druntime/d/gc_object.cc druntime/d/gc_object.h druntime/d/gcopt.cc \
+  druntime/d/gcopt.h druntime/d/libraries.cc druntime/d/libraries.h druntime/d/linked_symbols.cc \
+  druntime/d/methods.cc druntime/d/methods.h druntime/d/runtime.cc druntime/d/runtime.h \
+  druntime/d/runtime_thread.h druntime/d/stopping.cc druntime/d/stopping.h \
+  druntime/d/thread_list.cc druntime/d/thread_list.h druntime/d/thread_roots.cc \
+  druntime/d/thread_roots.h druntime/d/type_names.cc druntime/d/type_names.h druntime/d/vtable.cc \
   druntime/d/vtable.h
 
 # The ways in: through the runtime's registry or the C API, and each ABI under its own names.
@@ -33,9 +35,10 @@ noinst_LTLIBRARIES += libstartup.la libphobos.la libtango.la
 libstartup_la_CXXFLAGS = $(guest_cxxflags)
 libstartup_la_SOURCES = \
   druntime/c/c_api.cc druntime/c/c_host.cc druntime/c/c_host.h druntime/d/adoption.cc \
-  druntime/d/adoption.h druntime/d/environment.cc druntime/d/environment.h \
-  druntime/d/hidden_runtime.cc druntime/d/hidden_runtime.h druntime/d/startup.cc \
-  druntime/d/startup.h
+  druntime/d/adoption.h druntime/d/collector_choice.cc druntime/d/collector_choice.h \
+  druntime/d/environment.cc druntime/d/environment.h druntime/d/hidden_runtime.cc \
+  druntime/d/hidden_runtime.h druntime/d/refusal.cc druntime/d/refusal.h druntime/d/rt_options.cc \
+  druntime/d/rt_options.h druntime/d/startup.cc druntime/d/startup.h
 libphobos_la_CXXFLAGS = $(guest_cxxflags)
 libphobos_la_SOURCES = \
   druntime/phobos/gc_symbols.cc druntime/phobos/session.cc druntime/phobos/session.h \

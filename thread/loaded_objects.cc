@@ -80,6 +80,27 @@ LoadedObject object_at(uintptr_t address) {
   return dl_iterate_phdr(search, &found) != 0 ? found : LoadedObject{};
 }
 
+bool with_page_writable(uintptr_t address, FunctionRef<void()> write) {
+  const size_t page_size = os_page_size();
+  int protection = PROT_READ | PROT_WRITE;
+  expect_to_take(Rank::kLoader);
+  for_each_segment([&](const dl_phdr_info& object, const ElfW(Phdr) & segment) {
+    const uintptr_t begin = object.dlpi_addr + segment.p_vaddr;
+    const uintptr_t end = begin + segment.p_memsz;
+    if (address < begin || address >= end) return;
+    if (segment.p_type == PT_LOAD && (segment.p_flags & PF_W) == 0)
+      protection = PROT_READ | ((segment.p_flags & PF_X) != 0 ? PROT_EXEC : 0);
+    if (segment.p_type == PT_GNU_RELRO && address < round_down(end, page_size))
+      protection = PROT_READ;
+  });
+  const uintptr_t page = round_down(address, page_size);
+  const bool is_read_only = (protection & PROT_WRITE) == 0;
+  if (is_read_only && !protect_pages(page, page_size, protection | PROT_WRITE)) return false;
+  write();
+  if (is_read_only) protect_pages(page, page_size, protection);
+  return true;
+}
+
 void with_loader_locked(FunctionRef<void()> body) {
   const auto run = [](dl_phdr_info* /*object*/, size_t /*size*/, void* context) {
     (*static_cast<FunctionRef<void()>*>(context))();

@@ -18,6 +18,10 @@ struct LoadedObject {
 // there is none.
 LoadedObject object_at(uintptr_t address);
 
+// Calls write(), with the page at this address writable even if the loader has made it read-only.
+// False if that cannot be done.
+bool with_page_writable(uintptr_t address, FunctionRef<void()> write);
+
 // Runs body() with the loader's lock held, which must come before any of dgcx's. A world that is
 // stopped in there has no thread halfway through dlopen() or dlclose(), and nothing is unmapped.
 void with_loader_locked(FunctionRef<void()> body);

@@ -1,21 +1,21 @@
 #include "druntime/d/adoption.h"
 
 #include <dlfcn.h>
-#include <unistd.h>
 
 #include <cerrno>
 #include <cstdio>
-#include <cstdlib>
-#include <cstring>
 
 #include "base/message.h"
 #include "base/options.h"
+#include "druntime/d/collector_choice.h"
 #include "druntime/d/druntime_host.h"
 #include "druntime/d/ending.h"
 #include "druntime/d/gc_object.h"
 #include "druntime/d/gcopt.h"
+#include "druntime/d/refusal.h"
+#include "druntime/d/rt_options.h"
 #include "druntime/d/runtime.h"
-#include "druntime/d/thread_list.h"
+#include "druntime/d/stopping.h"
 #include "record/recorder.h"
 #include "thread/region.h"
 
@@ -31,53 +31,23 @@ enum class Adoption : uint8_t { kNone, kCurrent, kReleased };
 
 Adoption g_adoption = Adoption::kNone;
 constinit std::string_view g_name = kFirstName;
-bool g_required = false;
 bool g_has_seen_runtime = false;
 
-// The class of the collector that the runtime is already using, or "".
-std::string_view running_collector(const Runtime& runtime) {
-  if (!runtime.has_registry()) {
-    const void* instance = *runtime.data<void*>(Symbol::kOldInstance);
-    return instance != nullptr && runtime.this_thread() != nullptr ? class_name_of(instance) : "";
-  }
-  const std::string_view name = class_name_of(*runtime.data<void*>(Symbol::kInstance));
-  return name.ends_with(".ProtoGC") ? "" : name;
-}
-
-// As registerGCFactory() does, which a compiler may have inlined away. The runtime frees the array.
-bool register_factory() {
-  struct Entry {
-    String name;
-    void* (*factory)();
-    void* thread_hook;  // From 2.112.
-  };
-  const Entry entry{to_d(g_name), create_gc_object, nullptr};
-  const size_t size = g_runtime.has_thread_hooks() ? sizeof entry : offsetof(Entry, thread_hook);
-  Bytes& entries = *g_runtime.data<Bytes>(Symbol::kRegistry);
-  expect_to_take(Rank::kMalloc);
-  auto* grown = static_cast<std::byte*>(std::realloc(entries.ptr, (entries.length + 1) * size));
-  if (grown == nullptr) return false;
-  std::memcpy(grown + entries.length * size, &entry, size);
-  entries = {entries.length + 1, grown};
-  return true;
+// Why this runtime cannot be served, or null.
+const char* obstacle_to_adopting(std::string_view running) {
+  if (!running.empty()) return "its D runtime started before dgcx was loaded";
+  if (g_adoption == Adoption::kCurrent)
+    return "it has loaded a second D runtime, and dgcx serves only the first";
+  if (gcx::host() != nullptr && gcx::host() != &druntime_host())
+    return "it was using dgcx's C API before it loaded a D runtime";
+  return nullptr;
 }
 
 }  // namespace
 
-void require_adoption(bool required) { g_required = required; }
-
-void refuse(const char* reason, const char* detail) {
-  if (!g_required)
-    return message("%s keeps its own collector: %s%s", program_invocation_short_name, reason,
-                   detail);
-  message("cannot run %s: %s%s. Rebuild it with %s, or run it without dgcx.",
-          program_invocation_short_name, reason, detail, kSupportedRuntimes);
-  _exit(kRefusalStatus);
-}
-
 bool adopt(const SymbolAddresses& symbols) {
   const Identification found = identify(symbols);
-  if (found.outcome == Identification::Outcome::kNoRuntime && !g_required) return false;
+  if (found.outcome == Identification::Outcome::kNoRuntime && !is_adoption_required()) return false;
   g_has_seen_runtime = true;
   if (options().use_stock) return false;
   if (found.outcome != Identification::Outcome::kKnown) {
@@ -91,31 +61,22 @@ bool adopt(const SymbolAddresses& symbols) {
   if (dlsym(RTLD_DEFAULT, "dgcx_phobos_anchor") != nullptr) return false;
   dlerror();
   const Runtime runtime = make_runtime(found.identity, symbols);
-  if (const std::string_view running = running_collector(runtime); !running.empty()) {
-    if (running != kGcClassName) refuse("its D runtime started before dgcx was loaded");
-    return false;
-  }
-  if (g_adoption == Adoption::kCurrent) {
-    refuse("it has loaded a second D runtime, and dgcx serves only the first");
-    return false;
-  }
-  if (gcx::host() != nullptr && gcx::host() != &druntime_host()) {
-    refuse("it was using dgcx's C API before it loaded a D runtime");
+  const std::string_view running = running_collector(runtime);
+  if (running == kGcClassName) return false;
+  if (const char* obstacle = obstacle_to_adopting(running)) {
+    refuse(obstacle);
     return false;
   }
 
   g_runtime = runtime;
   g_name = from_d(chosen_collector()) == kFirstName ? kSecondName : kFirstName;
-  if (g_runtime.has_registry() && !register_factory()) {
+  if (!become_default_collector(g_name)) {
     refuse("there is no memory left");
     return false;
   }
   g_adoption = Adoption::kCurrent;
-  chosen_collector() = to_d(g_name);
   adopt_options(g_runtime.data<Slice<const String>>(Symbol::kOptions));
   if (uses_own_stopper()) thread::enable_regions_if_possible();
-  // The oldest runtime creates a collector only if it knows the name.
-  if (!g_runtime.has_registry()) *g_runtime.data<void*>(Symbol::kOldInstance) = create_gc_object();
   return true;
 }
 

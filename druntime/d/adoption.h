@@ -21,11 +21,6 @@ bool has_seen_runtime();
 // Has the adopted runtime create its collector now, and not at its first allocation.
 void start_adopted_collector();
 
-// From now on, a refusal ends the process.
-void require_adoption(bool required);
-// Says that dgcx will not be in use, and why.
-void refuse(const char* reason, const char* detail = "");
-
 // Ends the records and prints the summary, if this copy of dgcx is the one that the program chose.
 void report_at_exit();
 

@@ -1,14 +1,13 @@
 #include "druntime/d/allocators.h"
 
 #include "druntime/common/realloc.h"
+#include "druntime/d/array_cache.h"
 #include "gcx/collector.h"
 
 namespace dgcx::druntime {
 namespace {
 
 using gcx::Contents;
-
-constinit std::atomic<bool> g_has_former_arrays{false};
 
 // A single struct's TypeInfo is in the block's last word.
 bool may_grow(const Block& block) {
@@ -90,14 +89,6 @@ size_t size_to_ask_for(size_t size, uint32_t attrs, size_t alignment) {
 void* allocate_with_metadata(size_t size, uint32_t attrs, const TypeInfo* type, Contents contents) {
   return gcx::on_clean_stack<allocate_padded>(size, attrs, type, contents);
 }
-
-gcx::Reuse reuse_of(const Block& block) {
-  const bool may_be_cached = !g_runtime.collector_owns_metadata() &&
-                             ((block.attrs & kAppendable) != 0 || g_has_former_arrays);
-  return may_be_cached ? gcx::Reuse::kAfterNextPause : gcx::Reuse::kAtOnce;
-}
-
-void note_former_array() { g_has_former_arrays = true; }
 
 namespace gc {
 

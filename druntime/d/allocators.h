@@ -105,12 +105,4 @@ size_t extend(void* address, size_t least, size_t most, const TypeInfo* type);
 void free(void* base);
 
 }  // namespace gc
-
-// Rule "array cache". Up to 2.110 each thread caches the blocks of its arrays, and only a pause can
-// evict them. A stale entry would let an append write into a freed block's next owner.
-gcx::Reuse reuse_of(const Block& block);
-
-// A block's array bit is being cleared, but the runtime may still have it in its cache.
-void note_former_array();
-
 }  // namespace dgcx::druntime

@@ -2,27 +2,21 @@
 
 #include <cstdio>
 
+#include "druntime/d/array_cache.h"
 #include "druntime/d/ending.h"
 #include "druntime/d/exit.h"
 #include "druntime/d/finalization.h"
 #include "druntime/d/gcopt.h"
 #include "druntime/d/libraries.h"
 #include "druntime/d/runtime_thread.h"
+#include "druntime/d/stopping.h"
 #include "druntime/d/thread_list.h"
+#include "druntime/d/thread_roots.h"
 #include "gcx/collector.h"
-#include "gcx/fast_path.h"
 #include "thread/stopper.h"
 
 namespace dgcx::druntime {
 namespace {
-
-// Only the answer 0 evicts a block from a thread's array cache. An ending thread may just have
-// freed its cache, and what malloc() has written there must be left alone.
-int is_marked(void* context, void* block) {
-  constexpr int kNotInTheHeap = 2;
-  if (!gcx::is_in_heap(block)) return kNotInTheHeap;
-  return (*static_cast<const gcx::LivenessTest*>(context))(block) ? 1 : 0;
-}
 
 // Needs the collection lock, which keeps the runtime from shutting down.
 bool can_walk_threads() {
@@ -69,10 +63,7 @@ class DruntimeHost final : public gcx::Host {
 
   void dismiss_visitor() override { t_is_visitor = false; }
 
-  void forget_dead_blocks(gcx::LivenessTest is_live) override {
-    if (g_runtime.collector_owns_metadata()) return;
-    evict_cached_arrays(make_delegate(&is_live, is_marked));
-  }
+  void forget_dead_blocks(gcx::LivenessTest is_live) override { evict_dead_arrays(is_live); }
 
   void finalize(const gcx::Block& block) override {
     if (!RuntimeThread::is_in_use(block)) return druntime::finalize(block);
@@ -95,11 +86,14 @@ class DruntimeHost final : public gcx::Host {
 
   void before_fork() override {
     holds_list_ = can_walk_threads();
-    if (holds_list_) lock_thread_list_for_fork();
+    if (holds_list_) lock_thread_list();
   }
 
   bool after_fork(bool in_child) override {
-    return holds_list_ && unlock_thread_list_after_fork(in_child);
+    if (!holds_list_) return false;
+    const bool has_dropped = in_child && drop_threads_lost_in_fork();
+    unlock_thread_list();
+    return has_dropped;
   }
 
   const char* description() override {

@@ -11,10 +11,6 @@ namespace dgcx::druntime {
 // The `gc:` option.
 String& chosen_collector();
 
-// Makes `name` win over any `gc:` in this rt_options, which may be null. The command line still
-// comes last. False if there is such a choice and it cannot be changed.
-bool override_compiled_choice(Slice<const String>* rt_options, std::string_view name);
-
 // Valid once the runtime has parsed its options.
 gcx::Tuning gcopt_tuning();
 // "none", "collect" or "finalize". As in the runtime, any other is reported and means "none".

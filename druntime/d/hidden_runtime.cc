@@ -11,6 +11,7 @@
 #include "base/options.h"
 #include "base/text.h"
 #include "druntime/d/adoption.h"
+#include "druntime/d/refusal.h"
 #include "druntime/d/runtime_file.h"
 #include "thread/loaded_objects.h"
 

@@ -1,10 +1,11 @@
 #include "druntime/d/methods.h"
 
-#include "druntime/d/allocators.h"
+#include "druntime/d/array_cache.h"
 #include "druntime/d/ending.h"
 #include "druntime/d/exit.h"
 #include "druntime/d/finalization.h"
 #include "druntime/d/libraries.h"
+#include "druntime/d/runtime.h"
 #include "gcx/collector.h"
 #include "record/recorder.h"
 

@@ -13,6 +13,7 @@
 #include "base/message.h"
 #include "druntime/d/adoption.h"
 #include "druntime/d/hidden_runtime.h"
+#include "druntime/d/refusal.h"
 #include "druntime/d/startup.h"
 
 namespace dgcx::druntime {

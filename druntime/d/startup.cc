@@ -7,6 +7,7 @@
 #include "druntime/d/adoption.h"
 #include "druntime/d/environment.h"
 #include "druntime/d/hidden_runtime.h"
+#include "druntime/d/refusal.h"
 #include "record/recorder.h"
 #include "thread/loaded_objects.h"
 

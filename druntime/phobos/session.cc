@@ -12,7 +12,7 @@
 #include "druntime/d/gcopt.h"
 #include "druntime/d/methods.h"
 #include "druntime/d/runtime.h"
-#include "druntime/d/thread_list.h"
+#include "druntime/d/stopping.h"
 #include "gcx/collector.h"
 #include "record/recorder.h"
 #include "thread/region.h"
