@@ -13,9 +13,10 @@ cli_sources = \
   cli/profile/allocations.h cli/profile/pprof.cc cli/profile/pprof.h cli/profile/profile.cc \
   cli/profile/profile.h cli/profile/sites.cc cli/profile/sites.h cli/records/output_file.cc \
   cli/records/output_file.h cli/records/reader.cc cli/records/reader.h cli/records/recorded_run.cc \
-  cli/records/recorded_run.h cli/symbols/binary.cc cli/symbols/binary.h cli/symbols/modules.cc \
-  cli/symbols/modules.h cli/symbols/names.cc cli/symbols/names.h cli/symbols/source_map.cc \
-  cli/symbols/source_map.h cli/text.cc cli/text.h
+  cli/records/recorded_run.h cli/show/figures.cc cli/show/figures.h cli/show/printable.cc \
+  cli/show/printable.h cli/show/progress.cc cli/show/progress.h cli/show/table.cc cli/show/table.h \
+  cli/symbols/binary.cc cli/symbols/binary.h cli/symbols/modules.cc cli/symbols/modules.h \
+  cli/symbols/names.cc cli/symbols/names.h cli/symbols/source_map.cc cli/symbols/source_map.h
 units/cli.cc: $(cli_sources) cli/Makefile.inc
 	$(write_unit)
 EXTRA_DIST += $(cli_sources)

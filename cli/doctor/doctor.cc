@@ -4,7 +4,7 @@
 #include <iostream>
 
 #include "cli/doctor/finding.h"
-#include "cli/text.h"
+#include "cli/show/table.h"
 #include "config.h"
 
 namespace dgcx::cli {

@@ -1,5 +1,7 @@
 #include <sys/wait.h>
 
+#include <sstream>
+
 #include "base/elf_file.h"
 #include "cli/descriptor.h"
 #include "cli/doctor/finding.h"
@@ -39,12 +41,9 @@ struct SharedRuntime {
 
 // The runtime is a library of its own, or else a part of Phobos.
 std::optional<SharedRuntime> shared_runtime_of(const fs::path& program) {
-  const std::string listing = list_libraries(program);
-  for (const std::string start :
-       {"\tlibdruntime", "\tlibgphobos", "\tlibgdruntime", "\tlibphobos2"}) {
-    const size_t at = listing.find(start);
-    if (at == std::string::npos) continue;
-    const std::string line = listing.substr(at + 1, listing.find('\n', at) - at - 1);
+  std::istringstream listing(list_libraries(program));
+  for (std::string line; std::getline(listing >> std::ws, line);) {
+    if (!druntime::is_runtime_library(line.substr(0, line.find(' ')))) continue;
     const size_t path = line.find('/');
     return {{line.substr(0, line.find(' ')),
              path == std::string::npos ? "" : line.substr(path, line.rfind(" (") - path)}};

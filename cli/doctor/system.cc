@@ -8,7 +8,7 @@
 #include "base/math.h"
 #include "cli/doctor/finding.h"
 #include "cli/launch.h"
-#include "cli/text.h"
+#include "cli/show/figures.h"
 
 namespace dgcx::cli {
 namespace {

@@ -2,7 +2,8 @@
 
 #include <algorithm>
 
-#include "cli/text.h"
+#include "cli/show/figures.h"
+#include "cli/show/table.h"
 
 namespace dgcx::cli {
 namespace {

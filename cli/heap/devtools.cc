@@ -5,7 +5,7 @@
 #include "cli/heap/devtools.h"
 
 #include "base/math.h"
-#include "cli/text.h"
+#include "cli/show/progress.h"
 
 namespace dgcx::cli {
 namespace {

@@ -4,8 +4,9 @@
 
 #include "base/math.h"
 #include "cli/heap/root_names.h"
+#include "cli/show/figures.h"
+#include "cli/show/progress.h"
 #include "cli/symbols/names.h"
-#include "cli/text.h"
 
 namespace dgcx::cli {
 namespace {

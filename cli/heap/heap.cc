@@ -8,7 +8,7 @@
 #include "cli/heap/request.h"
 #include "cli/heap/retention.h"
 #include "cli/records/recorded_run.h"
-#include "cli/text.h"
+#include "cli/show/printable.h"
 #include "record/formats.h"
 
 namespace dgcx::cli {

@@ -9,7 +9,10 @@
 #include "base/math.h"
 #include "base/text.h"
 #include "cli/heap/census.h"
-#include "cli/text.h"
+#include "cli/show/figures.h"
+#include "cli/show/printable.h"
+#include "cli/show/progress.h"
+#include "cli/show/table.h"
 
 namespace dgcx::cli {
 namespace {

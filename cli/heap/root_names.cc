@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "cli/show/figures.h"
 #include "cli/symbols/names.h"
-#include "cli/text.h"
 
 namespace dgcx::cli {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/math.h"
-#include "cli/text.h"
+#include "cli/show/figures.h"
 
 namespace dgcx::cli {
 namespace {

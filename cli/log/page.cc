@@ -5,6 +5,10 @@
 #include <map>
 #include <sstream>
 
+#include "cli/show/figures.h"
+#include "cli/show/printable.h"
+#include "cli/show/table.h"
+
 namespace dgcx::cli {
 namespace {
 

@@ -4,6 +4,7 @@
 
 #include "cli/log/page.h"
 #include "cli/log/trace.h"
+#include "cli/show/printable.h"
 
 namespace dgcx::cli {
 

@@ -5,6 +5,9 @@
 
 #include "base/math.h"
 #include "cli/log/advice.h"
+#include "cli/show/figures.h"
+#include "cli/show/printable.h"
+#include "cli/show/table.h"
 
 namespace dgcx::cli {
 namespace {

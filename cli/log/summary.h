@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/log/log.h"
-#include "cli/text.h"
+#include "cli/show/table.h"
 
 namespace dgcx::cli {
 

@@ -3,8 +3,8 @@
 #include <cmath>
 #include <unordered_map>
 
+#include "cli/show/figures.h"
 #include "cli/symbols/names.h"
-#include "cli/text.h"
 #include "record/formats.h"
 
 namespace dgcx::cli {

@@ -6,7 +6,7 @@
 #include "cli/profile/sites.h"
 #include "cli/records/output_file.h"
 #include "cli/records/recorded_run.h"
-#include "cli/text.h"
+#include "cli/show/printable.h"
 #include "record/formats.h"
 
 namespace dgcx::cli {

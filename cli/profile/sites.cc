@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "cli/text.h"
+#include "cli/show/figures.h"
+#include "cli/show/table.h"
+#include "druntime/d/runtime_file.h"
 
 namespace dgcx::cli {
 namespace {
@@ -15,9 +17,7 @@ bool starts_with_any(std::string_view text, std::initializer_list<std::string_vi
 
 // Templates and static runtimes put the library's code into the program's own file.
 bool is_library(const Location& location, const Function& function) {
-  return (location.module != nullptr &&
-          starts_with_any(location.module->name(),
-                          {"libdruntime", "libphobos", "libgphobos", "libgdruntime"})) ||
+  return (location.module != nullptr && druntime::is_runtime_library(location.module->name())) ||
          starts_with_any(function.name, {"core.", "rt.", "object.", "std.", "gc.", "gcc.", "_d_",
                                          "_aa", "gc_", "dgcx_", "dgcx::"}) ||
          starts_with_any(function.place.symbol, {"_D4core", "_D2rt", "_D6object", "_D3std"});

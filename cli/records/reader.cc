@@ -3,7 +3,7 @@
 #include <cstring>
 #include <nlohmann/json.hpp>
 
-#include "cli/text.h"
+#include "cli/show/printable.h"
 #include "record/formats.h"
 
 namespace dgcx::cli {

@@ -10,7 +10,8 @@
 #include "cli/descriptor.h"
 #include "cli/records/destination.h"
 #include "cli/records/reader.h"
-#include "cli/text.h"
+#include "cli/show/figures.h"
+#include "cli/show/printable.h"
 #include "record/formats.h"
 
 namespace dgcx::cli {

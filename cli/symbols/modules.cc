@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <iostream>
 
-#include "cli/text.h"
+#include "cli/show/printable.h"
 
 namespace dgcx::cli {
 
