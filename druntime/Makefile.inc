@@ -2,7 +2,7 @@
 noinst_LTLIBRARIES += libidentity.la
 libidentity_la_CXXFLAGS = $(guest_cxxflags)
 libidentity_la_SOURCES = \
-  druntime/d/identity.cc druntime/d/identity.h druntime/d/runtime_file.cc \
+  druntime/d/identify.cc druntime/d/identify.h druntime/d/identity.h druntime/d/runtime_file.cc \
   druntime/d/runtime_file.h druntime/d/symbols.h druntime/d/thread_layout.cc \
   druntime/d/thread_layout.h
 

@@ -1,9 +1,11 @@
-// Front door, 1 of 5: blocks, and the words for asking for them.
+// Front door, 1 of 5: blocks, requests for them, and the roots that keep them.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
+#include <span>
 
+#include "base/function_ref.h"
 #include "base/math.h"
 
 namespace dgcx::gcx {
@@ -58,5 +60,42 @@ struct Request {
 
 // When the memory of a freed block may be handed out again.
 enum class Reuse : uint8_t { kAtOnce, kAfterNextPause };
+
+// What registering the same root or range again does, besides keeping the larger size.
+enum class Repeats : uint8_t {
+  kIgnore,
+  kCount,  // It must be removed as many times.
+};
+
+// Some words that keep blocks alive.
+struct Root {
+  enum class Kind : uint8_t {
+    kRegistered,
+    kRegisteredRange,
+    kStaticData,
+    kThread,      // A stack, registers or TLS.
+    kFinalizing,  // A block whose finalizer has yet to end.
+    kAttaching,   // A new block of a thread whose stack the host cannot see yet.
+  };
+
+  Kind kind;
+  std::span<const uintptr_t> words;
+  // Then it is one word, which is gone after the visit. Any other stays for the whole pause.
+  bool is_copy = false;
+};
+
+// The heap, while the world is stopped and nothing is unswept.
+class StoppedHeap {
+ public:
+  virtual void for_each_root(FunctionRef<void(const Root&)> visit) const = 0;
+  // As a marker sees it, which may be a block that no query would find.
+  virtual Block block_at(const void* address) const = 0;
+  virtual uintptr_t base() const = 0;
+  // More than any slot_number_of().
+  virtual size_t slot_count() const = 0;
+
+ protected:
+  ~StoppedHeap() = default;
+};
 
 }  // namespace dgcx::gcx

@@ -127,20 +127,6 @@ size_t bytes_allocated_by_this_thread();
 // Each thread follows from its next slow path on.
 void watch_allocations(Watch watch);
 
-// The heap, while the world is stopped and nothing is unswept.
-class StoppedHeap {
- public:
-  virtual void for_each_root(FunctionRef<void(const Root&)> visit) const = 0;
-  // As a marker sees it, which may be a block that no query would find.
-  virtual Block block_at(const void* address) const = 0;
-  virtual uintptr_t base() const = 0;
-  // More than any slot_number_of().
-  virtual size_t slot_count() const = 0;
-
- protected:
-  ~StoppedHeap() = default;
-};
-
 // Neither collects nor runs a finalizer. False if this thread may not collect now.
 bool walk_heap(FunctionRef<void(const StoppedHeap&)> walk);
 

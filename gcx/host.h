@@ -1,8 +1,6 @@
 // Front door, 2 of 5: what the collector needs from the runtime that it serves.
 #pragma once
 
-#include <span>
-
 #include "base/range.h"
 #include "gcx/block.h"
 #include "thread/registry.h"
@@ -17,29 +15,6 @@ struct Tuning {
   double heap_factor = 0;  // The heap's size as a multiple of live data. 0 leaves it to the policy.
   size_t heap_limit = SIZE_MAX;  // A soft limit on the bytes in blocks, live or not.
   unsigned max_helpers = UINT32_MAX;
-};
-
-// What registering the same root or range again does, besides keeping the larger size.
-enum class Repeats : uint8_t {
-  kIgnore,
-  kCount,  // It must be removed as many times.
-};
-
-// Some words that keep blocks alive.
-struct Root {
-  enum class Kind : uint8_t {
-    kRegistered,
-    kRegisteredRange,
-    kStaticData,
-    kThread,      // A stack, registers or TLS.
-    kFinalizing,  // A block whose finalizer has yet to end.
-    kAttaching,   // A new block of a thread whose stack the host cannot see yet.
-  };
-
-  Kind kind;
-  std::span<const uintptr_t> words;
-  // Then it is one word, which is gone after the visit. Any other stays for the whole pause.
-  bool is_copy = false;
 };
 
 struct ThreadPlace {

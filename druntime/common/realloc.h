@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstring>
-#include <optional>
 
 #include "gcx/collector.h"
 #include "gcx/fast_path.h"
@@ -10,8 +9,8 @@
 namespace dgcx::druntime {
 
 struct Reallocation {
-  size_t size;                      // Not 0.
-  std::optional<gcx::Attrs> attrs;  // For a block that stays in place, if they are to change.
+  size_t size;       // Not 0.
+  gcx::Attrs attrs;  // For a block that stays in place.
   bool may_grow = true;
   // The bytes at a block's end that are not the program's.
   size_t (*trailing_metadata)(const gcx::Block&) = [](const gcx::Block&) -> size_t { return 0; };
@@ -22,7 +21,7 @@ struct Reallocation {
 inline void* reallocate(const gcx::Block& old, const Reallocation& wanted,
                         FunctionRef<void*()> allocate) {
   if ((wanted.size <= old.size || wanted.may_grow) && gcx::resize_in_place(old, wanted.size)) {
-    if (wanted.attrs) gcx::change_attrs(old.base, *wanted.attrs, ~*wanted.attrs);
+    if (wanted.attrs != old.attrs) gcx::change_attrs(old.base, wanted.attrs, ~wanted.attrs);
     const gcx::Block resized = gcx::find_at(old.base);
     gcx::clear_past(resized, wanted.size, wanted.trailing_metadata(resized));
     return old.base;

@@ -12,6 +12,7 @@
 #include "druntime/d/ending.h"
 #include "druntime/d/gc_object.h"
 #include "druntime/d/gcopt.h"
+#include "druntime/d/identify.h"
 #include "druntime/d/refusal.h"
 #include "druntime/d/rt_options.h"
 #include "druntime/d/runtime.h"

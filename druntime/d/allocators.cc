@@ -121,12 +121,11 @@ void* realloc(void* base, size_t size, uint32_t bits, const TypeInfo* type) {
     free(base);
     return nullptr;
   }
-  const std::optional<uint32_t> new_attrs = bits != 0 ? std::optional(attrs) : std::nullopt;
-  void* result = reallocate(old, {size, new_attrs, may_grow(old), trailing_metadata}, [&] {
-    return malloc_slowly(size, new_attrs.value_or(old.attrs & ~unmovable) | alignment, type);
+  const uint32_t in_place = bits != 0 ? attrs : old.attrs;
+  void* result = reallocate(old, {size, in_place, may_grow(old), trailing_metadata}, [&] {
+    return malloc_slowly(size, (in_place & ~unmovable) | alignment, type);
   });
-  if (result == base && (old.attrs & ~new_attrs.value_or(old.attrs) & kAppendable) != 0)
-    note_former_array();
+  if (result == base && (old.attrs & ~in_place & kAppendable) != 0) note_former_array();
   if (result != base && result != nullptr) free(base);
   return result;
 }

@@ -1,7 +1,4 @@
-// Tells which druntime this is. A static link drops whatever the program does not call, so the
-// absence of a name proves nothing. This goes by what every program keeps: the runtime's own
-// description of its classes, and its default settings. A wrong guess would call the wrong methods,
-// so whatever does not match a known pattern in full is refused.
+// The ways in which druntimes differ, as far as dgcx cares.
 #pragma once
 
 #include <cstdint>
@@ -33,23 +30,17 @@ struct Identity {
   // 2.114 does, and looks like 2.113, which leaves those bits clear.
   bool may_ask_for_alignment() const { return generation >= Generation::k2113; }
 
-  const char* compiler_name() const;
-  const char* version_range() const;
+  const char* compiler_name() const {
+    constexpr std::array kNames = {"GDC", "LDC", "DMD"};
+    return kNames[static_cast<size_t>(compiler)];
+  }
+
+  const char* version_range() const {
+    constexpr std::array kRanges = {"2.076", "2.098 to 2.108", "2.109 or 2.110",
+                                    "2.111", "2.112",          "2.113 or 2.114"};
+    return kRanges[static_cast<size_t>(generation)];
+  }
 };
-
-struct Identification {
-  enum class Outcome : uint8_t { kNoRuntime, kKnown, kUnknown };
-
-  Outcome outcome = Outcome::kNoRuntime;
-  Identity identity{};
-  // Unless it is known: the reason, and a symbol's name or "" to print after it.
-  const char* reason = "it is not visible";
-  const char* symbol = "";
-};
-
-// Reads no further into a symbol than this, and no pointer, so a file serves as well as memory.
-inline constexpr size_t kMostBytesIdentified = 80;
-Identification identify(const SymbolAddresses& symbols);
 
 // Where core.gc.config.Config has its last field.
 inline constexpr size_t kCleanupOffset = 64;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/elf_image.h"
-#include "druntime/d/identity.h"
+#include "druntime/d/identify.h"
 
 namespace dgcx::druntime {
 

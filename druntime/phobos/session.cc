@@ -10,6 +10,7 @@
 #include "druntime/d/finalization.h"
 #include "druntime/d/gc_object.h"
 #include "druntime/d/gcopt.h"
+#include "druntime/d/identify.h"
 #include "druntime/d/methods.h"
 #include "druntime/d/runtime.h"
 #include "druntime/d/stopping.h"

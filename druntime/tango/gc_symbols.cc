@@ -149,12 +149,10 @@ DGCX_EXPORT void* gc_realloc(void* base, size_t size, uint32_t attrs, PointerMap
   }
   const Block old = gcx::find_at(base);
   if (!old) return base == nullptr ? allocate_or_throw(size, attrs, gcx::Contents::kAny) : nullptr;
-  const std::optional<uint32_t> new_attrs =
-      attrs != 0 ? std::optional(attrs & kStoredAttrs) : std::nullopt;
+  attrs = attrs != 0 ? attrs & kStoredAttrs : old.attrs;
   // If it moves, the old block is left for the collector, as D1 code expects.
-  return reallocate(old, {size, new_attrs}, [&] {
-    return allocate_or_throw(size, new_attrs.value_or(old.attrs), gcx::Contents::kAny);
-  });
+  return reallocate(old, {size, attrs},
+                    [&] { return allocate_or_throw(size, attrs, gcx::Contents::kAny); });
 }
 
 DGCX_EXPORT void* gc_addrOf(void* address) { return gcx::query(address).base; }

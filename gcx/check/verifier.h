@@ -16,7 +16,6 @@
 
 #include "base/mapped_vector.h"
 #include "gcx/dirty/shadow.h"
-#include "gcx/host.h"
 #include "gcx/mark/shared_work.h"
 
 namespace dgcx::gcx {

@@ -5,8 +5,7 @@
 #include "arch/linux/machine.h"
 #include "base/clock.h"
 #include "base/mapping.h"
-#include "gcx/heap/page_map.h"
-#include "gcx/heap/span_table.h"
+#include "gcx/heap/size_class.h"
 
 namespace dgcx::gcx {
 namespace {
@@ -22,9 +21,9 @@ constexpr size_t bytes_per_chunk(Area area) {
       // A freed state array serves only its own size, so allow for a full heap of each size.
       return 2 * kMaxStateBytes * (kChunkPages / kMinSpanPages);
     case Area::kPageEntries:
-      return kChunkPages * sizeof(PageEntry);
+      return kChunkPages * kPageEntryBytes;
     case Area::kSpans:
-      return kChunkPages * sizeof(Span);
+      return kChunkPages * kSpanBytes;
     default:
       return kChunkPages / 8;
   }

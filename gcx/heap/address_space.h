@@ -36,6 +36,10 @@ enum class Area : uint8_t {
   kCount,
 };
 
+// What kPageEntries and kSpans hold for each page.
+inline constexpr size_t kPageEntryBytes = 8;
+inline constexpr size_t kSpanBytes = 32;
+
 // Huge pages would add megabytes to a small program, so the heap starts with ordinary ones.
 inline constexpr size_t kSmallPagedBytes = 8 * kMiB;
 

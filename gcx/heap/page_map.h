@@ -36,6 +36,7 @@ class PageEntry {
  private:
   uint64_t bits_ = 0;
 };
+static_assert(sizeof(PageEntry) == kPageEntryBytes);
 
 // A cheap value: the marker keeps a copy in registers.
 class PageMap {

@@ -36,6 +36,7 @@ struct Span {
   size_t bytes() const { return pages.load(std::memory_order_relaxed) * kPageSize; }
   size_t block_size() const { return is_large() ? bytes() : layout().block_size; }
 };
+static_assert(sizeof(Span) == kSpanBytes);
 
 class SpanTable {
  public:

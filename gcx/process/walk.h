@@ -1,6 +1,5 @@
 #pragma once
 
-#include "gcx/collector.h"
 #include "gcx/process/parts.h"
 
 namespace dgcx::gcx {

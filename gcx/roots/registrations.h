@@ -3,7 +3,8 @@
 #include "base/address_map.h"
 #include "base/function_ref.h"
 #include "base/lock.h"
-#include "gcx/host.h"
+#include "base/range.h"
+#include "gcx/block.h"
 
 namespace dgcx::gcx {
 

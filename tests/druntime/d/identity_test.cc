@@ -1,8 +1,7 @@
-#include "druntime/d/identity.h"
-
 #include <gtest/gtest.h>
 
 #include "druntime/d/block_layout.h"
+#include "druntime/d/identify.h"
 #include "druntime/d/vtable.h"
 
 namespace dgcx::druntime {

@@ -1,4 +1,4 @@
-#include "druntime/d/identity.h"
+#include "druntime/d/identify.h"
 
 #include <optional>
 
@@ -110,17 +110,6 @@ Identification identify(const SymbolAddresses& symbols) {
   if (!identity.collector_owns_metadata() && !can_evict_arrays(identity, symbols))
     return unknown("it lacks ", name_of(kProcessGcMarks));
   return {Identification::Outcome::kKnown, identity};
-}
-
-const char* Identity::compiler_name() const {
-  constexpr std::array kNames = {"GDC", "LDC", "DMD"};
-  return kNames[static_cast<size_t>(compiler)];
-}
-
-const char* Identity::version_range() const {
-  constexpr std::array kRanges = {"2.076", "2.098 to 2.108", "2.109 or 2.110",
-                                  "2.111", "2.112",          "2.113 or 2.114"};
-  return kRanges[static_cast<size_t>(generation)];
 }
 
 }  // namespace dgcx::druntime
