@@ -6,20 +6,28 @@
 
 namespace dgcx::gcx {
 
-// A load of TLS and the clearing of a bit. Null if that is not enough, and allocate() must then do
-// the work. `attrs` must be within kAllAttrs.
-[[gnu::always_inline]] inline std::byte* try_allocate_in(SizeClass size_class, Attrs attrs) {
+// A load of TLS and the clearing of a bit. The block's base is null if that is not enough, and
+// allocate() must then do the work. `attrs` must be within kAllAttrs.
+[[gnu::always_inline]] inline Block try_allocate_in(SizeClass size_class, Attrs attrs) {
   ThreadCache* cache = t_cache;
   if (cache == nullptr) [[unlikely]]
-    return nullptr;
-  return cache->take(size_class, attrs);
+    return {};
+  const size_t size = kClassSizes[size_class];
+  return {cache->take(size_class, attrs), size, attrs};
 }
 
 // Likewise, for any size.
-[[gnu::always_inline]] inline std::byte* try_allocate(size_t size, Attrs attrs) {
+[[gnu::always_inline]] inline Block try_allocate(size_t size, Attrs attrs) {
   if (!ClassTable::covers(size)) [[unlikely]]
-    return nullptr;
+    return {};
   return try_allocate_in(kClassOf[size], attrs);
+}
+
+// Likewise, for any request.
+[[gnu::always_inline]] inline Block try_allocate(const Request& request) {
+  const bool is_plain = request.alignment <= kPageSize &&
+                        (request.contents == Contents::kAny || ThreadCache::zeroes(request.attrs));
+  return is_plain ? try_allocate(request.size, request.attrs) : Block{};
 }
 
 // Calls a front end's slow path, which must not be inlined. Its frames would lie over those that

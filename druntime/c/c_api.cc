@@ -30,7 +30,7 @@ int status(bool succeeded) { return succeeded ? 0 : -1; }
 }
 
 [[gnu::always_inline]] inline void* allocate(size_t size, gcx::Attrs attrs) {
-  if (void* block = gcx::try_allocate(size, attrs)) [[likely]]
+  if (void* block = gcx::try_allocate(size, attrs).base) [[likely]]
     return block;
   return gcx::on_clean_stack<allocate_slowly>(size, attrs);
 }

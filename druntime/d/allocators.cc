@@ -22,7 +22,8 @@ size_t trailing_metadata(const Block& block) {
 }
 
 // The collector aligns a block as far as its size allows.
-size_t size_to_ask_for(size_t size, uint32_t attrs, size_t alignment) {
+[[gnu::always_inline]] inline size_t size_to_ask_for(size_t size, uint32_t attrs,
+                                                     size_t alignment) {
   if (!gcx::ClassTable::covers(size)) return size;
   const auto in_class = [&](size_t bytes) {
     return (attrs & kAppendable) != 0 ? gcx::kClassSizes[kArrayClassOf[bytes]] : bytes;
@@ -40,7 +41,9 @@ size_t size_to_ask_for(size_t size, uint32_t attrs, size_t alignment) {
   request.attrs &= gcx::kAllAttrs;
   if (request.alignment <= gcx::kPageSize)
     request.size = size_to_ask_for(request.size, request.attrs, request.alignment);
-  const Block block = gcx::allocate(request);
+  // The inline paths leave many shapes to this one, so the window may not be empty.
+  Block block = gcx::try_allocate(request);
+  if (!block) block = gcx::allocate(request);
   if (!block) {
     throw_out_of_memory();
   } else if ((request.attrs & kAppendable) != 0) {
@@ -87,6 +90,14 @@ size_t size_to_ask_for(size_t size, uint32_t attrs, size_t alignment) {
 }  // namespace
 
 void* allocate_with_metadata(size_t size, uint32_t attrs, const TypeInfo* type, Contents contents) {
+  // A small struct with a destructor, which is too common for the long way round.
+  if ((attrs & ~kNoScan) == kFinalize && size < kMaxMediumArrayBlock && !may_be_overaligned(size) &&
+      is_struct_type(type)) {
+    if (const Block block = gcx::try_allocate(size + kWordSize, attrs | kStructFinal)) {
+      type_info_of(block) = type;
+      return block.base;
+    }
+  }
   return gcx::on_clean_stack<allocate_padded>(size, attrs, type, contents);
 }
 

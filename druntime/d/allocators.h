@@ -20,8 +20,7 @@ void* allocate_with_metadata(size_t size, uint32_t attrs, const TypeInfo* type,
 [[gnu::always_inline]] inline Block try_allocate_array(size_t size, uint32_t attrs) {
   if (size - 1 >= kMaxMediumArrayBlock) [[unlikely]]
     return {};
-  const gcx::SizeClass size_class = kArrayClassOf[size];
-  return {gcx::try_allocate_in(size_class, attrs), gcx::kClassSizes[size_class], attrs};
+  return gcx::try_allocate_in(kArrayClassOf[size], attrs);
 }
 
 inline bool is_struct_type(const TypeInfo* type) {
@@ -44,8 +43,8 @@ BlkInfo qalloc_slowly(size_t size, uint32_t attrs, const TypeInfo* type);
       std::memset(block.end() - sizeof(uint16_t), 0, sizeof(uint16_t));
       return block;
     }
-  } else if (std::byte* base = gcx::try_allocate(size, attrs)) [[likely]] {
-    return Block{base, gcx::kClassSizes[gcx::kClassOf[size]], attrs};
+  } else if (const Block block = gcx::try_allocate(size, attrs)) [[likely]] {
+    return block;
   }
   return qalloc_slowly(size, attrs, type);
 }
@@ -57,7 +56,7 @@ void* calloc(size_t size, uint32_t bits, const TypeInfo* type);
 [[gnu::always_inline]] inline void* malloc(size_t size, uint32_t bits, const TypeInfo* type) {
   const uint32_t attrs = bits & gcx::kAllAttrs;
   if ((attrs & kAppendable) == 0) [[likely]] {
-    if (std::byte* base = gcx::try_allocate(size, attrs)) [[likely]]
+    if (std::byte* base = gcx::try_allocate(size, attrs).base) [[likely]]
       return base;
   }
   return malloc_slowly(size, attrs, type);
@@ -71,7 +70,7 @@ void* calloc_with_metadata(size_t size, uint32_t bits, const TypeInfo* type);
   const uint32_t attrs = bits & gcx::kAllAttrs & ~kStructFinal;
   if ((attrs & kFinalize) == 0 || !is_struct_type(type)) [[likely]] {
     if ((attrs & kAppendable) == 0) {
-      if (std::byte* base = gcx::try_allocate(size, attrs)) [[likely]]
+      if (std::byte* base = gcx::try_allocate(size, attrs).base) [[likely]]
         return base;
     } else if (size - 1 < kMaxMediumArrayBlock && !may_be_overaligned(size)) {
       if (const Block block = try_allocate_array(size + metadata_size(size, attrs), attrs))

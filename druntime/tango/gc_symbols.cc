@@ -124,7 +124,7 @@ DGCX_EXPORT void gc_minimize() { gcx::minimize(); }
 DGCX_EXPORT size_t gc_reserve(size_t size) { return gcx::reserve(size); }
 
 DGCX_EXPORT void* gc_malloc(size_t size, uint32_t attrs, PointerMap /*map*/) {
-  if (void* base = gcx::try_allocate(size, attrs & kStoredAttrs)) [[likely]]
+  if (void* base = gcx::try_allocate(size, attrs & kStoredAttrs).base) [[likely]]
     return base;
   return allocate_or_throw(size, attrs, gcx::Contents::kAny);
 }

@@ -7,7 +7,7 @@ namespace dgcx::gcx {
 
 // Calls attempt() inside the gate, and collects if it fails.
 template <typename Attempt>
-auto Allocator::take_from_heap(size_t size, Attempt attempt) {
+[[gnu::noinline]] auto Allocator::take_from_heap(size_t size, Attempt attempt) {
   // What one collection keeps for its finalizers, the next frees. Other threads may take that room
   // and fill it with more of the same, so it is tried again while finalizers keep running.
   constexpr int kLeastCollections = 2;
@@ -42,7 +42,8 @@ Mutator* Allocator::admit_thread() {
   return mutators_.admit_own();
 }
 
-inline Block Allocator::allocate_small(Mutator& self, const Request& request) {
+[[gnu::always_inline]] inline Block Allocator::allocate_small(Mutator& self,
+                                                              const Request& request) {
   const SizeClass size_class = kClassOf[request.size];
   const Attrs attrs = request.attrs;
   std::byte* base = self.cache.take(size_class, attrs);

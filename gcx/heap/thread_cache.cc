@@ -67,7 +67,7 @@ template <typename Self, typename Visit>
 void ThreadCache::for_each_window(Self& self, Visit visit) {
   for_each_bit(self.used_attrs_, [&](Attrs attrs) {
     for_each_bit(self.used_classes_[attrs], [&](SizeClass size_class) {
-      auto& window = self.windows_[attrs][size_class];
+      auto& window = self.windows_[place_of(size_class, attrs)];
       if (window.first_span != kNoPage) visit(window, size_class, attrs);
     });
   });
@@ -75,7 +75,7 @@ void ThreadCache::for_each_window(Self& self, Visit visit) {
 
 std::byte* ThreadCache::refill_nearby_and_take(const SpanTable& spans, SizeClass size_class,
                                                Attrs attrs) {
-  const Window& window = windows_[attrs][size_class];
+  const Window& window = windows_[place_of(size_class, attrs)];
   if (window.first_span == kNoPage ||
       !start_window(spans, span_of(spans, window), window.next_slot, attrs)) {
     return nullptr;
@@ -87,7 +87,7 @@ std::byte* ThreadCache::refill_and_take(Heap& heap, SizeClass size_class, Attrs 
   // A finalizer may have refilled the window since the fast path failed.
   if (std::byte* block = take(size_class, attrs)) return block;
   const SpanTable& spans = heap.spans();
-  Window& window = windows_[attrs][size_class];
+  Window& window = windows_[place_of(size_class, attrs)];
   PageIndex span = window.first_span == kNoPage ? kNoPage : span_of(spans, window);
   for (size_t from = window.next_slot; span == kNoPage || !start_window(spans, span, from, attrs);
        from = 0) {
@@ -125,7 +125,7 @@ bool ThreadCache::start_window(const SpanTable& spans, PageIndex span, size_t fr
   const size_t longest = zeroes(attrs) ? layout.index_of(kZeroedWindowBytes - 1) + 1 : kGroupSlots;
   size_t length = std::min(longest, group_end - first);
   slots = slots >> (first - from) & low_bits(length);
-  Window& window = windows_[attrs][entry.size_class()];
+  Window& window = windows_[place_of(entry.size_class(), attrs)];
   if (sampler_.is_on()) [[unlikely]] {
     slots = cut_before_pick(window, slots, layout.block_size);
     length = std::bit_width(slots);

@@ -28,7 +28,7 @@ class ThreadCache {
 
   // The fast path. Null when the window is used up.
   [[gnu::always_inline]] std::byte* take(SizeClass size_class, Attrs attrs) {
-    Window& window = windows_[attrs][size_class];
+    Window& window = windows_[place_of(size_class, attrs)];
     const uint64_t reserved = window.reserved.load(std::memory_order_relaxed);
     if (reserved == 0) [[unlikely]]
       return nullptr;
@@ -81,6 +81,12 @@ class ThreadCache {
     bool is_cut_short;  // The sampler has picked the slot after its last.
   };
 
+  // A power of two makes a row cheaper to find.
+  static constexpr size_t kRowLength = std::bit_ceil(kClassCount);
+  static constexpr size_t place_of(SizeClass size_class, Attrs attrs) {
+    return attrs * kRowLength + size_class;
+  }
+
   static PageIndex span_of(const SpanTable& spans, const Window& window) {
     return spans.map().span_of(pointer_to(window.base));
   }
@@ -100,9 +106,7 @@ class ThreadCache {
   Sampler sampler_;
   bool has_picked_;
   const std::byte* latest_large_;
-  // A power of two makes a row cheaper to find.
-  alignas(kCacheLineSize)
-      std::array<std::array<Window, std::bit_ceil(kClassCount)>, kAllAttrs + 1> windows_;
+  alignas(kCacheLineSize) std::array<Window, (kAllAttrs + 1) * kRowLength> windows_;
 };
 
 }  // namespace dgcx::gcx

@@ -45,7 +45,7 @@ class Sampler {
   bool has_point_within(size_t part, size_t size) { return draw_gap() % size < part; }
 
  private:
-  size_t draw_gap() {
+  [[gnu::noinline]] size_t draw_gap() {
     const double uniform = static_cast<double>((random_.next() >> 11) + 1) * 0x1p-53;
     return static_cast<size_t>(std::max(-logarithm(uniform), 0.0) * static_cast<double>(interval_));
   }
