@@ -10,6 +10,7 @@
 #include <string_view>
 
 #include "base/function_ref.h"
+#include "base/math.h"
 
 namespace dgcx {
 
@@ -41,14 +42,18 @@ class ElfImage {
   // name, and runs on to the end of all names.
   template <typename Visit>
   void for_each_symbol(uint32_t type, Visit visit) const {
-    constexpr size_t kLookAhead = 16;
+    constexpr size_t kLookAhead = 48;
     const std::optional<Elf64_Shdr> table = section_of_type(type);
     if (!table || !is_64_bit()) return;
     const std::string_view names = contents(section(table->sh_link));
     const std::string_view symbols = contents(table);
     for (size_t i = 0; i < symbols.size() / sizeof(Elf64_Sym); ++i) {
       const auto symbol = item<Elf64_Sym>(symbols, i);
-      __builtin_prefetch(part(names, item<Elf64_Sym>(symbols, i + kLookAhead).st_name).data());
+      // The names lie in another order. A start of one may straddle two cache lines.
+      const uintptr_t ahead =
+          address_of(names.data()) + item<Elf64_Sym>(symbols, i + kLookAhead).st_name;
+      __builtin_prefetch(pointer_to(ahead));
+      __builtin_prefetch(pointer_to(ahead + 23));
       visit(symbol, part(names, symbol.st_name));
     }
   }

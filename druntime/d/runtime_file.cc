@@ -1,7 +1,6 @@
 #include "druntime/d/runtime_file.h"
 
 #include <bit>
-#include <bitset>
 
 #include "base/elf_file.h"
 #include "base/text.h"
@@ -10,45 +9,56 @@
 namespace dgcx::druntime {
 namespace {
 
-// A program may have a million symbols, with long names. Most are told from the wanted ones by
-// their first bytes, and most of the others by their length.
+// A program may have a million symbols, with long names, of which only the first bytes are in the
+// cache. Nearly all are told from the wanted ones by those, without a branch that could be
+// mispredicted: a name must start like one of the short ones, or go on like one of the long ones.
 class NameFilter {
  public:
   NameFilter() {
-    for (size_t i = 0; i < kSymbolNames.size(); ++i) {
-      starts_.set(hash_of_start(kSymbolNames[i]));
-      of_length_[strlen(kSymbolNames[i])] |= uint64_t{1} << i;
+    for (const char* name : kSymbolNames) {
+      const bool is_long = strlen(name) >= kLongStart;
+      starts_[is_long ? hash_of<kLongStart>(name) : hash_of<kShortStart>(name)] = 1;
     }
   }
 
   // The index of the name that `text` starts with.
   std::optional<size_t> find(std::string_view text) const {
-    if (text.size() < kStart || !starts_[hash_of_start(text.data())]) return {};
-    const std::string_view name = ElfImage::up_to_zero(ElfImage::part(text, 0, kTooLong));
-    for (uint64_t rest = of_length_[name.size()]; rest != 0; rest &= rest - 1) {
-      const size_t index = std::countr_zero(rest);
-      if (std::memcmp(name.data(), kSymbolNames[index], name.size()) == 0) return index;
-    }
-    return {};
+    if (text.size() >= kLongStart && (starts_[hash_of<kShortStart>(text.data())] |
+                                      starts_[hash_of<kLongStart>(text.data())]) == 0) [[likely]]
+      return {};
+    return look_up(text);
   }
 
  private:
-  static constexpr size_t kStart = 8;
-  static constexpr size_t kTooLong = 96;
-  static constexpr int kHashBits = 12;
+  static constexpr size_t kShortStart = 8;
+  static constexpr size_t kLongStart = 24;
+  static constexpr int kHashBits = 13;
   static_assert(std::ranges::all_of(kSymbolNames, [](std::string_view name) {
-    return name.size() + 1 >= kStart && name.size() < kTooLong;
+    return name.size() + 1 >= kShortStart;
   }));
 
-  static size_t hash_of_start(const char* name) {
-    uint64_t start = 0;
-    std::memcpy(&start, name, kStart);
-    return start * 0x9e37'79b9'7f4a'7c15 >> (64 - kHashBits);
+  template <size_t kBytes>
+  static size_t hash_of(const char* name) {
+    uint64_t hash = 0;
+    for (size_t at = 0; at < kBytes; at += sizeof hash) {
+      uint64_t word = 0;
+      std::memcpy(&word, name + at, sizeof word);
+      hash = (std::rotl(hash, 29) ^ word) * 0x9e37'79b9'7f4a'7c15;
+    }
+    return hash >> (64 - kHashBits);
   }
 
-  std::bitset<size_t{1} << kHashBits> starts_;
-  std::array<uint64_t, kTooLong + 1> of_length_{};  // A bit for each name.
-  static_assert(kSymbolNames.size() <= 64);
+  [[gnu::noinline]] static std::optional<size_t> look_up(std::string_view text) {
+#define DGCX_NAME(id, name) std::string_view(name, sizeof name),
+    static constexpr std::array kWithZeros{DGCX_RUNTIME_SYMBOLS(DGCX_NAME)};
+#undef DGCX_NAME
+    const auto* found = std::ranges::find_if(
+        kWithZeros, [&](std::string_view name) { return has_prefix(text, name); });
+    return found == kWithZeros.end() ? std::nullopt
+                                     : std::optional<size_t>(found - kWithZeros.begin());
+  }
+
+  std::array<uint8_t, size_t{1} << kHashBits> starts_{};
 };
 
 }  // namespace
