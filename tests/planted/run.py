@@ -1,10 +1,10 @@
-"""Plants each bug in a copy of the source, and names the first test of `make check` that fails.
+"""Plants each bug in a copy of the source, and checks that its test passes before and fails after.
 
 Usage: run.py FOLDER [WORD...]. The copy goes in FOLDER. Words choose among the bugs by name.
 """
 
 import os
-import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -13,11 +13,12 @@ from pathlib import Path
 from bugs import BUGS, Bug
 
 SOURCE = Path(__file__).resolve().parents[2]
+# A bug may make its test hang.
+TIME_LIMIT = ["timeout", "-s", "KILL", "300"]
 
 
-def make(build: Path, *arguments: str, check: bool = False) -> subprocess.CompletedProcess[str]:
-    command = ["make", "-s", f"-j{os.cpu_count()}", "-C", str(build), *arguments]
-    return subprocess.run(command, capture_output=True, text=True, check=check)
+def make(build: Path, *arguments: str) -> list[str]:
+    return ["make", "-s", f"-j{os.cpu_count()}", "-C", str(build), *arguments]
 
 
 def configured_copy(folder: Path) -> Path:
@@ -29,24 +30,32 @@ def configured_copy(folder: Path) -> Path:
     build = folder / "build"
     build.mkdir()
     subprocess.run(["autoreconf", "-i"], cwd=folder, check=True, capture_output=True)
-    subprocess.run(["../configure", "-q", "CXXFLAGS=-O2"], cwd=build, check=True)
+    subprocess.run(["../configure", "-q", "CXXFLAGS=-O1"], cwd=build, check=True)
     return build
 
 
-def failure_in(build: Path, suite: str) -> str | None:
-    done = make(build, "check", f"TESTS={suite}")
-    failure = re.search(r"^(FAIL|ERROR): (.*)", done.stdout, re.MULTILINE)
-    if done.returncode != 0 and not failure:
-        sys.exit(f"the copy does not build:\n{done.stderr[-2000:]}")
-    return failure[2] if failure else None
+def passes(build: Path, bug: Bug) -> bool:
+    """A test that is skipped or missing passes, and so catches nothing."""
+    if bug.suite.endswith(".py"):
+        target = "all"
+        file = build.parent / "tests/integration" / bug.suite
+        chosen = f"INTEGRATION=-n0 -x -k {shlex.quote(bug.test)}"
+        test = make(build, "check-integration", f"INTEGRATION_FILES={file}", chosen)
+    else:
+        target = f"tests/{bug.suite}"
+        test = [str(build / target), f"--gtest_filter={bug.test}"]
+    built = subprocess.run(make(build, target), capture_output=True, text=True, check=False)
+    if built.returncode != 0:
+        sys.exit(f"{bug.name}: the copy does not build:\n{built.stderr[-2000:]}")
+    return subprocess.run(TIME_LIMIT + test, capture_output=True, check=False).returncode == 0
 
 
-def first_failure(build: Path, bug: Bug, suites: list[str]) -> tuple[str, str] | None:
+def is_caught(build: Path, bug: Bug) -> bool:
     path = build.parent / bug.file
     right = path.read_text()
     path.write_text(right.replace(bug.right, bug.wrong))
     try:
-        return next(((s, failure) for s in suites if (failure := failure_in(build, s))), None)
+        return not passes(build, bug)
     finally:
         path.write_text(right)
 
@@ -60,18 +69,17 @@ def main() -> int:
         if (SOURCE / bug.file).read_text().count(bug.right) != 1:
             sys.exit(f"{bug.name}: its text is not in {bug.file} exactly once")
     build = configured_copy(Path(folder).resolve())
-    suites = make(build, "--eval=suites: ; @echo $(TESTS)", "suites", check=True).stdout.split()
-
-    caught = []
     for bug in bugs:
-        found = first_failure(build, bug, suites)
-        print(f"{bug.name}: {found[1] if found else 'NOT CAUGHT'}", flush=True)
-        caught += [found[0]] if found else []
-    for suite in set(caught):
-        if failure := failure_in(build, suite):
-            sys.exit(f"this fails with no bug planted: {failure}")
-    print(f"{len(caught)} of {len(bugs)} bugs caught")
-    return int(len(caught) != len(bugs))
+        if not passes(build, bug):
+            sys.exit(f"this fails with no bug planted: {bug.suite} {bug.test}")
+
+    caught = 0
+    for bug in bugs:
+        found = is_caught(build, bug)
+        print(f"{bug.name}: {bug.test if found else 'NOT CAUGHT'}", flush=True)
+        caught += found
+    print(f"{caught} of {len(bugs)} bugs caught")
+    return int(caught != len(bugs))
 
 
 sys.exit(main())
