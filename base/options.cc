@@ -89,7 +89,8 @@ constexpr OptionSpec kTable[] = {
      "A soft limit on resident memory. 0 is nine tenths of the cgroup's, if any.",
      assign<&Options::limit, parse_size>},
     {"max_heap", kSize, "0",
-     "A hard limit, past which allocation fails. 0 is four times the machine's memory.",
+     "A hard limit, past which allocation fails. 0 is four times the machine's memory, and at "
+     "least 16G. The most is 1T.",
      assign<&Options::max_heap, parse_size>},
     {"scavenge", kFlag, "1", "Return free pages to the system once they have gone unused a while.",
      assign<&Options::scavenge, parse_flag>},

@@ -1,3 +1,7 @@
+// Written pages, as the kernel reports them.
+//
+// That takes two descriptors, which a program could close, count or pass to a child. So they belong
+// to a thread with a descriptor table of its own, and every request is an errand for that thread.
 #pragma once
 
 #include "arch/linux/write_protection.h"

@@ -1,3 +1,7 @@
+// The markers, and the threads that run them.
+//
+// The thread that collects always marks, so a mark never waits for a helper to start or to be
+// scheduled. Helpers sleep on the backlog's bell, and join in when it has work to share.
 #pragma once
 
 #include "gcx/mark/marker.h"
