@@ -5,7 +5,6 @@
 // what it has seen, and changes nothing in the heap.
 #pragma once
 
-#include "gcx/collector.h"
 #include "record/block_types.h"
 #include "record/record_file.h"
 

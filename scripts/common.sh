@@ -31,15 +31,24 @@ install_packages() {
     apt-get install -y -qq --no-install-recommends "${wanted[@]}" >/dev/null
 }
 
-# Configures with these arguments, unless that has been done.
+# Configures with these arguments, unless that has been done. Without any, a build keeps its own.
 configure_dgcx() {
   [[ -x configure ]] || autoreconf -i
   mkdir -p "$build"
-  local source=$PWD
-  [[ -f $build/Makefile ]] || (cd "$build" && "$source/configure" -q "$@")
+  local source=$PWD given=$build/configure-arguments
+  if [[ -f $build/Makefile ]] && { (($# == 0)) || printf '%s\n' "$@" | cmp -s - "$given"; }; then
+    return 0
+  fi
+  # Make does not notice that flags have changed.
+  [[ ! -f $build/Makefile ]] || make -s -C "$build" mostlyclean >/dev/null
+  (cd "$build" && "$source/configure" -q "$@")
+  printf '%s\n' "$@" >"$given"
 }
 
 build_dgcx() {
   configure_dgcx "$@"
   make -s -C "$build" -j "$(nproc)"
 }
+
+# The last line of a run of tests. Fails on a failure, or on a skip that nothing explains.
+count_results() { DGCX_BUILD=$build python3 -B tests/integration/skips.py "$build"; }

@@ -1,10 +1,10 @@
-# Every test program reports its cases in TAP.
-tap_driver = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/build-aux/tap-driver.sh
-LOG_DRIVER = $(tap_driver)
-PY_LOG_DRIVER = $(tap_driver)
-TEST_EXTENSIONS = .py
-PY_LOG_COMPILER = python3 -B
+# Every GoogleTest program reports its cases in TAP.
+LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/build-aux/tap-driver.sh
+TEST_EXTENSIONS =
 AM_TESTS_ENVIRONMENT = export DGCX_BUILD='$(abs_builddir)';
+
+PYTEST = pytest-3
+run_pytest = $(AM_TESTS_ENVIRONMENT) PYTHONDONTWRITEBYTECODE=1 $(PYTEST) -c $(srcdir)/pytest.ini
 
 check_PROGRAMS =
 TESTS = $(check_PROGRAMS)
@@ -65,6 +65,10 @@ check_PROGRAMS += tests/cli_test
 tests_cli_test_LDADD = libtest_support.la libcli.la -liberty
 tests_cli_test_SOURCES = \
   tests/cli/inspection_test.cc tests/cli/names_test.cc
+
+# One after the other, since each keeps every core busy.
+check-local: check-TESTS
+	$(MAKE) check-integration
 endif
 else
 check-local:
@@ -72,24 +76,16 @@ check-local:
 	@false
 endif
 
-if WITH_CLI
-TESTS += $(integration_tests)
-endif
-integration_tests = \
-  tests/integration/test_checks.py tests/integration/test_conformance.py \
-  tests/integration/test_contract.py tests/integration/test_diff.py \
-  tests/integration/test_differential.py tests/integration/test_faults.py \
-  tests/integration/test_packages.py tests/integration/test_environment.py \
-  tests/integration/test_guest.py tests/integration/test_launch.py \
-  tests/integration/test_memory.py tests/integration/test_modes.py \
-  tests/integration/test_named_abis.py tests/integration/test_options.py \
-  tests/integration/test_doctor.py tests/integration/test_heap.py \
-  tests/integration/test_log.py tests/integration/test_profile.py \
-  tests/integration/test_real_programs.py tests/integration/test_threads.py \
-  tests/integration/test_manual.py tests/integration/test_hazards.py \
-  tests/integration/test_skips.py tests/integration/test_static.py
+# Arguments go in INTEGRATION, as in: make check-integration INTEGRATION='-k "heap and gdc"'
+INTEGRATION = -m 'not heavy'
+INTEGRATION_FILES = $(srcdir)/tests/integration
+INTEGRATION_REPORT = tests/integration.xml
+.PHONY: check-integration
+check-integration: all
+	$(run_pytest) -q -n auto --junitxml=$(INTEGRATION_REPORT) $(INTEGRATION_FILES) $(INTEGRATION)
 
-EXTRA_DIST += tests/integration tests/bench
+EXTRA_DIST += pytest.ini tests/conftest.py tests/integration tests/bench
+CLEANFILES += tests/*.xml
 
 clean-local:
 	rm -rf tests/scratch bench planted ports
@@ -100,7 +96,7 @@ bench: all
 	python3 -B $(srcdir)/tests/bench/compare.py --build . $(BENCH)
 
 # Each builds in ports/ and runs the C++ suites, under qemu-user where it must.
-port_targets = check-aarch64 check-riscv64 check-libunwind check-asan check-tsan
+port_targets = check-aarch64 check-riscv64 check-libunwind check-asan check-tsan check-checked
 .PHONY: $(port_targets)
 $(port_targets):
 	MAKEFLAGS= DGCX_BUILD='$(abs_builddir)' $(srcdir)/scripts/port $(@:check-%=%)
@@ -121,5 +117,5 @@ SOAK_SECONDS = 1200
 SOAK_MODE = stw
 .PHONY: soak
 soak: all
-	$(AM_TESTS_ENVIRONMENT) DGCX_SOAK_SECONDS=$(SOAK_SECONDS) \
-	  python3 -B $(srcdir)/tests/integration/test_threads.py soak ldc2 $(SOAK_MODE)
+	export DGCX_SOAK_SECONDS=$(SOAK_SECONDS); $(run_pytest) -s --timeout=0 \
+	  '$(srcdir)/tests/integration/test_threads.py::test_soak[ldc2-$(SOAK_MODE)]'

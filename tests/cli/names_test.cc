@@ -2,7 +2,8 @@
 
 #include <gtest/gtest.h>
 
-#include "cli/text.h"
+#include "cli/show/figures.h"
+#include "cli/show/printable.h"
 
 namespace dgcx::cli {
 namespace {

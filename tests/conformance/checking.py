@@ -3,19 +3,13 @@
 import re
 import shutil
 import subprocess
-import sys
 import tempfile
 from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from upstream import Module, Omission, modules_with_tests, read_omissions, source_without
-
-HERE = Path(__file__).resolve().parent
-sys.path.insert(0, str(HERE.parent / "integration"))
-
-from harness import (  # noqa: E402
+from harness import (
     DMD,
     GDC,
     LDC,
@@ -27,7 +21,10 @@ from harness import (  # noqa: E402
     on_dgcx,
     run,
 )
-from modes import MODES, assert_cycles_ran, can_track  # noqa: E402
+from modes import MODES, assert_cycles_ran, can_track
+from upstream import Module, Omission, modules_with_tests, read_omissions, source_without
+
+HERE = Path(__file__).resolve().parent
 
 # Line numbers hold for one release only.
 RELEASES = {LDC: "ldc-1.30.0", NEWEST_LDC: "ldc-1.42.0", GDC: "gdc-12.2.0", DMD: "dmd-2.113.0"}

@@ -1,18 +1,14 @@
-"""Builds and runs D programs for the integration tests, and reports the tests in TAP."""
+"""Builds and runs D programs for the tests."""
 
 import fcntl
-import functools
 import hashlib
-import itertools
 import os
 import re
 import resource
 import shlex
 import shutil
 import subprocess
-import sys
-import tempfile
-import traceback
+import unittest
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -29,8 +25,8 @@ IN_USE = "ran on dgcx"
 TIMEOUT = int(os.environ.get("DGCX_TEST_TIMEOUT", "120"))  # Only to end a hang.
 
 
-class Skip(Exception):
-    pass
+class Skip(unittest.SkipTest):
+    """Something is missing. Under pytest it skips the test."""
 
 
 def need(program: str) -> str:
@@ -205,51 +201,3 @@ def cases_of(program):
     names = run([program]).stdout.split()
     assert names, f"{program} lists no cases"
     return names
-
-
-_tests = []
-
-
-def test(*axes):
-    """Registers a test once for each combination of one value from every axis."""
-
-    def register(function):
-        for values in itertools.product(*axes):
-            name = " ".join([function.__name__, *map(str, values)])
-            _tests.append((name, functools.partial(function, *values)))
-        return function
-
-    return register
-
-
-def main():
-    """Runs the tests whose names contain every argument, each in an empty folder."""
-    for variable in ("DGCX_OPTS", "LD_PRELOAD"):
-        os.environ.pop(variable, None)
-    SCRATCH.mkdir(parents=True, exist_ok=True)
-    chosen = [(name, body) for name, body in _tests if all(w in name for w in sys.argv[1:])]
-    print(f"1..{len(chosen)}")
-    failed = False
-    for number, (name, body) in enumerate(chosen, 1):
-        with tempfile.TemporaryDirectory(dir=SCRATCH) as folder:
-            os.chdir(folder)
-            try:
-                body()
-                print(f"ok {number} {name}", flush=True)
-            except Skip as reason:
-                print(f"ok {number} {name} # SKIP {reason}", flush=True)
-            except (
-                AssertionError,
-                LookupError,
-                OSError,
-                TypeError,
-                ValueError,
-                subprocess.SubprocessError,
-            ):
-                failed = True
-                print(
-                    "".join(f"# {line}\n" for line in traceback.format_exc().splitlines()), end=""
-                )
-                print(f"not ok {number} {name}", flush=True)
-            os.chdir(SCRATCH)
-    sys.exit(1 if failed else 0)

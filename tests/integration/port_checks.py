@@ -1,7 +1,8 @@
-"""D programs on the builds that scripts/port makes, which have no dgcx program."""
+"""D programs on the builds that scripts/port makes. It picks the tests by name."""
 
 import os
 
+import pytest
 from harness import (
     BUILD,
     GDC,
@@ -11,9 +12,7 @@ from harness import (
     Compiler,
     Skip,
     build_c,
-    main,
     run,
-    test,
 )
 
 PORT = os.environ["DGCX_PORT"]
@@ -28,7 +27,9 @@ def passes(program, launcher, env):
         assert IN_USE in done.stderr and "stopped by: dgcx" in done.stderr, done.stderr
 
 
-def cross_compiled_d_programs_pass(source, way):
+@pytest.mark.parametrize("way", ["preloaded", "linked"])
+@pytest.mark.parametrize("source", ["contract.d", "threads.d"])
+def test_cross_compiled_d_programs_pass(source, way):
     if PORT != "aarch64":
         raise Skip(f"no D programs are built for {PORT}")
     compiler = Compiler("aarch64-gdc", "aarch64-linux-gnu-gdc", 2100)
@@ -40,19 +41,13 @@ def cross_compiled_d_programs_pass(source, way):
         passes(compiler.build(source, *flags, static=True), emulator, {})
 
 
-def d_programs_pass(compiler, source):
+@pytest.mark.parametrize("source", ["beyond_stock.d", "threads.d"])
+@pytest.mark.parametrize("compiler", [LDC, GDC])
+def test_native_d_programs_pass(compiler, source):
     passes(compiler.build(source), [], {"LD_PRELOAD": LIBRARY})
 
 
-def libgcc_still_handles_exceptions():
+def test_native_exceptions_are_still_libgccs():
     assert "libunwind" in run(["readelf", "-d", LIBRARY]).stdout
     done = run([build_c("unwinder.c", "-ldl")], env={"LD_PRELOAD": LIBRARY})
     assert "libgcc_s" in done.stdout, done.stdout
-
-
-if PORT == "libunwind":
-    test([LDC, GDC], ["beyond_stock.d", "threads.d"])(d_programs_pass)
-    test()(libgcc_still_handles_exceptions)
-else:
-    test(["contract.d", "threads.d"], ["preloaded", "linked"])(cross_compiled_d_programs_pass)
-main()

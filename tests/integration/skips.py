@@ -12,6 +12,7 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from xml.etree import ElementTree
 
 from harness import SOURCE, run
 from modes import NO_HUGE_PAGES, NO_TRACKING, lacks
@@ -44,7 +45,8 @@ def is_another_release(name, release):
 
 
 EXPECTED = [
-    Expected(r"ldc-1\.28 ships no static runtime", r".* ldc-1\.28\b.*"),
+    Expected(r"ldc-1\.28 ships no static runtime", r".*\bldc-1\.28\b.*", "native|checked"),
+    Expected("this is no checked build", r"base_test Lock\..*", "(?!checked).*"),
     # What a port cannot do.
     Expected(
         NO_TRACKING,
@@ -64,11 +66,11 @@ EXPECTED = [
     Expected(f"({NO_TRACKING}|{NO_HUGE_PAGES})", port=".*", when=lambda what: what in lacks()),
     Expected("only root can .*|changing user needs root", when=lambda: os.geteuid() != 0),
     Expected("only one CPU", when=lambda: len(os.sched_getaffinity(0)) == 1),
-    Expected(".* needs the x86 trap flag", when=lambda: platform.machine() != "x86_64"),
+    Expected(".* needs (?:the x86 trap flag|x86-64)", when=lambda: platform.machine() != "x86_64"),
     Expected("this is not a git checkout", when=lambda: not (SOURCE / ".git").exists()),
     Expected(
         "this system does not allow that confinement",
-        "test_modes .* no-proc",
+        r"test_modes .*\[no-proc\]",
         when=lambda: fails("unshare", "--user", "--mount", "true"),
     ),
     Expected(
@@ -121,32 +123,46 @@ def skips_in(log):
             reason = ""
 
 
-def result_files(folder):
-    for parent, folders, files in os.walk(folder):
-        folders[:] = sorted(set(folders) - {"toolchains", "scratch"})
-        yield from (Path(parent, name) for name in sorted(files) if name.endswith(".trs"))
-
-
-def is_port(folder):
-    return folder.parent.name == "ports" and re.fullmatch(
-        f"libunwind|asan|tsan|{EMULATED}", folder.name
-    )
-
-
-def main(folder):
-    counts = Counter()
-    for path in result_files(folder):
-        results = Counter(re.findall(r"^:test-result: (\w+)", path.read_text(), re.MULTILINE))
-        port = next((each.name for each in path.parents if is_port(each)), "native")
-        skips = list(skips_in(path.with_suffix(".log").read_text(errors="replace")))
+def automake_results(path):
+    """For each case of a GoogleTest program: its result, and for a skip its name and reason."""
+    results = re.findall(r"^:test-result: (\w+)", path.read_text(), re.MULTILINE)
+    skips = skips_in(path.with_suffix(".log").read_text(errors="replace"))
+    for result in results:
         # A program may also skip as a whole, without naming its cases.
-        skips += [("(all)", "")] * (results.pop("SKIP", 0) - len(skips))
-        for case, reason in skips:
-            expected = is_expected(port, f"{path.stem} {case}", reason)
-            results["SKIP" if expected else "FAIL"] += 1
-            if not expected:
-                print(f"FAIL: {port}: {path.stem} {case}: unexpected skip: {reason}")
-        counts += results
+        case, reason = next(skips, ("(all)", "")) if result == "SKIP" else ("", "")
+        yield result, f"{path.stem} {case}", reason
+
+
+def pytest_results(path):
+    for case in ElementTree.parse(path).iter("testcase"):
+        name = f"{case.get('classname').rpartition('.')[2]} {case.get('name')}"
+        if case.find("failure") is not None or case.find("error") is not None:
+            yield "FAIL", name, ""
+        elif (skip := case.find("skipped")) is not None:
+            yield "SKIP", name, skip.get("message")
+        else:
+            yield "PASS", name, ""
+
+
+READERS = {".trs": automake_results, ".xml": pytest_results}
+
+
+def results_in(build):
+    """Each with its port before it."""
+    for folder in [build, *sorted(build.glob("ports/*"))]:
+        port = folder.name if folder.parent.name == "ports" else "native"
+        for path in sorted(folder.glob("tests/*.*")):
+            if path.suffix in READERS:
+                yield from ((port, *result) for result in READERS[path.suffix](path))
+
+
+def main(build):
+    counts = Counter()
+    for port, result, test, reason in results_in(build):
+        if result == "SKIP" and not is_expected(port, test, reason):
+            print(f"FAIL: {port}: {test}: unexpected skip: {reason}")
+            result = "FAIL"
+        counts[result] += 1
     failed = counts.total() - counts["PASS"] - counts["SKIP"]
     print(f"{counts['PASS']} passed, {failed} failed, {counts['SKIP']} skipped")
     return int(failed != 0 or counts["PASS"] == 0)

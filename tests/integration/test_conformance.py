@@ -1,20 +1,17 @@
 """A fast subset of `make conformance`, and proof that it can fail."""
 
-import sys
 from collections import Counter
 from pathlib import Path
 from unittest import mock
 
-from harness import GDC, LDC, SOURCE, Skip, main, test
+import checking
+import pytest
+from checking import RELEASES, NotOnStock, check_module, shipped_modules
+from harness import GDC, LDC, SOURCE, Skip
 from modes import MODES, need_tracking
+from upstream import Module, Omission, read_omissions, source_without
 
 CONFORMANCE = SOURCE / "tests" / "conformance"
-sys.path.insert(0, str(CONFORMANCE))
-
-import checking  # noqa: E402
-from checking import RELEASES, NotOnStock, check_module, shipped_modules  # noqa: E402
-from upstream import Module, Omission, read_omissions, source_without  # noqa: E402
-
 FAST_SUBSET = [
     "object",
     "core.internal.array.appending",
@@ -43,21 +40,21 @@ def must_conform(compiler, module):
     return tally
 
 
-@test(RELEASES, FAST_SUBSET)
-def conforms(compiler, name):
+@pytest.mark.parametrize("name", FAST_SUBSET)
+@pytest.mark.parametrize("compiler", RELEASES)
+def test_conforms(compiler, name):
     need_release(compiler)
     must_conform(compiler, shipped_modules(compiler)[name])
 
 
-@test()
-def a_module_that_allocates_is_held_to_the_cycles_of_each_mode():
+def test_a_module_that_allocates_is_held_to_the_cycles_of_each_mode():
     need_release(LDC)
     need_tracking()
     assert must_conform(LDC, shipped_modules(LDC)["object"])["with cycles"] == len(MODES)
 
 
-@test(RELEASES)
-def the_lists_name_tests_and_assertions(compiler):
+@pytest.mark.parametrize("compiler", RELEASES)
+def test_the_lists_name_tests_and_assertions(compiler):
     need_release(compiler)
     modules = shipped_modules(compiler)
     for listed in checking.LEFT_OUT + checking.EXCEPTIONS + checking.UNSTRESSED:
@@ -71,11 +68,9 @@ def sample(name):
 
 
 def raised(kind, function, *arguments):
-    try:
+    with pytest.raises(kind) as error:
         function(*arguments)
-    except kind as error:
-        return str(error)
-    raise AssertionError(f"{function.__name__}{arguments} raised no {kind.__name__}")
+    return str(error.value)
 
 
 def failure_of(compiler, name):
@@ -91,24 +86,23 @@ def listing(which, compiler, name, line):
     return mock.patch.object(checking, which, [Omission(RELEASES[compiler], name, line, "planted")])
 
 
-@test(RELEASES)
-def a_failure_on_dgcx_is_reported(compiler):
+@pytest.mark.parametrize("compiler", RELEASES)
+def test_a_failure_on_dgcx_is_reported(compiler):
     need_release(compiler)
     message, tally = failure_of(compiler, "stock_layout")
     assert "stock_layout.d(10)" in message, message
     assert (tally["on stock"], tally["on dgcx"]) == (1, 0), tally
 
 
-@test(RELEASES)
-def a_failure_under_stress_is_reported(compiler):
+@pytest.mark.parametrize("compiler", RELEASES)
+def test_a_failure_under_stress_is_reported(compiler):
     need_release(compiler)
     message, tally = failure_of(compiler, "hidden_pointers")
     assert "stress=1,verify=1" in message and "hidden_pointers.d(12)" in message, message
     assert (tally["on dgcx"], tally["under stress"]) == (1, 0), tally
 
 
-@test()
-def an_exception_covers_its_line_only():
+def test_an_exception_covers_its_line_only():
     need_release(LDC)
     with listing("EXCEPTIONS", LDC, "stock_layout", 10):
         assert must_conform(LDC, sample("stock_layout"))["under stress"] == 1
@@ -116,8 +110,7 @@ def an_exception_covers_its_line_only():
         assert "stock_layout.d(10)" in failure_of(LDC, "stock_layout")[0]
 
 
-@test()
-def an_unstressed_line_still_runs_plainly():
+def test_an_unstressed_line_still_runs_plainly():
     need_release(LDC)
     with listing("UNSTRESSED", LDC, "hidden_pointers", 12):
         assert must_conform(LDC, sample("hidden_pointers"))["collections"] >= 100
@@ -125,8 +118,9 @@ def an_unstressed_line_still_runs_plainly():
         assert "stock_layout.d(10)" in failure_of(LDC, "stock_layout")[0]
 
 
-@test([LDC, GDC], ["failing", "uncompilable"])
-def a_module_that_stock_fails_is_skipped_but_not_in_the_subset(compiler, name):
+@pytest.mark.parametrize("name", ["failing", "uncompilable"])
+@pytest.mark.parametrize("compiler", [LDC, GDC])
+def test_a_module_that_stock_fails_is_skipped_but_not_in_the_subset(compiler, name):
     need_release(compiler)
     step = {"failing": "pass on stock", "uncompilable": "compile"}[name]
     reason = raised(NotOnStock, check_module, compiler, sample(name), Counter())
@@ -134,15 +128,13 @@ def a_module_that_stock_fails_is_skipped_but_not_in_the_subset(compiler, name):
     assert reason in raised(AssertionError, must_conform, compiler, sample(name))
 
 
-@test()
-def an_exception_cannot_cause_a_skip():
+def test_an_exception_cannot_cause_a_skip():
     need_release(LDC)
     with listing("EXCEPTIONS", LDC, "stock_layout", 6):
         assert "has no tests" in failure_of(LDC, "stock_layout")[0]
 
 
-@test()
-def a_bad_list_is_refused():
+def test_a_bad_list_is_refused():
     def refusal(text):
         Path("list.ini").write_text(f"[object: topic]\n{text}\n")
         return raised(ValueError, list, read_omissions(Path("list.ini"), ["gdc-12.2.0"]))
@@ -152,6 +144,3 @@ def a_bad_list_is_refused():
     for line in (0, 8, 99):
         message = raised(ValueError, source_without, sample("stock_layout"), [line], Path())
         assert f":{line} starts neither a test nor an assertion" in message
-
-
-main()

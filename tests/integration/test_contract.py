@@ -1,6 +1,7 @@
 """The GC interface on every runtime, in every way that dgcx gets into a program."""
 
-from harness import COMPILERS, cases_of, main, on_dgcx, run, test
+import pytest
+from harness import COMPILERS, cases_of, on_dgcx, run
 
 WAYS = ["preloaded", "linked", "linked-static", "preloaded-static"]
 
@@ -12,27 +13,32 @@ def build(compiler, source, way):
     return compiler.build(source, *flags, static=way.endswith("static"))
 
 
-@test(COMPILERS)
-def stock_meets_the_contract(compiler):
+@pytest.mark.parametrize("compiler", COMPILERS)
+def test_stock_meets_the_contract(compiler):
     program = compiler.build("contract.d")
     for case in cases_of(program):
         run([program, case])
 
 
-@test(["contract.d", "beyond_stock.d"], COMPILERS, WAYS)
-def dgcx_passes(source, compiler, way):
+@pytest.mark.parametrize("way", WAYS)
+@pytest.mark.parametrize("compiler", COMPILERS)
+@pytest.mark.parametrize("source", ["contract.d", "beyond_stock.d"])
+def test_dgcx_passes(source, compiler, way):
     program = build(compiler, source, way)
     for case in cases_of(program):
         on_dgcx([program, case], preload=way.startswith("preloaded"))
 
 
-@test(["dtor_allocates", "eintr_wait", "fork_child_collects", "rss_after_spike"], COMPILERS)
-def reported_fault_is_gone(case, compiler):
+@pytest.mark.parametrize("compiler", COMPILERS)
+@pytest.mark.parametrize(
+    "case", ["dtor_allocates", "eintr_wait", "fork_child_collects", "rss_after_spike"]
+)
+def test_reported_fault_is_gone(case, compiler):
     on_dgcx([compiler.build(f"cases/{case}.d")])
 
 
-@test(COMPILERS)
-def shutdown_follows_the_cleanup_option(compiler):
+@pytest.mark.parametrize("compiler", COMPILERS)
+def test_shutdown_follows_the_cleanup_option(compiler):
     program = compiler.build("scenarios.d")
 
     def finalized(*options):
@@ -45,18 +51,15 @@ def shutdown_follows_the_cleanup_option(compiler):
     assert finalized("--DRT-gcopt=cleanup:finalize") == 101
 
 
-@test(COMPILERS)
-def exit_without_shutdown_is_safe(compiler):
+@pytest.mark.parametrize("compiler", COMPILERS)
+def test_exit_without_shutdown_is_safe(compiler):
     program = compiler.build("scenarios.d")
     expected = run([program, "exitWithoutShutdown"], status=7).stdout
     assert on_dgcx([program, "exitWithoutShutdown"], status=7).stdout == expected
 
 
-@test(COMPILERS)
-def a_daemon_thread_may_outlive_main(compiler):
+@pytest.mark.parametrize("compiler", COMPILERS)
+def test_a_daemon_thread_may_outlive_main(compiler):
     program = build(compiler, "scenarios.d", "linked-static")
     for _ in range(10):
         on_dgcx([program, "daemonOutlivesMain"], preload=False)
-
-
-main()

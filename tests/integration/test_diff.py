@@ -11,7 +11,8 @@ import subprocess
 import termios
 from pathlib import Path
 
-from harness import DGCX, GDC, LDC, TIMEOUT, Skip, build_c, c_flags, main, run, test
+import pytest
+from harness import DGCX, GDC, LDC, TIMEOUT, Skip, build_c, c_flags, run
 
 SAME, DIFFERENT, INCONCLUSIVE, MISTAKE, REFUSED, NOT_FOUND = 0, 1, 2, 125, 126, 127
 MIB = 1 << 20
@@ -47,8 +48,9 @@ def lines_of(name):
     return Path(name).read_text().splitlines()
 
 
-@test([LDC, GDC], ["preloaded", "linked"])
-def each_side_has_its_own_collector(compiler, how):
+@pytest.mark.parametrize("how", ["preloaded", "linked"])
+@pytest.mark.parametrize("compiler", [LDC, GDC])
+def test_each_side_has_its_own_collector(compiler, how):
     linked = how == "linked"
     program = compiler.build("scenarios.d", *compiler.dgcx_flags() * linked, static=linked)
     text = diff([program, "hello"]).stdout
@@ -67,14 +69,12 @@ def each_side_has_its_own_collector(compiler, how):
     assert found["exit"]["verdict"] == "different" and found["use_confirmed"]
 
 
-@test()
-def the_users_settings_do_not_upset_the_comparison():
+def test_the_users_settings_do_not_upset_the_comparison():
     assert report(hello(), env={"DGCX_OPTS": "stats=1"})["verdict"] == "same"
     assert report(script(":"), env={"DGCX_OPTS": "gc=stock"})["use_confirmed"]
 
 
-@test()
-def runs_alternate_and_give_medians():
+def test_runs_alternate_and_give_medians():
     found = report(script("on_dgcx && echo d >>log || echo s >>log"), "--runs", "3")
     assert "".join(lines_of("log")) == "sdsdsd" + "d"  # The last confirms that dgcx is in use.
     for side in (found["stock"], found["dgcx"]):
@@ -83,8 +83,7 @@ def runs_alternate_and_give_medians():
             assert 0 < median == sorted(each[figure] for each in side["runs"])[1]
 
 
-@test()
-def arguments_pass_through():
+def test_arguments_pass_through():
     awkward = ["", "a b", "--json", "--runs", "--", '"\\', "1", "null", "[1,2]", "é\n"]
     command = [*map(str, script('printf "<%s>" "$@" >seen')), *awkward]
     done = run([DGCX, "diff", "--runs", "1", "--json", *command], input="")
@@ -93,8 +92,7 @@ def arguments_pass_through():
     assert report([*hello(), os.fsdecode(b"\xff")])["command"][-1] == "\ufffd"
 
 
-@test()
-def a_difference_is_located():
+def test_a_difference_is_located():
     command = script("seq 30000; on_dgcx && echo sum 41 || echo sum 42; echo more")
     found = report(command, status=DIFFERENT)
     assert found["stdout"]["dgcx"]["first"] == {
@@ -109,14 +107,12 @@ def a_difference_is_located():
     assert "line 30001, column 6" in text and 'dgcx run 1: "sum 41\\n"' in text
 
 
-@test()
-def output_that_stops_early_differs():
+def test_output_that_stops_early_differs():
     found = report(script("printf ab; on_dgcx || printf c"), status=DIFFERENT)
     assert found["stdout"]["dgcx"]["first"]["actual"] == {"text": "ab", "byte": None}
 
 
-@test()
-def huge_binary_output_needs_little_memory():
+def test_huge_binary_output_needs_little_memory():
     command = script(rf"head -c {80 * MIB} /dev/zero; on_dgcx && printf '\377' || printf '\376'")
     found = report(command, status=DIFFERENT, limits={resource.RLIMIT_DATA: 64 * MIB})
     first = found["stdout"]["dgcx"]["first"]
@@ -126,15 +122,13 @@ def huge_binary_output_needs_little_memory():
     assert "(byte 0x61)" in text and "(byte 0xff)" in text
 
 
-@test()
-def standard_error_counts_unless_ignored():
+def test_standard_error_counts_unless_ignored():
     command = script("on_dgcx && echo warning >&2; :")
     assert report(command, status=DIFFERENT)["stderr"]["verdict"] == "different"
     assert report(command, "--ignore-stderr")["stderr"] is None
 
 
-@test()
-def a_signal_is_not_a_status():
+def test_a_signal_is_not_a_status():
     command = script("on_dgcx && kill -KILL $$; exit 9")
     found = report(command, status=DIFFERENT)
     assert found["exit"]["dgcx"]["first"] == {"status": None, "signal": 9}
@@ -143,8 +137,7 @@ def a_signal_is_not_a_status():
     assert "same: status 7" in diff([hello()[0], "exitWithoutShutdown"]).stdout
 
 
-@test()
-def variation_on_stock_is_not_blamed_on_dgcx():
+def test_variation_on_stock_is_not_blamed_on_dgcx():
     counter = "echo >>count; wc -l <count"
     found = report(script(counter), status=INCONCLUSIVE)
     assert found["stdout"]["stock"]["first"]["actual"]["text"] == "3\n"
@@ -155,15 +148,14 @@ def variation_on_stock_is_not_blamed_on_dgcx():
     assert (found["stdout"]["verdict"], found["exit"]["verdict"]) == ("inconclusive", "different")
 
 
-@test()
-def one_bad_run_among_many_is_a_difference():
+def test_one_bad_run_among_many_is_a_difference():
     command = script("on_dgcx && echo >>count && [ $(wc -l <count) = 2 ] && echo oops; :")
     found = report(command, "--runs=3", status=DIFFERENT)["stdout"]["dgcx"]
     assert (found["count"], found["first_run"]) == (1, 2)
 
 
-@test(["file", "pipe"])
-def every_run_gets_all_of_a_large_input(kind):
+@pytest.mark.parametrize("kind", ["file", "pipe"])
+def test_every_run_gets_all_of_a_large_input(kind):
     Path("input").write_text("".join(f"{n}\n" for n in range(500_000)))
     command = script("tee seen; cmp seen input && echo whole >>log")
     with open("input") as file:
@@ -172,8 +164,7 @@ def every_run_gets_all_of_a_large_input(kind):
     assert lines_of("log") == ["whole"] * 3
 
 
-@test()
-def a_file_is_read_from_where_it_stood():
+def test_a_file_is_read_from_where_it_stood():
     Path("input").write_text("header\nbody\n")
     with open("input", "rb", buffering=0) as file:
         file.seek(7)
@@ -181,8 +172,7 @@ def a_file_is_read_from_where_it_stood():
     assert lines_of("log") == ["body"] * 3
 
 
-@test()
-def input_need_not_end():
+def test_input_need_not_end():
     run(["sh", "-c", 'yes | "$@"', "sh", DGCX, "diff", *script("head -n 1 >>log")])
     assert lines_of("log") == ["y"] * 3
     reader, writer = os.pipe()
@@ -191,8 +181,7 @@ def input_need_not_end():
     os.close(writer)
 
 
-@test()
-def typed_input_is_typed_once():
+def test_typed_input_is_typed_once():
     keyboard, terminal = pty.openpty()
     os.write(keyboard, b"typed\n\x04")
     diff(script("cat >>log"), stdin=terminal)
@@ -201,16 +190,14 @@ def typed_input_is_typed_once():
     assert lines_of("log") == ["typed"] * 3
 
 
-@test()
-def closed_streams_stay_closed():
+def test_closed_streams_stay_closed():
     command = [DGCX, "diff", *script("[ -e /proc/$$/fd/0 ] || echo closed >>log")]
     run(["sh", "-c", '"$@" <&- 2>&-', "sh", *command])
     assert lines_of("log") == ["closed"] * 3
     assert "cannot write" in run(["sh", "-c", '"$@" >&-', "sh", *command], status=MISTAKE).stderr
 
 
-@test()
-def peak_memory_is_each_runs_own():
+def test_peak_memory_is_each_runs_own():
     # This process's peak is far above either, and an exec() hands it on to dgcx.
     ballast = b"x" * (96 * MIB)
     command = script("on_dgcx || dd if=/dev/zero of=/dev/null bs=48M count=1 status=none")
@@ -219,8 +206,7 @@ def peak_memory_is_each_runs_own():
     assert all(MIB < each["peak_bytes"] < 32 * MIB for each in found["dgcx"]["runs"])
 
 
-@test()
-def nothing_is_the_same_unless_dgcx_was_in_use():
+def test_nothing_is_the_same_unless_dgcx_was_in_use():
     hidden = LDC.build("scenarios.d", *LDC.linker("-s"), static=True)
     assert "linked statically" in refusal(hidden, "hello")
     assert "has been stripped" in refusal("env", hidden, "hello")
@@ -235,15 +221,13 @@ def nothing_is_the_same_unless_dgcx_was_in_use():
     assert not report(["env"], status=DIFFERENT)["use_confirmed"]
 
 
-@test()
-def a_program_that_the_loader_cannot_start_is_not_the_same():
+def test_a_program_that_the_loader_cannot_start_is_not_the_same():
     library = build_c("plain.c", "-shared", "-fPIC", "-Wl,-soname,libgone.so")
     program = LDC.build("scenarios.d", *LDC.linker("--no-as-needed", library))
     assert "libgone.so" in refusal(program, "hello")
 
 
-@test()
-def a_linked_program_that_ignores_settings_is_refused():
+def test_a_linked_program_that_ignores_settings_is_refused():
     if os.getuid() != 0:
         raise Skip("only root can make a program setuid to another user")
     shutil.copy(LDC.build("scenarios.d", *LDC.dgcx_flags(), static=True), "program")
@@ -252,14 +236,12 @@ def a_linked_program_that_ignores_settings_is_refused():
     assert "setuid" in refusal("./program", "hello")
 
 
-@test()
-def a_failure_on_both_sides_shows_its_message():
+def test_a_failure_on_both_sides_shows_its_message():
     assert 'saying: "no such file"' in diff(script("echo no such file >&2; exit 1")).stdout
     assert "saying" not in diff(script("echo a warning >&2")).stdout
 
 
-@test()
-def mistakes_are_named():
+def test_mistakes_are_named():
     for runs in ("0", "-1", "1.5", "many", "9" * 30):
         assert f"not '{runs}'" in diff(hello(), "--runs", runs, status=MISTAKE).stderr
     assert "--runs" in run([DGCX, "diff", "--runs"], status=MISTAKE).stderr
@@ -274,8 +256,8 @@ def mistakes_are_named():
     assert "runs more than once" in run([DGCX, "diff", "--help"]).stdout
 
 
-@test(["SIGINT", "SIGTERM", "SIGKILL"])
-def an_interruption_leaves_nothing_behind(name):
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGKILL"])
+def test_an_interruption_leaves_nothing_behind(name):
     number = signal.Signals[name]
     os.mkdir("temporary")
     os.mkfifo("alive")
@@ -296,8 +278,7 @@ def an_interruption_leaves_nothing_behind(name):
     assert os.listdir("temporary") == []
 
 
-@test()
-def a_second_ctrl_c_ends_a_program_that_survives_the_first():
+def test_a_second_ctrl_c_ends_a_program_that_survives_the_first():
     def take_terminal():
         signal.signal(signal.SIGINT, signal.SIG_DFL)
         fcntl.ioctl(0, termios.TIOCSCTTY, 0)
@@ -325,6 +306,3 @@ def a_second_ctrl_c_ends_a_program_that_survives_the_first():
         assert alive.read() == ""
     os.close(keyboard)
     os.close(terminal)
-
-
-main()

@@ -9,16 +9,14 @@ import sys
 from pathlib import Path
 from unittest import mock
 
-from harness import COMPILERS, LDC, SOURCE, TIMEOUT, cached, main, run, test
+import pytest
+from building import SOURCES, build_driver
+from comparison import DISAGREEMENT, Comparison, Failure
+from harness import COMPILERS, LDC, SOURCE, TIMEOUT, cached, run
 from modes import assert_cycles_ran, need_tracking
+from shrinking import Shrinker
 
 DIFFERENTIAL = SOURCE / "tests" / "differential"
-sys.path.insert(0, str(DIFFERENTIAL))
-
-from building import SOURCES, build_driver  # noqa: E402
-from comparison import DISAGREEMENT, Comparison, Failure  # noqa: E402
-from shrinking import Shrinker  # noqa: E402
-
 DRIVER_TEXT = "".join(path.read_text() for path in SOURCES)
 RULES = sorted(set(re.findall(r'\bcheck\([^;]*?"([^"]+)"\);', DRIVER_TEXT)))
 VERBS = re.findall(r"\w+", re.search(r"enum Verb\s*{(.*?)}", DRIVER_TEXT, re.DOTALL)[1])
@@ -95,13 +93,14 @@ def summary_with(fault):
 
 MODES = {
     "plain": ("", 2, 50_000),
-    "generational": ("mode=generational,verify=1,poison=1,stress=5000", 1, 20_000),
-    "concurrent": ("mode=concurrent,verify=1,poison=1,stress=5000", 1, 20_000),
+    "generational": ("mode=generational,verify=1,poison=1,stress=500", 1, 20_000),
+    "concurrent": ("mode=concurrent,verify=1,poison=1,stress=500", 1, 20_000),
 }
 
 
-@test(COMPILERS, MODES)
-def the_collectors_agree(compiler, mode):
+@pytest.mark.parametrize("mode", MODES)
+@pytest.mark.parametrize("compiler", COMPILERS)
+def test_the_collectors_agree(compiler, mode):
     build_driver(compiler)  # Skips the test if the compiler is missing.
     if mode != "plain":
         need_tracking()
@@ -113,54 +112,49 @@ def the_collectors_agree(compiler, mode):
     assert_cycles_ran("stw" if mode == "plain" else mode, done.stdout)
 
 
-@test()
-def without_a_fault_nothing_is_reported():
+def test_without_a_fault_nothing_is_reported():
     assert len(RULES) >= 50, "the pattern has stopped finding the rules"
     assert outcome_with("none")["operations"] == len(sequence_of_every_verb())
 
 
-@test(RULES)
-def a_fault_breaks_the_rule(rule):
+@pytest.mark.parametrize("rule", RULES)
+def test_a_fault_breaks_the_rule(rule):
     summary = summary_with(rule)
     assert summary == breaking(rule), summary
 
 
-@test(["lost root", "short range"])
-def the_model_notices_a(fault):
+@pytest.mark.parametrize("fault", ["lost root", "short range"])
+def test_the_model_notices_a(fault):
     # How a lost block shows depends on what takes its place.
     assert summary_with(fault).startswith("dgcx ")
 
 
-@test(["kept root", "kept range"])
-def the_allowance_does_not_cover_a(fault):
+@pytest.mark.parametrize("fault", ["kept root", "kept range"])
+def test_the_allowance_does_not_cover_a(fault):
     assert summary_with(fault) == breaking("unreachable data is finalized")
 
 
-@test()
-def a_free_that_finalizes_is_reported():
+def test_a_free_that_finalizes_is_reported():
     assert summary_with("finalizing free") == breaking("nothing is finalized twice or after free")
 
 
-@test()
-def a_crash_is_reported():
+def test_a_crash_is_reported():
     assert summary_with("crash") == "dgcx ends with status -6"
 
 
-@test()
-def a_hang_is_reported():
+def test_a_hang_is_reported():
     Path("driver").write_text("#!/bin/sh\nexec sleep 1000\n")
     Path("driver").chmod(0o755)
     assert Comparison(Path("driver").resolve(), "", 0.1).run_seed(1, 1) == Failure("stock hangs")
 
 
-@test()
-def a_run_that_misses_dgcx_is_reported():
+def test_a_run_that_misses_dgcx_is_reported():
     done = differential("--dc=ldc2", "--length=9", env={"DGCX_OPTS": "gc=stock"}, status=1)
     assert "the run meant for dgcx used the other collector" in done.stdout
 
 
-@test(["other capacity", "realloc keeps the contents"])
-def a_failure_is_shrunk_and_replays(fault):
+@pytest.mark.parametrize("fault", ["other capacity", "realloc keeps the contents"])
+def test_a_failure_is_shrunk_and_replays(fault):
     summary = breaking(fault) if fault in RULES else DISAGREEMENT
     arguments = ["--dc=ldc2", "--seed=7", "--length=3000", "--operations=1"]
     printed = differential(*arguments, env=planting(fault), status=1).stdout
@@ -175,8 +169,7 @@ def a_failure_is_shrunk_and_replays(fault):
 NUMBERED = [f"verb{number % 3} {number}" for number in range(300)]
 
 
-@test()
-def the_shrinker_keeps_just_what_the_failure_needs():
+def test_the_shrinker_keeps_just_what_the_failure_needs():
     needed = [NUMBERED[5], NUMBERED[6], NUMBERED[200]]
 
     def replay(operations):
@@ -188,8 +181,7 @@ def the_shrinker_keeps_just_what_the_failure_needs():
     assert shrinker.shrink() and shrinker.operations == needed
 
 
-@test()
-def the_shrinker_gives_up_on_a_failure_that_does_not_repeat():
+def test_the_shrinker_gives_up_on_a_failure_that_does_not_repeat():
     replays = []
 
     def replay(operations):
@@ -200,8 +192,7 @@ def the_shrinker_gives_up_on_a_failure_that_does_not_repeat():
     assert not shrinker.shrink() and shrinker.operations == NUMBERED and len(replays) == 50
 
 
-@test()
-def bad_input_is_refused():
+def test_bad_input_is_refused():
     def refusal(*arguments, **options):
         return differential("--dc=ldc2", *arguments, status=2, **options).stderr
 
@@ -212,6 +203,3 @@ def bad_input_is_refused():
     assert "--length" in refusal("--length=0")
     assert "--dc" in refusal("--dc=rustc")
     assert "bogus" in refusal(env={"DGCX_OPTS": "bogus=1"})
-
-
-main()

@@ -6,7 +6,8 @@ import resource
 import shutil
 from pathlib import Path
 
-from harness import COMPILERS, DGCX, GDC, LDC, main, need, on_dgcx, run, test
+import pytest
+from harness import COMPILERS, DGCX, GDC, LDC, need, on_dgcx, run
 from records import dgcx, recorded
 
 
@@ -15,8 +16,8 @@ def finding(text, subject):
     return re.search(rf"^  {subject}  +(.*\n( +-> .*)?)", text, re.MULTILINE)[1]
 
 
-@test(COMPILERS)
-def a_shared_runtime_is_identified(compiler):
+@pytest.mark.parametrize("compiler", COMPILERS)
+def test_a_shared_runtime_is_identified(compiler):
     text = dgcx("doctor", recorded(compiler)).stdout
     assert finding(text, "Compiler").startswith("GDC" if compiler.is_gdc else "LDC 1.")
     version = re.search(r"with (druntime .*)", on_dgcx([recorded(compiler), "small"]).stderr)[1]
@@ -24,8 +25,8 @@ def a_shared_runtime_is_identified(compiler):
     assert "can be preloaded" in finding(text, "dgcx")
 
 
-@test([LDC, GDC])
-def a_static_runtime_must_have_its_symbols_or_be_relinked(compiler):
+@pytest.mark.parametrize("compiler", [LDC, GDC])
+def test_a_static_runtime_must_have_its_symbols_or_be_relinked(compiler):
     text = dgcx("doctor", recorded(compiler, static=True)).stdout
     assert finding(text, "Compiler").startswith("GDC" if compiler.is_gdc else "LDC")
     run(["strip", "-o", "app", recorded(compiler, static=True)])
@@ -36,36 +37,32 @@ def a_static_runtime_must_have_its_symbols_or_be_relinked(compiler):
     assert "is linked in" in finding(dgcx("doctor", linked).stdout, "dgcx")
 
 
-@test()
-def a_missing_runtime_is_named():
+def test_a_missing_runtime_is_named():
     Path("app").write_bytes(recorded().read_bytes().replace(b"libdruntime-ldc", b"libdruntime-xyz"))
     shutil.copymode(recorded(), "app")
     assert "LD_LIBRARY_PATH" in finding(dgcx("doctor", "./app", status=1).stdout, "Runtime")
 
 
-@test()
-def other_files_are_explained():
+def test_other_files_are_explained():
     assert "not a D program" in dgcx("doctor", "sh").stdout
     assert "No such file" in dgcx("doctor", "./missing", status=127).stderr
 
 
-@test()
-def tracking_is_as_a_program_finds_it():
+def test_tracking_is_as_a_program_finds_it():
     works = (
         "write tracking: on" in on_dgcx([recorded(), "leaks"], settings="mode=generational").stderr
     )
     assert finding(dgcx("doctor").stdout, "Write tracking").startswith("works") == works
 
 
-@test()
-def refused_tracking_has_a_remedy():
+@pytest.mark.heavy
+def test_refused_tracking_has_a_remedy():
     emulator = need(f"qemu-{os.uname().machine}")
     text = run([emulator, DGCX.with_name("dgcx-tools"), "doctor"]).stdout
     assert re.match(r"refused, since .*\n +-> ", finding(text, "Write tracking"))
 
 
-@test()
-def limits_and_settings_are_found():
+def test_limits_and_settings_are_found():
     limits = {resource.RLIMIT_AS: 1 << 30}
     text = dgcx("doctor", limits=limits, env={"DGCX_OPTS": "limit=512M,mood=good"}, status=1).stdout
     assert re.match(r"1.00 GiB.*\n.*ulimit -v", finding(text, "Address space"))
@@ -73,6 +70,3 @@ def limits_and_settings_are_found():
     assert "unknown key 'mood'" in finding(text, "Settings")
     cpu = str(min(os.sched_getaffinity(0)))
     assert finding(run([need("taskset"), "-c", cpu, DGCX, "doctor"]).stdout, "CPUs").startswith("1")
-
-
-main()

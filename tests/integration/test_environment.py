@@ -9,8 +9,9 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
 from filters import systemd_group, under
-from harness import DGCX, IN_USE, LDC, SOURCE, TIMEOUT, Skip, main, need, run, test
+from harness import DGCX, IN_USE, LDC, SOURCE, TIMEOUT, Skip, need, run
 from modes import can_track, cycles, need_tracking
 from records import dgcx, lines_of
 
@@ -45,15 +46,15 @@ def collector():
     return [DGCX, "run", "--", LDC.build("cases/log_cannot_be_written.d")]
 
 
-@test(["log", "profile", "exit_snapshot"])
-def a_file_may_reach_its_size_limit(kind):
+@pytest.mark.parametrize("kind", ["log", "profile", "exit_snapshot"])
+def test_a_file_may_reach_its_size_limit(kind):
     settings = {"DGCX_OPTS": f"{kind}=out,sample=1K"}
     done = run(collector(), env=settings, input="", limits={resource.RLIMIT_FSIZE: 300})
     assert "File too large" in done.stderr and Path("out").stat().st_size == 300
 
 
-@test(["log", "profile"])
-def a_pipe_may_lose_its_reader(kind):
+@pytest.mark.parametrize("kind", ["log", "profile"])
+def test_a_pipe_may_lose_its_reader(kind):
     os.mkfifo("out")
     reader = os.open("out", os.O_RDONLY | os.O_NONBLOCK)
     with started(collector(), f"{kind}=out,sample=1K") as (_, done):
@@ -62,8 +63,8 @@ def a_pipe_may_lose_its_reader(kind):
     assert f"the {kind} ends here: Broken pipe" in done.stderr
 
 
-@test(["stats=1", "log=/dev/stderr", "exit_snapshot=/dev/stderr"])
-def standard_error_may_lose_its_reader(settings):
+@pytest.mark.parametrize("settings", ["stats=1", "log=/dev/stderr", "exit_snapshot=/dev/stderr"])
+def test_standard_error_may_lose_its_reader(settings):
     reader, writer = os.pipe()
     with started(collector(), settings, stderr=writer):
         os.close(reader)
@@ -89,18 +90,19 @@ def serve_under(name, mode):
     assert "Node" in dgcx("heap", "last").stdout
 
 
-@test(["systemd", "docker"], ["auto", "stw", "generational", "concurrent"])
-def a_service_lives_under_a_filter_that_kills(name, mode):
+@pytest.mark.parametrize("mode", ["auto", "stw", "generational", "concurrent"])
+@pytest.mark.parametrize("name", ["systemd", "docker"])
+def test_a_service_lives_under_a_filter_that_kills(name, mode):
     serve_under(name, mode)
 
 
-@test(["systemd-strict", "docker-with-userfaultfd"])
-def a_service_lives_under_a_variant(name):
+@pytest.mark.parametrize("name", ["systemd-strict", "docker-with-userfaultfd"])
+def test_a_service_lives_under_a_variant(name):
     serve_under(name, "auto")
 
 
-@test(["systemd", "docker"])
-def the_filters_kill_and_the_doctor_knows_them(name):
+@pytest.mark.parametrize("name", ["systemd", "docker"])
+def test_the_filters_kill_and_the_doctor_knows_them(name):
     # Neither allows this harmless call.
     query = "import ctypes; ctypes.CDLL(None).klogctl(10, None, 0)"
     run([*under(name), sys.executable, "-c", query], status=-signal.SIGSYS)
@@ -109,8 +111,7 @@ def the_filters_kill_and_the_doctor_knows_them(name):
     assert re.search(f"Write tracking +{'works' if works else 'refused'}", text), text
 
 
-@test()
-def the_unit_in_the_manual_has_the_tested_filter():
+def test_the_unit_in_the_manual_has_the_tested_filter():
     page = (SOURCE / "docs/deploying.md").read_text()
     words = re.search(r"^SystemCallFilter=(.*)", page, re.MULTILINE)[1].split()
     assert set().union(*map(systemd_group, words)) == systemd_group("@system-service")
@@ -141,32 +142,32 @@ def assert_huge_pages(prefix, remedy):
     run(command, input="", status=0 if remedy else -signal.SIGSYS)
 
 
-@test(
+@pytest.mark.parametrize(
+    "case",
     [
         ("madvise", None, None),
         ("never", "madvise", None),
         ("never", None, "hugepage/enabled"),
         ("never", "inherit", "hugepage/enabled"),
         ("always", "never", "hugepages-2048kB/enabled"),
-    ]
+    ],
 )
-def huge_pages_are_restored_only_if_allowed(case):
+def test_huge_pages_are_restored_only_if_allowed(case):
     for_all, for_size, remedy = case
     assert_huge_pages(with_huge_pages(for_all, for_size), remedy)
 
 
-@test()
-def a_process_can_refuse_huge_pages():
+def test_a_process_can_refuse_huge_pages():
     refuse = "import ctypes, os, sys; assert ctypes.CDLL(None).prctl(41, 1, 0, 0, 0) == 0"
     launcher = [sys.executable, "-c", f"{refuse}; os.execv(sys.argv[1], sys.argv[1:])"]
     assert_huge_pages(launcher, "PR_SET_THP_DISABLE")
 
 
-@test()
-def configure_refuses_a_glibc_older_than_the_manual_states():
+def test_configure_refuses_a_glibc_older_than_the_manual_states():
     (minor,) = {
-        int(re.search(r"glibc 2\.(\d+) or later", (SOURCE / "docs" / page).read_text())[1])
-        for page in ("support.md", "installing.md")
+        int(minor)
+        for page in ("README.md", "docs/installing.md")
+        for minor in re.findall(r"glibc 2\.(\d+) or later", (SOURCE / page).read_text())
     }
     if (SOURCE / "config.status").exists():
         raise Skip("the sources are configured in place")
@@ -176,6 +177,3 @@ def configure_refuses_a_glibc_older_than_the_manual_states():
     )
     done = run([SOURCE / "configure", "-q", f"CPPFLAGS=-isystem {Path.cwd()}/old"], status=1)
     assert f"dgcx needs glibc 2.{minor} or later" in done.stderr
-
-
-main()

@@ -3,7 +3,8 @@
 import platform
 from pathlib import Path
 
-from harness import DGCX, LDC, NEWEST_LDC, Skip, build_c, cases_of, main, on_dgcx, run, test
+import pytest
+from harness import DGCX, LDC, NEWEST_LDC, Skip, build_c, cases_of, on_dgcx, run
 from modes import assert_cycles_ran, need_tracking
 
 FOR_EVER = 1 << 60
@@ -32,8 +33,9 @@ def ends_well_with_failures(program, first, last, mode):
     return False
 
 
-@test(["once", "from then on"], ["stw", "concurrent"])
-def each_system_call_may_fail(duration, mode):
+@pytest.mark.parametrize("mode", ["stw", "concurrent"])
+@pytest.mark.parametrize("duration", ["once", "from then on"])
+def test_each_system_call_may_fail(duration, mode):
     if mode != "stw":
         need_tracking()
     program = LDC.build("under_faults.d")
@@ -50,14 +52,11 @@ def each_system_call_may_fail(duration, mode):
     print(f"# {len(calls)} calls, {refusals} runs with an OutOfMemoryError")
 
 
-@test([LDC, NEWEST_LDC])
-def a_collection_may_come_at_every_instruction_of_an_allocation(compiler):
+@pytest.mark.parametrize("compiler", [LDC, NEWEST_LDC])
+def test_a_collection_may_come_at_every_instruction_of_an_allocation(compiler):
     if platform.machine() != "x86_64":
         raise Skip("single-stepping needs the x86 trap flag")
     program = compiler.build("stepping.d")
     for case in cases_of(program):
         steps = int(on_dgcx([program, case], settings="verify=1,poison=1").stdout.split()[0])
         assert steps > 20, case
-
-
-main()

@@ -3,7 +3,7 @@
 import re
 import resource
 
-from harness import BUILD, DGCX, IN_USE, LDC, LIBRARY, SOURCE, main, need, on_dgcx, run, test
+from harness import BUILD, DGCX, IN_USE, LDC, LIBRARY, SOURCE, need, on_dgcx, run
 
 MIB = 1 << 20
 WRAPPED = """
@@ -37,14 +37,12 @@ def defined_symbols(*arguments):
     return {f[2].split("@")[0] for f in fields if len(f) == 3 and f[1] != "A"}
 
 
-@test()
-def the_library_needs_only_libc_and_libgcc():
+def test_the_library_needs_only_libc_and_libgcc():
     needed = re.findall(r"NEEDED.*\[(.*)\]", run(["readelf", "-d", LIBRARY]).stdout)
     assert {name for name in needed if not name.startswith("ld-")} == {"libc.so.6", "libgcc_s.so.1"}
 
 
-@test()
-def the_library_exports_no_internals():
+def test_the_library_exports_no_internals():
     api = set(re.findall(r"\b(dgcx_\w+)\(.*\);", (SOURCE / "include/dgcx.h").read_text()))
     hooks = {"dgcx_anchor", "_d_dso_registry", "__gmon_start__", "__asan_default_options"}
     wrappers = defined_symbols("-D", LIBRARY) - api - hooks
@@ -52,8 +50,7 @@ def the_library_exports_no_internals():
     assert wrappers == set(WRAPPED.split()), wrappers ^ set(WRAPPED.split())
 
 
-@test()
-def every_foreign_lock_is_listed():
+def test_every_foreign_lock_is_listed():
     table = (SOURCE / "docs/design.md").read_text().split("## Foreign locks")[1].split("\n## ")[0]
     known = {*re.findall(r"`(\w+)`", table), *LOCK_FREE.split()}
     aliases = {"__cxa_atexit": "atexit", "__register_atfork": "pthread_atfork"}
@@ -64,15 +61,13 @@ def every_foreign_lock_is_listed():
     assert "dl_iterate_phdr" in imports and imports <= known, imports - known
 
 
-@test()
-def the_archive_defines_no_runtime_names():
+def test_the_archive_defines_no_runtime_names():
     names = defined_symbols(BUILD / "libdgcx.a")
     assert "dgcx_anchor" in names
     assert not [name for name in names if name.startswith(("gc_", "thread_"))]
 
 
-@test()
-def static_tls_is_small_and_nothing_has_a_static_destructor():
+def test_static_tls_is_small_and_nothing_has_a_static_destructor():
     segment = re.search(r"TLS(?:\s+\S+){4}\s+(\S+)", run(["readelf", "-lW", LIBRARY]).stdout)
     assert int(segment.group(1), 16) <= 64
     # Before linking, a destructor's __cxa_atexit can be told from the atexit of a profile.
@@ -83,8 +78,7 @@ def static_tls_is_small_and_nothing_has_a_static_destructor():
     assert "__cxa_atexit" not in run(["nm", "-u", *archives]).stdout
 
 
-@test()
-def unused_addresses_are_inaccessible_and_not_dumped():
+def test_unused_addresses_are_inaccessible_and_not_dumped():
     mappings = re.findall(
         r"^(\w+)-(\w+) (\S+).*?VmFlags:(.*?)$",
         on_dgcx([LDC.build("scenarios.d"), "showMappings"]).stdout,
@@ -94,14 +88,12 @@ def unused_addresses_are_inaccessible_and_not_dumped():
     assert huge and all(mode == "---p" and "dd" in flags.split() for _, _, mode, flags in huge)
 
 
-@test()
-def a_full_heap_throws_and_recovers():
+def test_a_full_heap_throws_and_recovers():
     done = on_dgcx([LDC.build("scenarios.d"), "fillTheHeap"], settings="max_heap=64M")
     assert all(50 <= int(mebibytes) <= 64 for mebibytes in done.stdout.split())
 
 
-@test()
-def ulimit_v_leaves_room_for_both_heaps():
+def test_ulimit_v_leaves_room_for_both_heaps():
     program = LDC.build("scenarios.d")
     limits = {resource.RLIMIT_AS: 300 * MIB}
     on_dgcx([program, "leaveRoomForMalloc"], limits=limits)
@@ -109,19 +101,14 @@ def ulimit_v_leaves_room_for_both_heaps():
     assert all(int(mebibytes) > 200 for mebibytes in done.stdout.split())
 
 
-@test()
-def programs_run_under_gdb():
+def test_programs_run_under_gdb():
     command = [need("gdb"), "-batch", "-ex", "run", "--args", DGCX, "run", LDC.build("scenarios.d")]
     done = run([*command, "garbage"], env={"DGCX_OPTS": "stats=1"})
     assert "exited normally" in done.stdout and IN_USE in done.stderr
 
 
-@test()
-def programs_run_under_valgrind():
+def test_programs_run_under_valgrind():
     # A conservative collector reads uninitialised stack words by design.
     valgrind = [need("valgrind"), "-q", "--error-exitcode=9", "--undef-value-errors=no"]
     done = on_dgcx([*valgrind, LDC.build("scenarios.d"), "littleGarbage"])
     assert "collections: 0" not in done.stderr
-
-
-main()

@@ -1,5 +1,6 @@
 """A program that is right on stock is right on dgcx, however it leans on the collector."""
 
+import pytest
 from harness import (
     COMPILERS,
     DGCX,
@@ -10,10 +11,8 @@ from harness import (
     build_c,
     c_flags,
     cases_of,
-    main,
     on_dgcx,
     run,
-    test,
 )
 from modes import MODES, cycles, need_tracking
 
@@ -29,22 +28,25 @@ def library_of(compiler, source):
     return compiler.link("library.so", objects, "-shared")
 
 
-@test([LDC, NEWEST_LDC])
-def the_programs_are_right_on_stock(compiler):
+@pytest.mark.parametrize("compiler", [LDC, NEWEST_LDC])
+def test_the_programs_are_right_on_stock(compiler):
     program = compiler.build("like_stock.d")
     for case in cases_of(program):
         run([program, case])
 
 
-@test(["like_stock.d", "hazards.d"], COMPILERS)
-def the_default_settings_serve(source, compiler):
+@pytest.mark.parametrize("compiler", COMPILERS)
+@pytest.mark.parametrize("source", ["like_stock.d", "hazards.d"])
+def test_the_default_settings_serve(source, compiler):
     program = compiler.build(source)
     for case in cases_of(program):
         on_dgcx([program, case])
 
 
-@test(["like_stock.d", "hazards.d"], [LDC, NEWEST_LDC], MODES)
-def so_do_the_modes(source, compiler, mode):
+@pytest.mark.parametrize("mode", MODES)
+@pytest.mark.parametrize("compiler", [LDC, NEWEST_LDC])
+@pytest.mark.parametrize("source", ["like_stock.d", "hazards.d"])
+def test_so_do_the_modes(source, compiler, mode):
     need_tracking()
     program = compiler.build(source, *compiler.dgcx_flags(), static=compiler is NEWEST_LDC)
     counts = []
@@ -54,20 +56,21 @@ def so_do_the_modes(source, compiler, mode):
     assert any(minor for minor, _ in counts)
 
 
-@test([LDC, GDC, NEWEST_LDC])
-def exit_may_come_while_threads_allocate(compiler):
+@pytest.mark.parametrize("compiler", [LDC, GDC, NEWEST_LDC])
+def test_exit_may_come_while_threads_allocate(compiler):
     program = compiler.build("exiting.d")
     for _ in range(20):
         on_dgcx([program], settings="poison=1,min_growth=16K")
 
 
-@test()
-def memory_that_awaits_a_destructor_fails_no_allocation():
+def test_memory_that_awaits_a_destructor_fails_no_allocation():
     on_dgcx([LDC.build("awaiting.d")], settings="max_heap=64M")
 
 
-@test([LDC, GDC, NEWEST_LDC], ["preloaded", "linked"], ["program", "library"])
-def a_wait_may_be_defined_anew(compiler, way, where):
+@pytest.mark.parametrize("where", ["program", "library"])
+@pytest.mark.parametrize("way", ["preloaded", "linked"])
+@pytest.mark.parametrize("compiler", [LDC, GDC, NEWEST_LDC])
+def test_a_wait_may_be_defined_anew(compiler, way, where):
     flags = compiler.dgcx_flags() if way == "linked" else []
     if where == "program":
         program = compiler.build("own_waits.d", *flags)
@@ -78,25 +81,23 @@ def a_wait_may_be_defined_anew(compiler, way, where):
     on_dgcx([program], preload=way == "preloaded", settings="poison=1")
 
 
-@test()
-def a_linked_program_keeps_its_regions_when_dgcx_is_preloaded_too():
+def test_a_linked_program_keeps_its_regions_when_dgcx_is_preloaded_too():
     on_dgcx([LDC.build("cases/eintr_wait.d", *LDC.dgcx_flags())])
 
 
-@test([LDC, GDC, NEWEST_LDC])
-def a_plugins_thread_local_data_is_a_root_in_every_thread(compiler):
+@pytest.mark.parametrize("compiler", [LDC, GDC, NEWEST_LDC])
+def test_a_plugins_thread_local_data_is_a_root_in_every_thread(compiler):
     on_dgcx([compiler.build("plugin_tls.d"), library_of(compiler, "plugin_tls.d")])
 
 
-@test()
-def c_programs_neither_hang_nor_lose_data():
+def test_c_programs_neither_hang_nor_lose_data():
     program = build_c("c_hazards.c", *c_flags())
     for case in cases_of(program):
         on_dgcx([program, case], preload=False, settings="limit=120M")
 
 
-@test(["preloaded", "linked"])
-def a_library_without_symbol_versions_gets_one_kind_of_condition(way):
+@pytest.mark.parametrize("way", ["preloaded", "linked"])
+def test_a_library_without_symbol_versions_gets_one_kind_of_condition(way):
     library = build_c("unversioned.c", "-DLIBRARY", "-shared", "-fPIC", "-nostdlib")
     if way == "linked":
         run([build_c("unversioned.c", library, *c_flags())])
@@ -104,8 +105,8 @@ def a_library_without_symbol_versions_gets_one_kind_of_condition(way):
         run([DGCX, "run", build_c("unversioned.c", library)])
 
 
-@test(["io_uring", "closed io_uring", "O_DIRECT"])
-def a_device_may_write_pointers(how):
+@pytest.mark.parametrize("how", ["io_uring", "closed io_uring", "O_DIRECT"])
+def test_a_device_may_write_pointers(how):
     need_tracking()
     command = [build_c("device_writes.c", *c_flags()), how]
     done = run(command, env={"DGCX_OPTS": "mode=generational"}, status=None)
@@ -113,6 +114,3 @@ def a_device_may_write_pointers(how):
         raise Skip(f"this system does not offer {how}")
     assert done.returncode == 0 and done.stderr.count("not generational") == 1, done
     assert done.stdout.split() == ([] if "io_uring" in how else ["minor", "full", "full", "minor"])
-
-
-main()

@@ -11,8 +11,9 @@ import socket
 import subprocess
 from pathlib import Path
 
+import pytest
 from browser import Browser
-from harness import COMPILERS, DGCX, GDC, LDC, NEWEST_LDC, Skip, build_c, c_flags, main, run, test
+from harness import COMPILERS, DGCX, GDC, LDC, NEWEST_LDC, Skip, build_c, c_flags, run
 from modes import need_tracking
 from records import RELEASED, awkward_copy, dgcx, recorded, refusal, survives_damage, waiting
 
@@ -42,8 +43,8 @@ def assert_hoard_holds_the_leak(text):
     ), text
 
 
-@test(COMPILERS)
-def an_idle_program_names_each_root(compiler):
+@pytest.mark.parametrize("compiler", COMPILERS)
+def test_an_idle_program_names_each_root(compiler):
     with waiting("run", "--snapshots", recorded(compiler), "idles") as process:
         text = dgcx("heap", process.pid, "-o", "h", "--top", "100").stdout
     assert text.startswith(f"recorded (process {process.pid}) has ")
@@ -59,8 +60,8 @@ def an_idle_program_names_each_root(compiler):
         assert types["recorded.Link"] == 1000 and "a chain of 999 more" in why("recorded.Shared")
 
 
-@test([LDC, GDC, NEWEST_LDC])
-def a_linked_program_serves_snapshots(compiler):
+@pytest.mark.parametrize("compiler", [LDC, GDC, NEWEST_LDC])
+def test_a_linked_program_serves_snapshots(compiler):
     program = recorded(compiler, *compiler.dgcx_flags(), static=True)
     with waiting("run", "--snapshots", program, "leaksAndWaits") as process:
         assert_hoard_holds_the_leak(why("Kept", process.pid))
@@ -68,8 +69,9 @@ def a_linked_program_serves_snapshots(compiler):
     assert sorted(os.listdir()) == [f"recorded.{process.pid}.{end}" for end in ("2.heap", "heap")]
 
 
-@test(["mode=stw", "mode=concurrent", "stopper=runtime"], [LDC, NEWEST_LDC])
-def snapshots_do_not_disturb_a_busy_program(setting, compiler):
+@pytest.mark.parametrize("compiler", [LDC, NEWEST_LDC])
+@pytest.mark.parametrize("setting", ["mode=stw", "mode=concurrent", "stopper=runtime"])
+def test_snapshots_do_not_disturb_a_busy_program(setting, compiler):
     if setting == "mode=concurrent":
         need_tracking()
     env = {"DGCX_OPTS": f"{setting},verify=1,poison=1,log=log,profile=profile"}
@@ -80,21 +82,18 @@ def snapshots_do_not_disturb_a_busy_program(setting, compiler):
             )
 
 
-@test()
-def a_forked_child_serves_snapshots():
+def test_a_forked_child_serves_snapshots():
     with waiting("run", "--snapshots", recorded(), "forks") as parent:
         for pid, count in ((parent.pid, 300), (parent.greeting.split()[0], 900)):
             assert counts(dgcx("heap", pid).stdout)["recorded.Kept"] == count
 
 
-@test()
-def a_program_that_closes_its_descriptors_serves_snapshots():
+def test_a_program_that_closes_its_descriptors_serves_snapshots():
     with waiting("run", "--snapshots", recorded(), "reusesDescriptors") as process:
         assert counts(dgcx("heap", process.pid).stdout)["recorded.Kept"] == 300
 
 
-@test()
-def only_the_same_user_can_ask():
+def test_only_the_same_user_can_ask():
     if os.geteuid() != 0:
         raise Skip("changing user needs root")
     with (
@@ -114,28 +113,28 @@ def only_the_same_user_can_ask():
         dgcx("heap", process.pid)
 
 
-@test(COMPILERS)
-def a_snapshot_at_exit_has_the_leak(compiler):
+@pytest.mark.parametrize("compiler", COMPILERS)
+def test_a_snapshot_at_exit_has_the_leak(compiler):
     assert_hoard_holds_the_leak(
         dgcx("heap", "--why", "Kept", "--", recorded(compiler), "leaks").stdout
     )
     assert os.stat("recorded.heap").st_mode & 0o777 == 0o600
 
 
-@test([LDC, COMPILERS[0], NEWEST_LDC])
-def exit_leaves_a_snapshot(compiler):
+@pytest.mark.parametrize("compiler", [LDC, COMPILERS[0], NEWEST_LDC])
+def test_exit_leaves_a_snapshot(compiler):
     done = dgcx("heap", "--why", "Kept", "--", recorded(compiler), "leaksAndExits", status=3)
     assert_hoard_holds_the_leak(done.stdout)
 
 
-@test(["cleanup:none", "cleanup:finalize"], [LDC, NEWEST_LDC])
-def any_cleanup_leaves_a_snapshot(option, compiler):
+@pytest.mark.parametrize("compiler", [LDC, NEWEST_LDC])
+@pytest.mark.parametrize("option", ["cleanup:none", "cleanup:finalize"])
+def test_any_cleanup_leaves_a_snapshot(option, compiler):
     command = [recorded(compiler), "leaks", f"--DRT-gcopt={option}"]
     assert_hoard_holds_the_leak(dgcx("heap", "--why", "Kept", "--", *command).stdout)
 
 
-@test()
-def the_api_takes_a_snapshot():
+def test_the_api_takes_a_snapshot():
     done = run([build_c("snapshot_api.c", *c_flags())])
     failures = [os.strerror(error) for error in (errno.ENOENT, errno.ENOSPC, errno.EDEADLK)]
     assert done.stdout.splitlines() == ["taken", *failures]
@@ -144,8 +143,7 @@ def the_api_takes_a_snapshot():
     assert "in 1,000 blocks, held by the global head" in text and "snapshots=1" in text
 
 
-@test()
-def types_are_found_as_people_type_them():
+def test_types_are_found_as_people_type_them():
     with waiting("run", "--snapshots", recorded(), "idles") as process:
         dgcx("heap", process.pid, "-o", "h")
     for typed, name in (
@@ -160,8 +158,7 @@ def types_are_found_as_people_type_them():
     assert "The largest are:" in refusal("heap", "h", "--why", "Absent")
 
 
-@test()
-def the_export_is_the_same_graph():
+def test_the_export_is_the_same_graph():
     with waiting("run", "--snapshots", awkward_copy(), "idles") as process:
         text = dgcx("heap", process.pid, "-o", "h", "--heapsnapshot", "out", "--top=100").stdout
     assert "\x1b" not in text and os.stat("out").st_mode & 0o777 == 0o600
@@ -200,8 +197,8 @@ RETAINED_SIZES = """(async (text) => {
 })"""
 
 
-@test()
-def devtools_show_retained_sizes():
+@pytest.mark.heavy
+def test_devtools_show_retained_sizes():
     dgcx("heap", "--heapsnapshot", "out", "--", recorded(), "idles", input="")
     with Browser() as browser:
         browser.open("devtools://devtools/bundled/devtools_app.html")
@@ -211,8 +208,8 @@ def devtools_show_retained_sizes():
     assert retained["recorded.Link"] == 1000 * 16 + 32
 
 
-@test([LDC, GDC, NEWEST_LDC])
-def a_program_can_end_while_it_is_asked(compiler):
+@pytest.mark.parametrize("compiler", [LDC, GDC, NEWEST_LDC])
+def test_a_program_can_end_while_it_is_asked(compiler):
     for _ in range(10):
         with waiting("run", "--snapshots", recorded(compiler), "busy") as process:
             command = ["sh", "-c", f"while '{DGCX}' heap {process.pid} -o h; do :; done"]
@@ -221,8 +218,7 @@ def a_program_can_end_while_it_is_asked(compiler):
         assert b"cannot take a snapshot" in asker.communicate()[1]
 
 
-@test()
-def a_snapshot_reads_up_to_a_cut_and_survives_damage():
+def test_a_snapshot_reads_up_to_a_cut_and_survives_damage():
     dgcx("heap", "-o", "h", "--", recorded(), "leaks")
     whole = Path("h").read_bytes()
     found = []
@@ -237,8 +233,7 @@ def a_snapshot_reads_up_to_a_cut_and_survives_damage():
     assert survives_damage("h", "heap", "--heapsnapshot", "out") > 0
 
 
-@test()
-def progress_shows_on_a_terminal_only():
+def test_progress_shows_on_a_terminal_only():
     assert "%" not in dgcx("heap", "-o", "h", "--", recorded(), "wide").stderr
     reader, terminal = pty.openpty()
     command = [DGCX, "heap", "h", "--why", "Kept"]
@@ -250,8 +245,7 @@ def progress_shows_on_a_terminal_only():
     assert b"Reading the snapshot: 5" in shown
 
 
-@test()
-def mistakes_are_named():
+def test_mistakes_are_named():
     with waiting("run", recorded(), "leaksAndWaits") as process:
         assert "dgcx run --snapshots" in refusal("heap", process.pid)
     assert "no such process" in refusal("heap", process.pid)
@@ -263,10 +257,6 @@ def mistakes_are_named():
     assert "would replace a record" in refusal("heap", "h", "--heapsnapshot", "h")
 
 
-@test()
-def the_first_version_still_reads():
+def test_the_first_version_still_reads():
     done = dgcx("heap", RELEASED / "1.heap")
     assert counts(done.stdout)["recorded.Kept"] == 300 and "cut off" not in done.stdout
-
-
-main()

@@ -6,8 +6,9 @@ import re
 import shlex
 from pathlib import Path
 
+import pytest
 from browser import Browser
-from harness import COMPILERS, DGCX, LDC, NEWEST_LDC, main, on_dgcx, run, test
+from harness import COMPILERS, DGCX, LDC, NEWEST_LDC, on_dgcx, run
 from modes import need_tracking
 from records import (
     RELEASED,
@@ -48,8 +49,8 @@ def write_log(count=100, pause=None, **fields):
     return "made.log"
 
 
-@test(COMPILERS)
-def a_log_has_a_line_for_each_collection(compiler):
+@pytest.mark.parametrize("compiler", COMPILERS)
+def test_a_log_has_a_line_for_each_collection(compiler):
     done = on_dgcx([recorded(compiler), "leaks"], settings="log=gc.log")
     header, *collections, end = lines_of("gc.log")
     assert (header["dgcx"], header["version"], header["program"]) == ("log", 1, "recorded")
@@ -64,8 +65,7 @@ def a_log_has_a_line_for_each_collection(compiler):
     assert f"recorded (process {header['pid']})" in dgcx("report", "gc.log").stdout
 
 
-@test()
-def concurrent_cycles_list_each_pause():
+def test_concurrent_cycles_list_each_pause():
     need_tracking()
     on_dgcx([recorded(), "leaks"], settings="log=gc.log,mode=concurrent,stress=20000")
     lines = collections_in("gc.log")
@@ -73,31 +73,29 @@ def concurrent_cycles_list_each_pause():
     assert all(len(line["pauses"]) >= 2 for line in lines if line["kind"] == "concurrent")
 
 
-@test()
-def a_stall_includes_the_destructors():
+def test_a_stall_includes_the_destructors():
     dgcx("run", "--log", "gc.log", recorded(), "slowDestructor")
     line = collections_in("gc.log")[0]
     assert line["cause"] == "explicit" and line["stall_us"] >= line["finalize_us"] >= 50_000
 
 
-@test([("leaksAndExits", 3), ("leaksAndDies", -9)])
-def any_ending_leaves_a_log(ending):
+@pytest.mark.parametrize("ending", [("leaksAndExits", 3), ("leaksAndDies", -9)])
+def test_any_ending_leaves_a_log(ending):
     case, status = ending
     dgcx("run", "--log=gc.log", "--", recorded(), case, status=status)
     assert len(collections_in("gc.log")) > 20
     assert ("Cut off" in dgcx("report", "gc.log").stdout) == (status < 0)
 
 
-@test([LDC, NEWEST_LDC])
-def a_program_that_never_allocates_leaves_a_log(compiler):
+@pytest.mark.parametrize("compiler", [LDC, NEWEST_LDC])
+def test_a_program_that_never_allocates_leaves_a_log(compiler):
     program = recorded(compiler, *compiler.dgcx_flags(), static=True)
     dgcx("run", "--log", "gc.log", "--", program)  # Linked and preloaded.
     assert os.listdir() == ["gc.log"]
     assert "none while it ran" in dgcx("report", "gc.log").stdout
 
 
-@test()
-def a_forked_child_has_its_own_log():
+def test_a_forked_child_has_its_own_log():
     with waiting("run", "--log", "gc.log", recorded(), "forks") as parent:
         child = int(parent.greeting.split()[0])
     assert sorted(os.listdir()) == ["gc.log", f"gc.log.{child}"]
@@ -107,8 +105,7 @@ def a_forked_child_has_its_own_log():
         assert numbers == list(range(1, len(numbers) + 1)) != []
 
 
-@test()
-def children_keep_each_others_logs_and_a_new_run_replaces_them():
+def test_children_keep_each_others_logs_and_a_new_run_replaces_them():
     one = shlex.join([str(recorded()), "small"])
     os.mkdir("elsewhere")
     dgcx("run", "--log", "gc.log", "sh", "-c", f"{one}; cd elsewhere; {one}; {one}")
@@ -118,16 +115,14 @@ def children_keep_each_others_logs_and_a_new_run_replaces_them():
     assert lines_of("gc.log")[0]["pid"] != before and len(list(Path().glob("gc.log*"))) == 3
 
 
-@test()
-def a_running_programs_log_is_not_replaced():
+def test_a_running_programs_log_is_not_replaced():
     with waiting("run", "--log", "gc.log", recorded(), "leaksAndWaits") as first:
         dgcx("run", "--log", "gc.log", recorded(), "small")
         assert f"(process {first.pid})" in dgcx("report", "gc.log").stdout
     assert len(os.listdir()) == 2
 
 
-@test()
-def names_are_taken_as_typed():
+def test_names_are_taken_as_typed():
     os.mkdir("50%p, a=b")
     dgcx("run", "--log", "it's %p; 100%%.log", recorded(), "small", cwd="50%p, a=b")
     (path,) = Path("50%p, a=b").iterdir()
@@ -139,8 +134,7 @@ def names_are_taken_as_typed():
     assert '{"collection":1,' in on_dgcx([recorded(), "small"], settings="log=/dev/stderr").stderr
 
 
-@test()
-def a_log_can_share_a_redirected_stream():
+def test_a_log_can_share_a_redirected_stream():
     command = shlex.join(
         [str(DGCX), "run", "--log", "/dev/stdout", str(recorded()), "leaksAndWaits"]
     )
@@ -149,8 +143,7 @@ def a_log_can_share_a_redirected_stream():
     assert lines[0] == "first" and "ready" in lines and "exit_us" in lines[-1]
 
 
-@test()
-def a_log_replaces_nothing_else():
+def test_a_log_replaces_nothing_else():
     Path("notes").write_text("precious")
     assert "did not write" in refusal("run", "--log", "notes", recorded(), "small")
     assert "did not write" in on_dgcx([recorded(), "small"], settings="log=notes").stderr
@@ -159,21 +152,18 @@ def a_log_replaces_nothing_else():
     assert "name of a file" in refusal("run", "--log", ".", recorded(), "small")
 
 
-@test()
-def a_full_disk_ends_the_log_and_not_the_program():
+def test_a_full_disk_ends_the_log_and_not_the_program():
     assert on_dgcx([recorded(), "leaks"], settings="log=/dev/full").stderr.count("No space") == 1
 
 
-@test()
-def the_log_stays_out_of_the_programs_descriptors():
+def test_the_log_stays_out_of_the_programs_descriptors():
     with waiting("run", "--log", "gc.log", recorded(), "reusesDescriptors"):
         pass
     assert Path("own").read_text() == ""
     assert "explicit" in {line["cause"] for line in collections_in("gc.log")}
 
 
-@test()
-def nothing_is_recorded_unless_asked():
+def test_nothing_is_recorded_unless_asked():
     with waiting("run", recorded(), "leaksAndWaits") as process:
         names = [path.read_text() for path in Path(f"/proc/{process.pid}/task").glob("*/comm")]
         assert "dgcx-snapshots\n" not in names
@@ -181,8 +171,7 @@ def nothing_is_recorded_unless_asked():
     assert os.listdir() == []
 
 
-@test()
-def the_summary_has_the_logs_figures():
+def test_the_summary_has_the_logs_figures():
     text = dgcx("report", write_log()).stdout
     assert re.search(r"Pauses of all threads +100 +50 us +90 us +99 us +100 us", text)
     assert "0.1% (5.05 ms)" in text and "steady" in text and "Nothing stands out" in text
@@ -203,13 +192,12 @@ SYMPTOMS = {
 }
 
 
-@test(SYMPTOMS)
-def advice_says(expected):
+@pytest.mark.parametrize("expected", SYMPTOMS)
+def test_advice_says(expected):
     assert expected in dgcx("report", write_log(**SYMPTOMS[expected])).stdout
 
 
-@test()
-def a_log_reads_up_to_a_cut_and_as_editors_save_it():
+def test_a_log_reads_up_to_a_cut_and_as_editors_save_it():
     whole = Path(write_log(3)).read_bytes()
     for kept, count in ((len(whole) - 1, 3), (len(whole) - 30, 2), (whole.index(b"\n") + 5, 0)):
         Path("cut.log").write_bytes(whole[:kept])
@@ -218,8 +206,7 @@ def a_log_reads_up_to_a_cut_and_as_editors_save_it():
     assert dgcx("report", "saved.log").stdout == dgcx("report", "made.log").stdout
 
 
-@test()
-def a_wrong_file_is_named():
+def test_a_wrong_file_is_named():
     whole = Path(write_log(3)).read_text()
     for text, cause in (
         ("", "is empty"),
@@ -239,13 +226,11 @@ def a_wrong_file_is_named():
     assert survives_damage("made.log", "report", "--html=page", "--trace=trace") > 0
 
 
-@test()
-def the_first_version_still_reads():
+def test_the_first_version_still_reads():
     assert re.search(r"Collections +3 full", dgcx("report", RELEASED / "1.log").stdout)
 
 
-@test()
-def a_trace_has_nested_slices():
+def test_a_trace_has_nested_slices():
     dgcx("run", "--log", "gc.log", awkward_copy(), "small")
     assert "\x1b" not in dgcx("report", "--trace", "gc.log").stdout
     events = json.loads(Path("gc.trace.json").read_text())["traceEvents"]
@@ -256,8 +241,8 @@ def a_trace_has_nested_slices():
         assert pause["ts"] <= mark["ts"] and mark["ts"] + mark["dur"] == pause["ts"] + pause["dur"]
 
 
-@test()
-def the_page_draws_its_charts_in_chromium():
+@pytest.mark.heavy
+def test_the_page_draws_its_charts_in_chromium():
     dgcx("run", "--log", "gc.log", awkward_copy(), "leaks")
     dgcx("report", "gc.log", "--html")
     with Browser() as browser:
@@ -272,10 +257,6 @@ def the_page_draws_its_charts_in_chromium():
         assert len(heights) > 20 and 80 < max(heights) < 170
 
 
-@test()
-def a_long_log_makes_a_small_page():
+def test_a_long_log_makes_a_small_page():
     dgcx("report", write_log(20_000), "--html", "long.html")
     assert Path("long.html").stat().st_size < 300_000
-
-
-main()

@@ -5,7 +5,7 @@ import re
 import shutil
 from pathlib import Path
 
-from harness import BUILD, SOURCE, TIMEOUT, Skip, main, need, run, test
+from harness import BUILD, SOURCE, TIMEOUT, Skip, need, run
 
 README = SOURCE / "README.md"
 PAGES = [README, *sorted(SOURCE.glob("docs/*.md"))]
@@ -47,8 +47,7 @@ def as_a_new_user() -> dict[str, str | Path]:
     return {"PATH": path, "DESTDIR": stage, "MAKEFLAGS": ""}
 
 
-@test()
-def the_commands_of_the_readme_do_what_it_shows():
+def test_the_commands_of_the_readme_do_what_it_shows():
     need("dpkg-query")
     env = as_a_new_user()
     compared = 0
@@ -73,14 +72,10 @@ def anchors(page: Path) -> set[str]:
     return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
 
 
-@test()
-def every_link_leads_somewhere_and_the_readme_lists_every_page():
+def test_every_link_leads_somewhere_and_the_readme_lists_every_page():
     for page in PAGES:
         assert page == README or f"(docs/{page.name})" in README.read_text(), f"{page} is unlisted"
         for name, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
             target = page.parent / name if name else page
             assert target.exists(), f"{page.name}: no {name}"
             assert not anchor or anchor in anchors(target), f"{page.name}: no {name}#{anchor}"
-
-
-main()

@@ -3,7 +3,8 @@
 import os
 import re
 
-from harness import COMPILERS, LDC, NEWEST_LDC, main, need, on_dgcx, test
+import pytest
+from harness import COMPILERS, LDC, NEWEST_LDC, need, on_dgcx
 from modes import MODES, assert_cycles_ran, need_tracking
 
 
@@ -18,42 +19,37 @@ def heavy(mode, settings=""):
     return figure(done.stdout, "peak"), figure(done.stderr, "collections")
 
 
-@test(["idleAfterSpike", "idleAfterFree", "idleInAChild"], [LDC, NEWEST_LDC])
-def free_pages_go_back_and_the_thread_ends(case, compiler):
+@pytest.mark.parametrize("compiler", [LDC, NEWEST_LDC])
+@pytest.mark.parametrize("case", ["idleAfterSpike", "idleAfterFree", "idleInAChild"])
+def test_free_pages_go_back_and_the_thread_ends(case, compiler):
     on_dgcx([compiler.build("memory.d"), case, "--DRT-gcopt=parallel:0"], settings="mode=stw")
 
 
-@test()
-def a_small_program_stays_single_threaded():
+def test_a_small_program_stays_single_threaded():
     on_dgcx([LDC.build("memory.d"), "small"], settings="mode=auto")
 
 
-@test(["auto", "stw", *MODES])
-def a_program_stays_under_its_limit(mode):
+@pytest.mark.parametrize("mode", ["auto", "stw", *MODES])
+def test_a_program_stays_under_its_limit(mode):
     if mode in MODES:
         need_tracking()
     peak, _ = heavy(mode, "limit=512M")
     assert 300 < peak < 512, peak
 
 
-@test()
-def a_limit_below_the_live_data_does_not_thrash():
+def test_a_limit_below_the_live_data_does_not_thrash():
     peak, usual = heavy("stw")
     assert peak > 512, "the workload must need the limit"
     limited_peak, collections = heavy("stw", "limit=200M")
     assert 300 < limited_peak < peak and collections < 4 * usual, (limited_peak, collections)
 
 
-@test()
-def one_cpu_gets_no_marking_thread():
+def test_one_cpu_gets_no_marking_thread():
     pinned = [need("taskset"), "-c", min(os.sched_getaffinity(0))]
     done = on_dgcx([*pinned, LDC.build("scenarios.d"), "garbage"])
     assert figure(done.stderr, "marking threads") == 1
 
 
-@test(COMPILERS)
-def over_aligned_types_are_aligned(compiler):
+@pytest.mark.parametrize("compiler", COMPILERS)
+def test_over_aligned_types_are_aligned(compiler):
     on_dgcx([compiler.build("memory.d"), "aligned"])
-
-
-main()

@@ -4,6 +4,7 @@ import platform
 import re
 from pathlib import Path
 
+import pytest
 from harness import (
     COMPILERS,
     DGCX,
@@ -14,11 +15,9 @@ from harness import (
     build_c,
     c_flags,
     cases_of,
-    main,
     need,
     on_dgcx,
     run,
-    test,
 )
 from modes import (
     MODES,
@@ -35,14 +34,14 @@ CHECKS = "verify=1,checksum=1,poison=1"
 CANNOT_CONFINE = 77
 
 
-@test()
-def dgcx_tracks_writes_just_where_the_probe_can():
+def test_dgcx_tracks_writes_just_where_the_probe_can():
     summary = on_dgcx([c_program()], preload=False, settings="mode=concurrent").stderr
     assert f"write tracking: {'on' if can_track() else 'refused'}" in summary, summary
 
 
-@test([LDC, NEWEST_LDC], MODES)
-def no_pointer_can_hide(compiler, mode):
+@pytest.mark.parametrize("mode", MODES)
+@pytest.mark.parametrize("compiler", [LDC, NEWEST_LDC])
+def test_no_pointer_can_hide(compiler, mode):
     need_tracking()
     program = compiler.build("tracking.d")
     Path("library.so").symlink_to(
@@ -55,8 +54,7 @@ def no_pointer_can_hide(compiler, mode):
         assert "refused" not in done.stderr, done.stderr
 
 
-@test()
-def each_child_of_a_fork_tracks_its_own_writes():
+def test_each_child_of_a_fork_tracks_its_own_writes():
     need_tracking()
     program = LDC.build("tracking.d")
     parent_only = on_dgcx([program, "forksComeAtAnyMoment"], settings="mode=concurrent")
@@ -64,8 +62,9 @@ def each_child_of_a_fork_tracks_its_own_writes():
     assert_cycles_ran("concurrent", parent_only.stderr)
 
 
-@test(["contract.d", "beyond_stock.d", "threads.d"], COMPILERS)
-def the_other_programs_pass_in_mode_concurrent(source, compiler):
+@pytest.mark.parametrize("compiler", COMPILERS)
+@pytest.mark.parametrize("source", ["contract.d", "beyond_stock.d", "threads.d"])
+def test_the_other_programs_pass_in_mode_concurrent(source, compiler):
     need_tracking()
     program = compiler.build(source)
     # The cases of threads.d allocate too little to bring on cycles by themselves.
@@ -74,8 +73,8 @@ def the_other_programs_pass_in_mode_concurrent(source, compiler):
     assert_cycles_ran("concurrent", "".join(done.stderr for done in runs))
 
 
-@test(MODES)
-def a_runtime_may_be_unloaded_during_a_cycle(mode):
+@pytest.mark.parametrize("mode", MODES)
+def test_a_runtime_may_be_unloaded_during_a_cycle(mode):
     need_tracking()
     command = [build_c("plugin_host.c", "-ldl"), LDC.build("plugin.d", "-shared")]
     done = on_dgcx(command, settings=f"mode={mode},{CHECKS}")
@@ -83,31 +82,31 @@ def a_runtime_may_be_unloaded_during_a_cycle(mode):
     assert_cycles_ran(mode, done.stderr)
 
 
-@test(["phobos", "tango"], MODES)
-def the_named_abis_have_the_modes_too(abi, mode):
+@pytest.mark.parametrize("mode", MODES)
+@pytest.mark.parametrize("abi", ["phobos", "tango"])
+def test_the_named_abis_have_the_modes_too(abi, mode):
     need_tracking()
     program = build_c("by_name.c", f"-D{abi.upper()}", *c_flags("--abi", abi))
     done = on_dgcx([program], preload=False, settings=f"mode={mode},stress=3000,{CHECKS}")
     assert_cycles_ran(mode, done.stderr)
 
 
-@test(["stw", *MODES, "auto"])
-def the_c_api_asks_for_a_minor_collection(mode):
+@pytest.mark.parametrize("mode", ["stw", *MODES, "auto"])
+def test_the_c_api_asks_for_a_minor_collection(mode):
     need_tracking()
     done = on_dgcx([c_program()], preload=False, settings=f"mode={mode},{CHECKS}")
     assert done.stdout == ("minor\n" if mode in MODES else "full\n")
     assert cycles(done) == ([(1, 0)] if mode in MODES else []), done.stderr
 
 
-@test()
-def an_idle_program_is_left_in_peace():
+def test_an_idle_program_is_left_in_peace():
     need_tracking()
     done = on_dgcx([c_program(), "idle"], preload=False, settings="mode=concurrent")
     assert_cycles_ran("concurrent", done.stderr)
 
 
-@test([LDC, GDC, NEWEST_LDC])
-def gcopt_fork_selects_concurrent_unless_a_mode_is_named(compiler):
+@pytest.mark.parametrize("compiler", [LDC, GDC, NEWEST_LDC])
+def test_gcopt_fork_selects_concurrent_unless_a_mode_is_named(compiler):
     need_tracking()
     command = [compiler.build("scenarios.d"), "garbage", "--DRT-gcopt=fork:1"]
     for settings, mode, tracking in (("", "concurrent", "on"), ("mode=stw", "stw", "off")):
@@ -136,28 +135,26 @@ REASONS = {
 }
 
 
-@test(REASONS)
-def a_confined_program_runs_in_mode_stw(how):
+@pytest.mark.parametrize("how", REASONS)
+def test_a_confined_program_runs_in_mode_stw(how):
     need_tracking()
     assert_refused([build_c("confined.c"), how, c_program()], REASONS[how])
     assert NO_TRACKING in lacks(build_c("confined.c"), how)
 
 
-@test()
-def a_harmless_filter_is_no_obstacle():
+def test_a_harmless_filter_is_no_obstacle():
     need_tracking()
     command = [build_c("confined.c"), "harmless", c_program()]
     assert on_dgcx(command, preload=False, settings="mode=concurrent").stdout == "minor\n"
 
 
-@test()
-def so_does_one_that_drops_its_privileges():
+def test_so_does_one_that_drops_its_privileges():
     need_tracking()
     assert_refused([c_program(), "unprivileged"], "may not read its own pagemap")
 
 
-@test(["valgrind", "qemu"])
-def so_does_an_emulated_one(emulator):
+@pytest.mark.parametrize("emulator", ["valgrind", pytest.param("qemu", marks=pytest.mark.heavy)])
+def test_so_does_an_emulated_one(emulator):
     need_tracking()
     if emulator == "qemu":
         launcher = [need(f"qemu-{platform.machine()}")]
@@ -166,13 +163,9 @@ def so_does_an_emulated_one(emulator):
     assert_refused([*launcher, c_program()], "userfaultfd is not available")
 
 
-@test()
-def a_refusal_is_reported_only_to_those_who_asked():
+def test_a_refusal_is_reported_only_to_those_who_asked():
     need_tracking()
     launcher = [build_c("confined.c"), "refusing", DGCX, "run", "--"]
     command = [*launcher, LDC.build("scenarios.d"), "garbage"]
     assert run(command).stderr == ""
     assert run([*command, "--DRT-gcopt=fork:1"]).stderr.count("not concurrent") == 1
-
-
-main()

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import pytest
 from harness import (
     BUILD,
     COMPILERS,
@@ -13,10 +14,8 @@ from harness import (
     build_c,
     c_flags,
     cases_of,
-    main,
     on_dgcx,
     run,
-    test,
 )
 
 
@@ -24,8 +23,9 @@ def linked(*command, **options):
     return on_dgcx(command, preload=False, **options)
 
 
-@test(COMPILERS, ["shared", "static"])
-def the_phobos_archive_replaces_the_runtimes_collector(compiler, runtime):
+@pytest.mark.parametrize("runtime", ["shared", "static"])
+@pytest.mark.parametrize("compiler", COMPILERS)
+def test_the_phobos_archive_replaces_the_runtimes_collector(compiler, runtime):
     flags = compiler.dgcx_flags("--abi", "phobos")
     if runtime == "static" and compiler.version >= 2112:
         # Its thread modules pull in the stock definitions. That must not pass in silence.
@@ -39,29 +39,27 @@ def the_phobos_archive_replaces_the_runtimes_collector(compiler, runtime):
             linked(program, case)
 
 
-@test([LDC, GDC])
-def the_phobos_archive_honours_gcopt(compiler):
+@pytest.mark.parametrize("compiler", [LDC, GDC])
+def test_the_phobos_archive_honours_gcopt(compiler):
     program = compiler.build("scenarios.d", *compiler.dgcx_flags("--abi", "phobos"), static=True)
     assert linked(program, "shutdown", "--DRT-gcopt=cleanup:none").stdout == ""
     assert linked(program, "shutdown", "--DRT-gcopt=cleanup:finalize").stdout.count("\n") == 101
     assert "collections: 1," in linked(program, "garbage", "--DRT-gcopt=disable:1").stderr
 
 
-@test()
-def a_preloaded_copy_stands_aside():
+def test_a_preloaded_copy_stands_aside():
     program = LDC.build("scenarios.d", *LDC.dgcx_flags("--abi", "phobos"))
     assert on_dgcx([program, "garbage"]).stderr.count("dgcx: scenarios") == 1
 
 
-@test()
-def better_c_programs_get_a_collector():
+def test_better_c_programs_get_a_collector():
     flags = LDC.dgcx_flags("--abi", "phobos")
     run([LDC.path, "-betterC", LDC.compile("better_c.d", "-betterC"), *flags, "-of=program"])
     assert "with no druntime" in linked("./program").stderr
 
 
-@test(["phobos", "tango"])
-def threads_work_by_name(abi):
+@pytest.mark.parametrize("abi", ["phobos", "tango"])
+def test_threads_work_by_name(abi):
     linked(build_c("by_name.c", f"-D{abi.upper()}", *c_flags("--abi", abi)))
 
 
@@ -70,8 +68,8 @@ def real_tango_flags():
     return ["-Wl," + flag.removeprefix("-L") for flag in for_dmd]
 
 
-@test(["object", "archive"])
-def a_tango_runtime_keeps_its_own_threads(form):
+@pytest.mark.parametrize("form", ["object", "archive"])
+def test_a_tango_runtime_keeps_its_own_threads(form):
     flags = real_tango_flags() if form == "object" else c_flags("--abi", "tango")
     flags += ["-pthread", "-fno-omit-frame-pointer"]
     program = build_c(
@@ -88,8 +86,7 @@ def missing_tango_hooks(path):
     return [name for name in names if name.startswith(("rt_", "on"))]
 
 
-@test()
-def tango_hooks_are_taken_from_an_archive_with_a_member_for_each():
+def test_tango_hooks_are_taken_from_an_archive_with_a_member_for_each():
     hooks = missing_tango_hooks(BUILD / "parts/dgcx-tango.o")
     assert "rt_attachDisposeEvent" in hooks
     for hook in hooks:
@@ -100,39 +97,34 @@ def tango_hooks_are_taken_from_an_archive_with_a_member_for_each():
     assert missing_tango_hooks("linked.o") == []
 
 
-@test()
-def the_tango_object_has_all_31_functions_and_no_thread_function():
+def test_the_tango_object_has_all_31_functions_and_no_thread_function():
     lines = run(["nm", "--defined-only", "-g", BUILD / "parts/dgcx-tango.o"]).stdout.splitlines()
     names = [line.split()[-1] for line in lines]
     assert sum(name.startswith("gc_") for name in names) == 31
     assert not any(name.startswith("thread_") for name in names)
 
 
-@test(["archive", "shared", "static"])
-def the_example_runs(form):
+@pytest.mark.parametrize("form", ["archive", "shared", "static"])
+def test_the_example_runs(form):
     shared = [LIBRARY, f"-Wl,-rpath,{LIBRARY.parent}"]
     flags = {"archive": c_flags(), "shared": shared, "static": ["-static", *c_flags()]}[form]
     words = linked(build_c(SOURCE / "examples/list.c", *flags)).stdout.split()
     assert words[1] == "49995000000;" and int(words[-2]) < 16
 
 
-@test()
-def the_tls_of_a_library_loaded_later_is_a_root():
+def test_the_tls_of_a_library_loaded_later_is_a_root():
     library = build_c("c_scenarios.c", "-DLIBRARY", "-shared", "-fPIC")
     linked(build_c("c_scenarios.c", *c_flags()), "tls", library)
 
 
-@test(COMPILERS)
-def d_programs_can_call_the_c_api(compiler):
+@pytest.mark.parametrize("compiler", COMPILERS)
+def test_d_programs_can_call_the_c_api(compiler):
     program = compiler.build("c_api_from_d.d", *compiler.dgcx_flags())
     linked(program)
     on_dgcx([program])
     run([program], env={"DGCX_OPTS": "gc=stock"}, status=3)
 
 
-@test(["phobos", "tango"])
-def threads_can_be_suspended_before_the_collector_starts(abi):
+@pytest.mark.parametrize("abi", ["phobos", "tango"])
+def test_threads_can_be_suspended_before_the_collector_starts(abi):
     run([build_c("suspend_first.c", BUILD / f"libdgcx-{abi}.a")])
-
-
-main()

@@ -6,7 +6,8 @@ import os
 import re
 from pathlib import Path
 
-from harness import COMPILERS, DGCX, IN_USE, LDC, NEWEST_LDC, SOURCE, Skip, main, on_dgcx, run, test
+import pytest
+from harness import COMPILERS, DGCX, IN_USE, LDC, NEWEST_LDC, SOURCE, Skip, on_dgcx, run
 
 
 def figure(done, label, separator=": "):
@@ -18,8 +19,8 @@ def collections(program, gcopt="", settings=""):
     return figure(done, "collections")
 
 
-@test(COMPILERS)
-def gcopt_steers_collections(compiler):
+@pytest.mark.parametrize("compiler", COMPILERS)
+def test_gcopt_steers_collections(compiler):
     program = compiler.build("scenarios.d")
     usual = collections(program, "minPoolSize:8 maxPoolSize:32 incPoolSize:2")
     assert usual > 5
@@ -29,8 +30,7 @@ def gcopt_steers_collections(compiler):
     assert 1 < collections(program, settings="min_growth = 64 MiB") < usual
 
 
-@test()
-def a_factor_may_be_any_number():
+def test_a_factor_may_be_any_number():
     program = LDC.build("scenarios.d")
 
     def count(factor):
@@ -40,8 +40,7 @@ def a_factor_may_be_any_number():
     assert count("inf") == count("1e30") < 4
 
 
-@test()
-def heap_size_limit_is_a_soft_target_for_the_heap_alone():
+def test_heap_size_limit_is_a_soft_target_for_the_heap_alone():
     program = NEWEST_LDC.build("heap_size_limit.d", *NEWEST_LDC.linker("--export-dynamic"))
 
     def peak(mebibytes):
@@ -53,15 +52,14 @@ def heap_size_limit_is_a_soft_target_for_the_heap_alone():
     assert 64 < peak(10) < 100
 
 
-@test()
-def an_unknown_cleanup_is_reported_and_does_nothing():
+def test_an_unknown_cleanup_is_reported_and_does_nothing():
     program = LDC.build("scenarios.d", *LDC.dgcx_flags("--abi", "phobos"), static=True)
     done = run([program, "shutdown", "--DRT-gcopt=cleanup:all"])
     assert done.stdout == "" and "no cleanup:all" in done.stderr
 
 
-@test(COMPILERS[1:])
-def gcopt_limits_marking_threads(compiler):
+@pytest.mark.parametrize("compiler", COMPILERS[1:])
+def test_gcopt_limits_marking_threads(compiler):
     if len(os.sched_getaffinity(0)) < 2:
         raise Skip("only one CPU")
     command = [compiler.build("scenarios.d"), "garbage"]
@@ -69,8 +67,9 @@ def gcopt_limits_marking_threads(compiler):
     assert figure(on_dgcx([*command, "--DRT-gcopt=parallel:1"]), "marking threads") == 2
 
 
-@test(COMPILERS, ["preloaded", "linked"])
-def dgcx_wins_over_a_compiled_choice(compiler, way):
+@pytest.mark.parametrize("way", ["preloaded", "linked"])
+@pytest.mark.parametrize("compiler", COMPILERS)
+def test_dgcx_wins_over_a_compiled_choice(compiler, way):
     version = ("-fversion=" if compiler.is_gdc else "-d-version=") + "ChoosesConservative"
     flags = compiler.dgcx_flags() if way == "linked" else []
     program = compiler.build("scenarios.d", *flags, compile_flags=[version])
@@ -78,8 +77,9 @@ def dgcx_wins_over_a_compiled_choice(compiler, way):
     assert "GC summary:" in done.stdout, "the program's other settings must stand"
 
 
-@test(COMPILERS, ["preloaded", "linked"])
-def a_choice_may_have_an_equals_sign(compiler, way):
+@pytest.mark.parametrize("way", ["preloaded", "linked"])
+@pytest.mark.parametrize("compiler", COMPILERS)
+def test_a_choice_may_have_an_equals_sign(compiler, way):
     flags = compiler.dgcx_flags() if way == "linked" else []
     on_dgcx([compiler.build("cases/gc_equals.d", *flags)], preload=way == "preloaded")
 
@@ -106,8 +106,8 @@ SPELLINGS = [
 ]
 
 
-@test([COMPILERS[0], LDC, NEWEST_LDC])
-def a_choice_is_found_wherever_the_runtime_finds_it(compiler):
+@pytest.mark.parametrize("compiler", [COMPILERS[0], LDC, NEWEST_LDC])
+def test_a_choice_is_found_wherever_the_runtime_finds_it(compiler):
     old_only = [["gcopt=profile:1\tgc:manual"]] if compiler.version == 2076 else []
     for entries in SPELLINGS + old_only:
         command = [with_rt_options(compiler, entries), "hello"]
@@ -117,8 +117,9 @@ def a_choice_is_found_wherever_the_runtime_finds_it(compiler):
         assert done.stderr.startswith(stock.stderr), "the runtime must still report mistakes"
 
 
-@test([LDC, NEWEST_LDC], ["const", "immutable"])
-def dgcx_wins_over_a_read_only_choice(compiler, qualifier):
+@pytest.mark.parametrize("qualifier", ["const", "immutable"])
+@pytest.mark.parametrize("compiler", [LDC, NEWEST_LDC])
+def test_dgcx_wins_over_a_read_only_choice(compiler, qualifier):
     program = with_rt_options(compiler, ["gcopt=gc:conservative"], f"__gshared {qualifier}")
 
     def protections(done):
@@ -129,35 +130,31 @@ def dgcx_wins_over_a_read_only_choice(compiler, qualifier):
     assert [mode for mode, _ in itertools.groupby(protections(on_dgcx(command)))] == stock != []
 
 
-@test()
-def the_command_line_can_still_choose():
+def test_the_command_line_can_still_choose():
     command = [DGCX, "run", LDC.build("scenarios.d"), "hello", "--DRT-gcopt=gc:conservative"]
     assert "not in use" in run(command, env={"DGCX_OPTS": "stats=1"}).stderr
 
 
-@test()
-def gc_stock_switches_dgcx_off():
+def test_gc_stock_switches_dgcx_off():
     linked = LDC.build("scenarios.d", *LDC.dgcx_flags())
     for command in ([linked], [DGCX, "run", LDC.build("scenarios.d", static=True)]):
         done = run([*command, "hello", "--DRT-gcopt=profile:1"], env={"DGCX_OPTS": "GC = Stock"})
         assert "Total mark time" in done.stdout and done.stderr == ""
 
 
-@test()
-def nothing_is_printed_unless_asked():
+def test_nothing_is_printed_unless_asked():
     done = run([DGCX, "run", LDC.build("scenarios.d"), "garbage"])
     assert done.stdout + done.stderr == ""
     assert on_dgcx([LDC.build("scenarios.d"), "hello"]).stderr.startswith("dgcx:")
 
 
-@test([LDC, NEWEST_LDC])
-def a_program_that_never_allocates_gets_a_summary(compiler):
+@pytest.mark.parametrize("compiler", [LDC, NEWEST_LDC])
+def test_a_program_that_never_allocates_gets_a_summary(compiler):
     program = compiler.build("scenarios.d", *compiler.linker("--export-dynamic"), static=True)
     assert "heap: 0.0 MiB allocated" in on_dgcx([program]).stderr
 
 
-@test()
-def a_bad_setting_is_named():
+def test_a_bad_setting_is_named():
     env = {"DGCX_OPTS": "stats=1,max_heap=lots"}
     refused = run([DGCX, "run", "true"], env=env, status=125)
     assert "'lots' for max_heap; give a size" in refused.stderr
@@ -165,14 +162,10 @@ def a_bad_setting_is_named():
     assert "'lots' for max_heap" in warned.stderr and IN_USE in warned.stderr
 
 
-@test()
-def the_manual_lists_the_table():
+def test_the_manual_lists_the_table():
     listed = re.findall(
         r"^  (\w+) \((.*); default (.*)\)\n +(.*)$", run([DGCX, "--help"]).stdout, re.MULTILINE
     )
     rows = "".join(f"| `{k}` | {v} | `{default}` | {text} |\n" for k, v, default, text in listed)
     assert len(listed) >= 5
     assert f"---|\n{rows}\n" in (SOURCE / "docs/options.md").read_text(), f"It should hold:\n{rows}"
-
-
-main()

@@ -20,6 +20,7 @@ import tempfile
 import time
 from pathlib import Path
 
+import pytest
 from harness import (
     BUILD,
     COMPILERS,
@@ -34,11 +35,9 @@ from harness import (
     TOOLCHAINS,
     Compiler,
     Skip,
-    main,
     need,
     on_dgcx,
     run,
-    test,
 )
 
 BUILD_TIMEOUT = 10 * TIMEOUT
@@ -74,7 +73,6 @@ COMPLETION = SOURCE / "packaging" / "completion"
 # Outside the checkout, so that nothing can lean on it.
 OUTSIDE = Path(tempfile.mkdtemp(prefix="dgcx-packages-"))
 atexit.register(shutil.rmtree, OUTSIDE)
-os.environ["MAKEFLAGS"] = ""
 
 
 @functools.cache
@@ -115,8 +113,8 @@ def check_module(program):
     assert run([program, "stock"], env={"DGCX_OPTS": "gc=stock"}).stdout == "stock passed\n"
 
 
-@test([COMPILERS[0]])
-def the_module_works_with_the_oldest_compiler(compiler):
+@pytest.mark.parametrize("compiler", [COMPILERS[0]])
+def test_the_module_works_with_the_oldest_compiler(compiler):
     sources = [MODULE_PROGRAM, SOURCE / "include" / "dgcx.d"]
     run([need(compiler.path), *sources, *compiler.dgcx_flags(), *compiler.output("app")])
     check_module("./app")
@@ -156,8 +154,7 @@ def dub_build(dub, compiler, *options, env=None):
     return done.stdout + done.stderr
 
 
-@test()
-def the_build_for_dub_survives_being_killed_and_run_twice_at_once():
+def test_the_build_for_dub_survives_being_killed_and_run_twice_at_once():
     run([need("git"), "clone", repository()["repository"].removeprefix("git+"), "a package"])
     script = Path("a package/packaging/dub-build").resolve()
     work = Path(tempfile.mkdtemp(dir=OUTSIDE))
@@ -182,19 +179,18 @@ def the_build_for_dub_survives_being_killed_and_run_twice_at_once():
     on_dgcx([GDC.build("scenarios.d", f"@{arguments}"), "hello"], preload=False)
 
 
-def dub_links_dgcx_and_its_module(dub, compiler):
+@pytest.mark.parametrize(
+    ("dub", "compiler"), [("dub", LDC), ("dub", GDC), ("dub-1.40", NEWEST_LDC), ("dub-1.40", GDC)]
+)
+def test_dub_links_dgcx_and_its_module(dub, compiler):
     # A program's `libs` is what dub puts in LIBS.
     write_project(repository(), MODULE_PROGRAM.read_text(), libs=["m"])
     dub_build(dub, compiler)
     check_module("./app")
 
 
-test(["dub"], [LDC, GDC])(dub_links_dgcx_and_its_module)
-test(["dub-1.40"], [NEWEST_LDC, GDC])(dub_links_dgcx_and_its_module)
-
-
-@test(DUBS)
-def dub_links_dgcx_with_dmd(dub):
+@pytest.mark.parametrize("dub", DUBS)
+def test_dub_links_dgcx_with_dmd(dub):
     if not os.environ.get("DMD"):
         raise Skip("DMD is not set")
     write_project(repository(), MODULE_PROGRAM.read_text())
@@ -207,8 +203,8 @@ def calls_the_library(binary) -> bool:
     return bool(re.search(rb"\0_?dgcx_(init|weak_get|snapshot)\0", Path(binary).read_bytes()))
 
 
-@test(DUBS)
-def dub_leaves_dgcx_out_of_targets_that_it_does_not_serve(dub):
+@pytest.mark.parametrize("dub", DUBS)
+def test_dub_leaves_dgcx_out_of_targets_that_it_does_not_serve(dub):
     package = unpack(Path("a package"))
     write_project({"path": str(package)}, PORTABLE, targetType="staticLibrary", targetPath="out")
 
@@ -238,15 +234,18 @@ def check_without_dgcx(*emulator):
     assert not Path("app.heap").exists()
 
 
-@test(DUBS)
-def the_module_works_in_dubs_configuration_off(dub):
+@pytest.mark.parametrize("dub", DUBS)
+def test_the_module_works_in_dubs_configuration_off(dub):
     write_project(repository(), PORTABLE)
     dub_build(dub, LDC, "--override-config=dgcx/off", env={"PATH": path_without("bash")})
     check_without_dgcx()
 
 
-@test([Compiler("gdc", "aarch64-linux-gnu-gdc", 2100)] if IS_X86_64 else [])
-def a_cross_build_with_dub_runs_without_dgcx(compiler):
+@pytest.mark.heavy
+@pytest.mark.parametrize("compiler", [Compiler("gdc", "aarch64-linux-gnu-gdc", 2100)])
+def test_a_cross_build_with_dub_runs_without_dgcx(compiler):
+    if not IS_X86_64:
+        raise Skip("the cross compiler needs x86-64")
     write_project(repository(), PORTABLE)
     assert "this is a cross build for aarch64" in dub_build("dub", compiler)
     check_without_dgcx(need("qemu-aarch64"), "-L", "/usr/aarch64-linux-gnu")
@@ -272,8 +271,8 @@ def compiler_with_this_builds_objects() -> str:
     return str(script)
 
 
-@test(DUBS)
-def dub_runs_the_command(dub):
+@pytest.mark.parametrize("dub", DUBS)
+def test_dub_runs_the_command(dub):
     write_project({"path": str(unpack(Path("package")))}, HELLO)
     env = dub_environment() | {
         "CXX": compiler_with_this_builds_objects(),
@@ -295,8 +294,8 @@ def dub_runs_the_command(dub):
     assert dgcx("run", "echo", "--DRT-gcopt=help").stdout == "--DRT-gcopt=help\n"
 
 
-@test(DUBS)
-def the_dependency_alone_is_enough_also_under_a_path_with_a_space(dub):
+@pytest.mark.parametrize("dub", DUBS)
+def test_the_dependency_alone_is_enough_also_under_a_path_with_a_space(dub):
     package = unpack(Path("a package"))
     write_project({"path": str(package)}, HELLO)
     # Without this file dub links every time.
@@ -313,8 +312,7 @@ def the_dependency_alone_is_enough_also_under_a_path_with_a_space(dub):
     assert "Linking" in output and BUILDING not in output, output
 
 
-@test()
-def the_build_for_dub_says_what_is_wrong():
+def test_the_build_for_dub_says_what_is_wrong():
     package = unpack(Path("package"))
 
     def complaint(*arguments, **env):
@@ -348,8 +346,8 @@ def private_prefix() -> dict[str, str]:
     return {"PKG_CONFIG_PATH": str(file.parent), "PATH": f"{command.parent}:{os.environ['PATH']}"}
 
 
-@test(["bfd", "gold"] if IS_X86_64 else ["bfd"])
-def cmakes_imported_target_puts_a_program_on_dgcx(linker):
+@pytest.mark.parametrize("linker", ["bfd", "gold"] if IS_X86_64 else ["bfd"])
+def test_cmakes_imported_target_puts_a_program_on_dgcx(linker):
     page = (SOURCE / "docs/deploying.md").read_text()
     (shown,) = re.findall(r"```cmake\n([^`]*PkgConfig::DGCX[^`]*)```", page)
     Path("app.d").write_text(HELLO)
@@ -368,8 +366,7 @@ def cmakes_imported_target_puts_a_program_on_dgcx(linker):
     assert on_dgcx(["out/app"], preload=False).stdout == "[0, 0, 0]\n"
 
 
-@test()
-def the_pkg_config_lines_of_the_manual_work_as_shown():
+def test_the_pkg_config_lines_of_the_manual_work_as_shown():
     shown = [
         line
         for page in (*SOURCE.glob("docs/*.md"), SOURCE / "examples/list.c")
@@ -394,7 +391,7 @@ def add_objects(archive: tarfile.TarFile):
     if '#define DGCX_LINK_ARGUMENTS ""' not in (BUILD / "config.h").read_text():
         return  # They may need libraries that a default configuration does not link.
     now = time.time()
-    for layer in ("arch", "base", "cli", "druntime", "thread", "units"):
+    for layer in ("arch", "base", "cli", "druntime", "record", "thread", "units"):
         for path in (BUILD / layer).rglob("*"):
             is_wanted = path.suffix in (".o", ".lo") or path.name == ".dirstamp"
             if is_wanted and not path.stem.endswith("installation"):
@@ -442,8 +439,7 @@ def check_installation(prefix: Path, zsh_folder: str):
         assert any(prefix.glob(pattern)), f"{pattern} is not installed"
 
 
-@test()
-def the_tarball_holds_every_tracked_file():
+def test_the_tarball_holds_every_tracked_file():
     if not (SOURCE / ".git").exists():
         raise Skip("this is not a git checkout")
     tracked = run([need("git"), "-C", SOURCE, "ls-files", ":!.ci"]).stdout.splitlines()
@@ -453,34 +449,32 @@ def the_tarball_holds_every_tracked_file():
     assert not any("__pycache__" in name for name in packed)
 
 
-@test()
-def the_tarball_builds_and_installs_without_autotools():
+def test_the_tarball_builds_and_installs_without_autotools():
     stage = OUTSIDE / "from-tarball"
     install = ["make", "-C", debian_build() / release(), "install", f"DESTDIR={stage}"]
     run(install, env={"PATH": path_without(*AUTOTOOLS)})
     check_installation(stage / "usr", "site-functions")
 
 
-@test()
-def the_debian_package_runs_programs():
+def test_the_debian_package_runs_programs():
     stage = OUTSIDE / "from-deb"
     run(["dpkg-deb", "-x", debian_package(), stage])
     check_installation(stage / "usr", "vendor-completions")
 
 
-@test()
-def the_debian_package_claims_the_cpus_that_have_a_back_end():
+def test_the_debian_package_claims_the_cpus_that_have_a_back_end():
     control = (SOURCE / "packaging/debian/control").read_text()
     cpus = {
         run([need("dpkg-architecture"), "-f", f"-a{name}", "-qDEB_HOST_GNU_CPU"]).stdout.strip()
         for name in re.search(r"^Architecture: (.*)", control, re.M)[1].split()
     }
-    back_ends = {path.stem.removeprefix("registers_") for path in SOURCE.glob("arch/cpu/registers_*.h")}
+    back_ends = {
+        path.stem.removeprefix("registers_") for path in SOURCE.glob("arch/cpu/registers_*.h")
+    }
     assert cpus == back_ends - {"libunwind"}
 
 
-@test()
-def the_debian_package_passes_lintian():
+def test_the_debian_package_passes_lintian():
     run([need("lintian"), "--fail-on=error", debian_package()], timeout=BUILD_TIMEOUT)
 
 
@@ -503,8 +497,7 @@ def options_of(*command) -> set[str]:
     return set(listed_in_help("Options", *command))
 
 
-@test()
-def the_man_page_has_every_command_option_and_setting():
+def test_the_man_page_has_every_command_option_and_setting():
     page = SOURCE / "packaging" / "dgcx.1"
     sections = {}
     for section in re.split(r"^\.S[HS] ", page.read_text().replace("\\-", "-"), flags=re.M):
@@ -552,8 +545,8 @@ def complete_in_zsh(line):
 SHELLS = {"bash": complete_in_bash, "fish": complete_in_fish, "zsh": complete_in_zsh}
 
 
-@test(SHELLS)
-def completion_offers_every_command_and_option(shell):
+@pytest.mark.parametrize("shell", SHELLS)
+def test_completion_offers_every_command_and_option(shell):
     def offered(line):
         return set(SHELLS[shell](line).split())
 
@@ -564,6 +557,3 @@ def completion_offers_every_command_and_option(shell):
     assert offered("dgcx flags --abi ") == {"phobos", "tango"}
     assert "--snapshots" in offered("dgcx run --log gc.log --s")
     assert "--snapshots" not in offered("dgcx run -- ./app --s")
-
-
-main()

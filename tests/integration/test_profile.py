@@ -7,19 +7,8 @@ import shutil
 import signal
 from pathlib import Path
 
-from harness import (
-    COMPILERS,
-    GDC,
-    LDC,
-    NEWEST_LDC,
-    build_c,
-    c_flags,
-    main,
-    need,
-    on_dgcx,
-    run,
-    test,
-)
+import pytest
+from harness import COMPILERS, GDC, LDC, NEWEST_LDC, build_c, c_flags, need, on_dgcx, run
 from records import RELEASED, dgcx, line_of, recorded, refusal, survives_damage, waiting
 
 UNITS = {"B": 1, "KiB": 1 << 10, "MiB": 1 << 20, "GiB": 1 << 30}
@@ -49,8 +38,8 @@ def profile(*command, **options):
     return dgcx("profile", "--sample", "32K", "--", *command, **options).stdout
 
 
-@test(COMPILERS)
-def the_leak_is_named(compiler):
+@pytest.mark.parametrize("compiler", COMPILERS)
+def test_the_leak_is_named(compiler):
     text = profile(recorded(compiler), "leaks")
     assert re.match(r"recorded \(process \d+\)", text) and "Still live at exit" in text
     assert_names_the_leak(text)
@@ -59,18 +48,17 @@ def the_leak_is_named(compiler):
     }
 
 
-@test([LDC, GDC, NEWEST_LDC])
-def the_leak_is_named_in_a_linked_program(compiler):
+@pytest.mark.parametrize("compiler", [LDC, GDC, NEWEST_LDC])
+def test_the_leak_is_named_in_a_linked_program(compiler):
     assert_names_the_leak(profile(recorded(compiler, *compiler.dgcx_flags(), static=True), "leaks"))
 
 
-@test()
-def the_leak_is_named_through_the_phobos_names():
+def test_the_leak_is_named_through_the_phobos_names():
     assert_names_the_leak(profile(recorded(LDC, *LDC.dgcx_flags("--abi", "phobos")), "leaks"))
 
 
-@test(["profile=p", "profile=p,snapshots=1"])
-def estimates_are_close(settings):
+@pytest.mark.parametrize("settings", ["profile=p", "profile=p,snapshots=1"])
+def test_estimates_are_close(settings):
     # About 12,000 samples of the garbage, and 60 of the leak. The bounds are six deviations.
     on_dgcx([recorded(), "leaks"], settings=f"{settings},sample=32K")
     text = dgcx("profile", "--read", "p").stdout
@@ -78,53 +66,48 @@ def estimates_are_close(settings):
     assert 0.22 < sites(text, "Still live")[0][1] / 20_000 < 1.78
 
 
-@test()
-def the_adapted_rate_finds_the_leak():
+def test_the_adapted_rate_finds_the_leak():
     text = dgcx("profile", recorded(), "wide").stdout
     assert sites(text, "Still live")[0][2] == "recorded.Kept", text
 
 
-@test(["cleanup:none", "cleanup:finalize"], [LDC, NEWEST_LDC])
-def any_cleanup_leaves_the_leak(option, compiler):
+@pytest.mark.parametrize("compiler", [LDC, NEWEST_LDC])
+@pytest.mark.parametrize("option", ["cleanup:none", "cleanup:finalize"])
+def test_any_cleanup_leaves_the_leak(option, compiler):
     assert_names_the_leak(profile(recorded(compiler), "leaks", f"--DRT-gcopt={option}"))
 
 
-@test([LDC, COMPILERS[0], NEWEST_LDC])
-def exit_leaves_the_leak(compiler):
+@pytest.mark.parametrize("compiler", [LDC, COMPILERS[0], NEWEST_LDC])
+def test_exit_leaves_the_leak(compiler):
     text = profile(recorded(compiler), "leaksAndExits", status=3)
     assert "Still live at exit" in text
     assert_names_the_leak(text)
 
 
-@test()
-def a_killed_program_leaves_the_leak():
+def test_a_killed_program_leaves_the_leak():
     text = profile(recorded(), "leaksAndDies", status=137)
     assert "cut off" in text and "at the last collection" in text
     assert_names_the_leak(text)
 
 
-@test()
-def a_request_to_end_goes_to_the_program():
+def test_a_request_to_end_goes_to_the_program():
     with waiting("profile", "--sample=32K", recorded(), "leaksAndWaits", status=143) as process:
         process.send_signal(signal.SIGTERM)
         process.wait()
     assert_names_the_leak(process.output)
 
 
-@test()
-def freed_blocks_are_not_live():
+def test_freed_blocks_are_not_live():
     text = profile(recorded(), "freesByHand")
     assert sites(text, "Allocated")[0][0] > 10e6
     assert all("freesByHand" not in site for *_, site in sites(text, "Still live"))
 
 
-@test()
-def a_disabled_collector_stays_off():
+def test_a_disabled_collector_stays_off():
     assert "No collection ran" in profile(recorded(), "disabled")
 
 
-@test()
-def children_have_their_own():
+def test_children_have_their_own():
     done = dgcx("profile", "--", recorded(), "forks", input="")
     child = int(done.stdout.split()[0])
     assert (
@@ -136,15 +119,14 @@ def children_have_their_own():
     assert_names_the_leak(profile("sh", "-c", script))
 
 
-@test()
-def a_c_program_is_profiled():
+def test_a_c_program_is_profiled():
     program = build_c("snapshot_api.c", "-g", *c_flags())
     text = dgcx("profile", "--sample=1", program).stdout
     assert sites(text, "Still live")[0][1:3] == (1000, "(untyped)") and "main at " in text
 
 
-@test()
-def pprof_reads_the_file():
+@pytest.mark.heavy
+def test_pprof_reads_the_file():
     dgcx("profile", "--sample=32K", "-o", "out.pb.gz", recorded(), "leaks")
     pprof = [need("go"), "tool", "pprof", "-symbolize=none"]
     env = {"HOME": os.getcwd()}
@@ -155,8 +137,7 @@ def pprof_reads_the_file():
     assert "ubyte[]" in run([*pprof, "-tags", "-alloc_space", "out.pb.gz"], env=env).stdout
 
 
-@test()
-def missing_names_are_explained():
+def test_missing_names_are_explained():
     shutil.copy(LDC.build("recorded.d"), "app")
     text = profile("./app", "leaks")
     assert "recorded.leak\n" in text and "with -g" in text
@@ -166,8 +147,7 @@ def missing_names_are_explained():
     assert "has been rebuilt" in done.stderr and re.search(r"recorded.Kept +app\+0x", done.stdout)
 
 
-@test()
-def mistakes_are_named():
+def test_mistakes_are_named():
     assert "not a D program" in refusal("profile", "true")
     dgcx("profile", "./missing", status=127)
     assert "No such file" in refusal("profile", "-o", "missing/out", recorded(), "leaks")
@@ -182,8 +162,7 @@ def mistakes_are_named():
     assert os.listdir() == []
 
 
-@test()
-def a_profile_reads_up_to_a_cut_and_survives_damage():
+def test_a_profile_reads_up_to_a_cut_and_survives_damage():
     profile(recorded(), "small")
     whole = Path("recorded.profile").read_bytes()
     kept = whole[: whole.index(b'{"sample":20,') + 5]
@@ -192,10 +171,6 @@ def a_profile_reads_up_to_a_cut_and_survives_damage():
     assert survives_damage("recorded.profile", "profile", "--read") > 0
 
 
-@test()
-def the_first_version_still_reads():
+def test_the_first_version_still_reads():
     text = dgcx("profile", "--read", RELEASED / "1.profile", "-o", "out").stdout
     assert sites(text, "Still live")[0][2] == "recorded.Kept"
-
-
-main()

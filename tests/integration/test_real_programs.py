@@ -4,7 +4,7 @@ import json
 import random
 from pathlib import Path
 
-from harness import NEWEST_LDC, Skip, main, need, on_dgcx, run, test
+from harness import NEWEST_LDC, Skip, need, on_dgcx, run
 
 
 def same_on_both(command, prepare=lambda: None, results=lambda done: done.stdout):
@@ -21,8 +21,7 @@ def take_files(folder):
     return files
 
 
-@test()
-def dub():
+def test_dub():
     Path("source").mkdir()
     for i in range(300):
         Path(f"source/part{i}.d").write_text(f"module part{i};\n")
@@ -32,8 +31,7 @@ def dub():
     same_on_both([need("dub"), "describe", "--skip-registry=all", f"--compiler={need('ldc2')}"])
 
 
-@test()
-def dustmite():
+def test_dustmite():
     Path("src").mkdir()
     functions = (f"int f{i}(int x) {{ return x * {i} + g({i}, x - 1); }}\n" for i in range(2000))
     Path("src/big.d").write_text("".join(functions))
@@ -41,8 +39,7 @@ def dustmite():
     same_on_both(command, results=lambda _: take_files("src.reduced"))
 
 
-@test()
-def girtod():
+def test_girtod():
     if not Path("/usr/share/gir-1.0/Gio-2.0.gir").exists():
         raise Skip("libgirepository1.0-dev is not installed")
     packages = {"glib": "GLib", "gobject": "GObject", "gio": "Gio"}
@@ -51,8 +48,7 @@ def girtod():
     same_on_both([need("girtod"), "-i", ".", "-o", "out"], results=lambda _: take_files("out"))
 
 
-@test()
-def sambamba():
+def test_sambamba():
     generator = random.Random(1)
     with open("reads.sam", "w") as sam:
         sam.write("@HD\tVN:1.6\n@SQ\tSN:chr1\tLN:100000000\n")
@@ -67,14 +63,10 @@ def sambamba():
     )
 
 
-@test()
-def ldc2_lowmem():
+def test_ldc2_lowmem():
     Path("big.d").write_text(
         "import std;\n"
         'string f(string s) { return format("%s %s", s.matchAll(regex("a+")), parseJSON(s)); }\n'
     )
     command = [need(NEWEST_LDC.path), "--lowmem", "-c", "big.d", "-of=out/big.o"]
     same_on_both(command, results=lambda _: take_files("out"))
-
-
-main()

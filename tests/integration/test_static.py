@@ -5,6 +5,7 @@ import re
 import shutil
 from pathlib import Path
 
+import pytest
 from harness import (
     COMPILERS,
     DGCX,
@@ -17,11 +18,9 @@ from harness import (
     Skip,
     build_c,
     cases_of,
-    main,
     need,
     on_dgcx,
     run,
-    test,
 )
 from modes import MODES, assert_cycles_ran, need_tracking
 from records import dgcx, recorded, waiting
@@ -50,23 +49,27 @@ def assert_stays_on_stock_and_says(reason, *command):
     assert "keeps its own collector" in child and reason in child and child.count("\n") == 1, child
 
 
-@test(["contract.d", "beyond_stock.d", "threads.d", "like_stock.d", "hazards.d"], STATIC)
-def a_hidden_runtime_is_served_in_full(source, compiler):
+@pytest.mark.parametrize("compiler", STATIC)
+@pytest.mark.parametrize(
+    "source", ["contract.d", "beyond_stock.d", "threads.d", "like_stock.d", "hazards.d"]
+)
+def test_a_hidden_runtime_is_served_in_full(source, compiler):
     program = hidden(compiler, source)
     for case in cases_of(program):
         assert "stopped by: dgcx; blocking regions: on" in on_dgcx([program, case]).stderr
 
 
-@test([NEWEST_LDC, DMD], MODES)
-def so_it_is_in_each_mode(compiler, mode):
+@pytest.mark.parametrize("mode", MODES)
+@pytest.mark.parametrize("compiler", [NEWEST_LDC, DMD])
+def test_so_it_is_in_each_mode(compiler, mode):
     need_tracking()
     settings = f"mode={mode},stress=20000,poison=1"
     done = on_dgcx([recorded(compiler, static=True), "leaks"], settings=settings)
     assert_cycles_ran(mode, done.stderr)
 
 
-@test([LDC, NEWEST_LDC, DMD])
-def it_has_profiles_and_snapshots(compiler):
+@pytest.mark.parametrize("compiler", [LDC, NEWEST_LDC, DMD])
+def test_it_has_profiles_and_snapshots(compiler):
     program = recorded(compiler, static=True)
     assert "recorded.Kept" in dgcx("profile", "--", program, "leaks").stdout
     with waiting("run", "--snapshots", program, "leaksAndWaits") as process:
@@ -75,8 +78,8 @@ def it_has_profiles_and_snapshots(compiler):
             assert "in 20,000 blocks, held by the global recorded.hoard" in text, text
 
 
-@test(STATIC)
-def it_runs_out_of_memory_and_is_known_to_the_doctor(compiler):
+@pytest.mark.parametrize("compiler", STATIC)
+def test_it_runs_out_of_memory_and_is_known_to_the_doctor(compiler):
     program = hidden(compiler, "scenarios.d")
     done = on_dgcx([program, "fillTheHeap"], settings="max_heap=64M")
     version = re.search(r"with (druntime .*)", done.stderr)[1]
@@ -84,16 +87,17 @@ def it_runs_out_of_memory_and_is_known_to_the_doctor(compiler):
     assert f"{version}, linked statically" in text and "can be preloaded" in text, text
 
 
-@test(["-no-pie", "-pie", "-flto", "-fuse-ld=gold", "-Wl,--exclude-libs=ALL"])
-def any_way_of_linking_will_do(flag):
+@pytest.mark.parametrize(
+    "flag", ["-no-pie", "-pie", "-flto", "-fuse-ld=gold", "-Wl,--exclude-libs=ALL"]
+)
+def test_any_way_of_linking_will_do(flag):
     program = GDC.build(
         "scenarios.d", flag, static=True, compile_flags=["-flto"] * (flag == "-flto")
     )
     on_dgcx([program, "garbage"])
 
 
-@test()
-def any_way_of_starting_will_do():
+def test_any_way_of_starting_will_do():
     command = [hidden(LDC, "scenarios.d"), "hello"]
     assert IN_USE in run(command, env=PRELOAD).stderr
     on_dgcx(["sh", "-c", '"$@"; true', "sh", *command])
@@ -103,8 +107,9 @@ def any_way_of_starting_will_do():
     on_dgcx([loader, *command])
 
 
-@test([BUILD_ID, NO_BUILD_ID], [".", ".debug"])
-def a_debug_link_serves_if_it_leads_to_the_right_file(flag, folder):
+@pytest.mark.parametrize("folder", [".", ".debug"])
+@pytest.mark.parametrize("flag", [BUILD_ID, NO_BUILD_ID])
+def test_a_debug_link_serves_if_it_leads_to_the_right_file(flag, folder):
     stripped_copy(flag)
     run(["objcopy", "--add-gnu-debuglink=symbols", "program"])
     os.makedirs(folder, exist_ok=True)
@@ -117,8 +122,7 @@ def a_debug_link_serves_if_it_leads_to_the_right_file(flag, folder):
     assert_stays_on_stock_and_says("stripped", "./program", "hello")
 
 
-@test()
-def a_debug_file_is_found_by_build_id():
+def test_a_debug_file_is_found_by_build_id():
     if run([need("unshare"), "-rm", "test", "-d", "/usr/lib/debug"], status=None).returncode != 0:
         raise Skip("no mount namespace can be made, or there is no /usr/lib/debug")
     stripped_copy(BUILD_ID)
@@ -128,8 +132,7 @@ def a_debug_file_is_found_by_build_id():
     assert IN_USE in run(["unshare", "-rm", "sh", "-c", script, DGCX], env=STATS).stderr
 
 
-@test()
-def a_stripped_or_truncated_program_is_refused():
+def test_a_stripped_or_truncated_program_is_refused():
     stripped_copy(BUILD_ID)
     assert "dgcx flags" in dgcx("run", "./program", status=126).stderr
     assert_stays_on_stock_and_says("stripped", "./program", "hello")
@@ -138,14 +141,13 @@ def a_stripped_or_truncated_program_is_refused():
     assert_stays_on_stock_and_says("stripped", "./program", "hello")
 
 
-@test()
-def a_stripped_program_that_exports_its_runtime_is_served():
+def test_a_stripped_program_that_exports_its_runtime_is_served():
     stripped_copy("--export-dynamic")
     on_dgcx(["./program", "hello"])
 
 
-@test(["--exclude-libs=ALL", "-Bsymbolic"])
-def a_plugin_with_a_private_runtime_says_so(flag):
+@pytest.mark.parametrize("flag", ["--exclude-libs=ALL", "-Bsymbolic"])
+def test_a_plugin_with_a_private_runtime_says_so(flag):
     plugin = NEWEST_LDC.build("plugin.d", "-shared", *NEWEST_LDC.linker(flag), static=True)
     host = build_c("plugin_host.c", "-ldl")
     done = dgcx("run", host, plugin)
@@ -154,22 +156,21 @@ def a_plugin_with_a_private_runtime_says_so(flag):
     assert f"{plugin} keeps its own collector" in line and "private copy of the D runtime" in line
 
 
-@test()
-def dmds_conventions_and_aligned_requests_are_met():
+def test_dmds_conventions_and_aligned_requests_are_met():
     assert "under DMD with druntime 2.113" in on_dgcx([build_c("dmd_host.c")]).stderr
 
 
-@test([("-DMETHODS=42", "other methods"), ("-DSETTINGS=9", "other settings")])
-def a_runtime_of_the_future_is_not_guessed_at(change):
+@pytest.mark.parametrize(
+    "change", [("-DMETHODS=42", "other methods"), ("-DSETTINGS=9", "other settings")]
+)
+def test_a_runtime_of_the_future_is_not_guessed_at(change):
     assert_stays_on_stock_and_says(change[1], build_c("dmd_host.c", change[0]))
 
 
-@test(["contract.d", "beyond_stock.d", "threads.d"], ["preloaded", "linked", "linked-static"])
-def dmd_is_served_in_the_other_ways_too(source, way):
+@pytest.mark.parametrize("way", ["preloaded", "linked", "linked-static"])
+@pytest.mark.parametrize("source", ["contract.d", "beyond_stock.d", "threads.d"])
+def test_dmd_is_served_in_the_other_ways_too(source, way):
     flags = DMD.dgcx_flags() if way != "preloaded" else []
     program = DMD.build(source, *flags, static=way == "linked-static")
     for case in cases_of(program):
         assert "stopped by: dgcx" in on_dgcx([program, case], preload=way == "preloaded").stderr
-
-
-main()

@@ -6,6 +6,7 @@ import signal
 import subprocess
 import time
 
+import pytest
 from harness import (
     COMPILERS,
     DGCX,
@@ -16,16 +17,15 @@ from harness import (
     build_c,
     c_flags,
     cases_of,
-    main,
     on_dgcx,
     run,
-    test,
 )
 from modes import MODES, assert_cycles_ran, need_tracking
 
 
-@test(COMPILERS, ["preloaded", "linked", "linked-static"])
-def dgcx_stops_the_runtimes_threads(compiler, way):
+@pytest.mark.parametrize("way", ["preloaded", "linked", "linked-static"])
+@pytest.mark.parametrize("compiler", COMPILERS)
+def test_dgcx_stops_the_runtimes_threads(compiler, way):
     flags = compiler.dgcx_flags() if way != "preloaded" else []
     program = compiler.build("threads.d", *flags, static=way == "linked-static")
     for case in cases_of(program):
@@ -33,8 +33,8 @@ def dgcx_stops_the_runtimes_threads(compiler, way):
         assert "stopped by: dgcx; blocking regions: on" in done.stderr, done.stderr
 
 
-@test(COMPILERS)
-def the_runtimes_stopper_still_serves(compiler):
+@pytest.mark.parametrize("compiler", COMPILERS)
+def test_the_runtimes_stopper_still_serves(compiler):
     for source, case in (
         ("contract.d", "threadsAndFibers"),
         ("beyond_stock.d", "foreignThreadsAllocateAndAttach"),
@@ -44,14 +44,12 @@ def the_runtimes_stopper_still_serves(compiler):
         assert "stopped by: the runtime; blocking regions: off" in done.stderr
 
 
-@test()
-def the_wrappers_can_be_switched_off():
+def test_the_wrappers_can_be_switched_off():
     done = on_dgcx([LDC.build("cases/eintr_wait.d")], settings="wrap_waits=0", status=1)
     assert "3 of 3 waits interrupted" in done.stdout
 
 
-@test()
-def a_fully_static_program_runs_without_regions():
+def test_a_fully_static_program_runs_without_regions():
     # In C, since Debian's D runtimes do not link into a fully static program.
     program = build_c(SOURCE / "examples/list.c", "-static", *c_flags())
     done = on_dgcx([program], preload=False)
@@ -68,16 +66,14 @@ def start_deaf_program():
     )
 
 
-@test()
-def a_deaf_thread_is_named_and_waited_for():
+def test_a_deaf_thread_is_named_and_waited_for():
     with start_deaf_program() as program:
         line = program.stderr.readline()
         assert f"(deaf) to stop on signal {signal.SIGSTKFLT:d}: it has the signal masked" in line
         assert program.communicate("x")[1] == "" and program.returncode == 0
 
 
-@test()
-def time_spent_stopped_raises_no_alarm():
+def test_time_spent_stopped_raises_no_alarm():
     with start_deaf_program() as program:
         tasks = f"/proc/{program.pid}/task"
         while not re.search(
@@ -91,8 +87,9 @@ def time_spent_stopped_raises_no_alarm():
         assert program.communicate("x")[1] == "" and program.returncode == 0
 
 
-@test([LDC, GDC, NEWEST_LDC], ["stw", *MODES])
-def soak(compiler, mode):
+@pytest.mark.parametrize("mode", ["stw", *MODES])
+@pytest.mark.parametrize("compiler", [LDC, GDC, NEWEST_LDC])
+def test_soak(compiler, mode):
     if mode != "stw":
         need_tracking()
     seconds = int(os.environ.get("DGCX_SOAK_SECONDS", "3"))
@@ -108,10 +105,6 @@ def soak(compiler, mode):
     assert max(samples[5:]) < max(samples[:5]) + 8192
 
 
-@test()
-def a_bad_signal_is_refused():
+def test_a_bad_signal_is_refused():
     done = run([DGCX, "run", "true"], env={"DGCX_OPTS": "signal=9"}, status=125)
     assert "RTMIN+2 to RTMAX" in done.stderr
-
-
-main()
