@@ -51,4 +51,5 @@ build_dgcx() {
 }
 
 # The last line of a run of tests. Fails on a failure, or on a skip that nothing explains.
-count_results() { DGCX_BUILD=$build python3 -B tests/integration/skips.py "$build"; }
+# Takes the exit status of those runs.
+count_results() { DGCX_BUILD=$build python3 -B tests/integration/skips.py "$build" "$1"; }

@@ -4,7 +4,9 @@ TEST_EXTENSIONS =
 AM_TESTS_ENVIRONMENT = export DGCX_BUILD='$(abs_builddir)';
 
 PYTEST = pytest-3
-run_pytest = $(AM_TESTS_ENVIRONMENT) PYTHONDONTWRITEBYTECODE=1 $(PYTEST) -c $(srcdir)/pytest.ini
+# Not from the top, where pytest's workers would import the folder thread/ as Python's own module.
+run_pytest = $(AM_TESTS_ENVIRONMENT) $(MKDIR_P) tests/scratch && cd tests/scratch && \
+  PYTHONDONTWRITEBYTECODE=1 $(PYTEST) -c '$(abs_srcdir)/pytest.ini'
 
 check_PROGRAMS =
 TESTS = $(check_PROGRAMS)
@@ -78,11 +80,12 @@ endif
 
 # Arguments go in INTEGRATION, as in: make check-integration INTEGRATION='-k "heap and gdc"'
 INTEGRATION = -m 'not heavy'
-INTEGRATION_FILES = $(srcdir)/tests/integration
+INTEGRATION_FILES = '$(abs_srcdir)/tests/integration'
 INTEGRATION_REPORT = tests/integration.xml
 .PHONY: check-integration
 check-integration: all
-	$(run_pytest) -q -n auto --junitxml=$(INTEGRATION_REPORT) $(INTEGRATION_FILES) $(INTEGRATION)
+	$(run_pytest) -q -n auto --junitxml='$(abs_builddir)/$(INTEGRATION_REPORT)' \
+	  $(INTEGRATION_FILES) $(INTEGRATION)
 
 EXTRA_DIST += pytest.ini tests/conftest.py tests/integration tests/bench
 CLEANFILES += tests/*.xml
@@ -118,4 +121,4 @@ SOAK_MODE = stw
 .PHONY: soak
 soak: all
 	export DGCX_SOAK_SECONDS=$(SOAK_SECONDS); $(run_pytest) -s --timeout=0 \
-	  '$(srcdir)/tests/integration/test_threads.py::test_soak[ldc2-$(SOAK_MODE)]'
+	  '$(abs_srcdir)/tests/integration/test_threads.py::test_soak[ldc2-$(SOAK_MODE)]'

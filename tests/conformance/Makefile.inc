@@ -6,4 +6,4 @@ EXTRA_DIST += tests/conformance
 .PHONY: conformance
 conformance: all
 	export DGCX_TEST_TIMEOUT=$${DGCX_TEST_TIMEOUT:-900}; $(run_pytest) -sv --timeout=0 \
-	  $(srcdir)/tests/conformance/every_module.py -k '$(CONFORMANCE)'
+	  '$(abs_srcdir)/tests/conformance/every_module.py' -k '$(CONFORMANCE)'

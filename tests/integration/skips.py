@@ -156,7 +156,7 @@ def results_in(build):
                 yield from ((port, *result) for result in READERS[path.suffix](path))
 
 
-def main(build):
+def main(build, status_of_runs="0"):
     counts = Counter()
     for port, result, test, reason in results_in(build):
         if result == "SKIP" and not is_expected(port, test, reason):
@@ -164,9 +164,11 @@ def main(build):
             result = "FAIL"
         counts[result] += 1
     failed = counts.total() - counts["PASS"] - counts["SKIP"]
+    # A build or a runner that breaks leaves no result.
+    failed = max(failed, int(status_of_runs != "0"))
     print(f"{counts['PASS']} passed, {failed} failed, {counts['SKIP']} skipped")
     return int(failed != 0 or counts["PASS"] == 0)
 
 
 if __name__ == "__main__":
-    sys.exit(main(Path(sys.argv[1]).resolve()))
+    sys.exit(main(Path(sys.argv[1]).resolve(), *sys.argv[2:]))
