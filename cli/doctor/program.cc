@@ -42,13 +42,15 @@ struct SharedRuntime {
 // The runtime is a library of its own, or else a part of Phobos.
 std::optional<SharedRuntime> shared_runtime_of(const fs::path& program) {
   std::istringstream listing(list_libraries(program));
+  std::optional<SharedRuntime> found;
   for (std::string line; std::getline(listing >> std::ws, line);) {
-    if (!druntime::is_runtime_library(line.substr(0, line.find(' ')))) continue;
+    const std::string name = line.substr(0, line.find(' '));
+    if (!druntime::is_runtime_library(name) || (found && name.find("phobos") != std::string::npos))
+      continue;
     const size_t path = line.find('/');
-    return {{line.substr(0, line.find(' ')),
-             path == std::string::npos ? "" : line.substr(path, line.rfind(" (") - path)}};
+    found = {name, path == std::string::npos ? "" : line.substr(path, line.rfind(" (") - path)};
   }
-  return {};
+  return found;
 }
 
 std::string comment_after(const Binary& program, std::string_view start) {
