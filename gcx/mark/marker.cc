@@ -41,6 +41,27 @@ const Verdicts& verdicts_for(const MarkTarget& target) {
   return kTables[target.live == Colour::kOdd ? 1 : 0][target.dooms ? 1 : 0];
 }
 
+// Returns the verdict that it has carried out, or null if the block needs no marking.
+template <bool kIsRacing>
+DGCX_READS_ANY_MEMORY inline const Verdict* try_to_mark(uint8_t* state, const Verdicts& verdicts) {
+  uint8_t bits = __atomic_load_n(state, __ATOMIC_RELAXED);
+  while (verdicts[bits].marks != 0) {
+    const Verdict& verdict = verdicts[bits];
+    if constexpr (!kIsRacing) {
+      State(verdict.marked_state).store(state);
+      return &verdict;
+    } else if (__atomic_compare_exchange_n(state, &bits, verdict.marked_state, true,
+                                           __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
+      return &verdict;
+    }
+  }
+  return nullptr;
+}
+
+// A rescan passes over a block that it sees unmarked. So the block must not be read before its mark
+// is visible, or that read could be older than the write which the rescan was for.
+void publish_marks() { std::atomic_thread_fence(std::memory_order_seq_cst); }
+
 }  // namespace
 
 void Marker::add_root_range(std::span<const uintptr_t> words) {
@@ -132,6 +153,8 @@ void Marker::drain(size_t limit) {
   while ((depth_ != 0 && totals_.scanned_bytes < limit) || ready->count != 0) {
     if (depth_ >= kLeastToShare && shared_.is_wanted()) give_away(depth_ / 2);
     if (depth_ > kStackSize - kStackHeadroom) make_room();
+    if (ready->count == 0 && depth_ < kLeastForBatch)
+      shared_.target().is_concurrent ? follow<true>(limit) : follow<false>(limit);
     if (totals_.scanned_bytes < limit) fetch(*arriving);
     const size_t count = filter(*ready, *arriving);
     if (count != 0) {
@@ -141,6 +164,53 @@ void Marker::drain(size_t limit) {
     ready->count = 0;
     std::swap(ready, arriving);
   }
+}
+
+// Stops at the limit, or at work that is better done in a batch.
+template <bool kIsRacing>
+[[gnu::noinline]] DGCX_READS_ANY_MEMORY void Marker::follow(size_t limit) {
+  const SpanTable& spans = *shared_.target().spans;
+  const PageMap map = spans.map();
+  const size_t extent = map.extent();
+  const Verdicts& verdicts = verdicts_for(shared_.target());
+  MarkTotals totals = totals_;
+  size_t depth = depth_;
+  // The top of the stack, unpacked. In a Work, the address would have to wait for the size.
+  uintptr_t next = 0;
+  size_t next_words = 0;
+  while (depth < kLeastForBatch && totals.scanned_bytes < limit) {
+    if (next == 0) {
+      if (depth == 0 || stack_[depth - 1].words() > kMostWordsFollowed) break;
+      next = stack_[--depth].address();
+      next_words = stack_[depth].words();
+    }
+    if (next_words > kMostWordsFollowed) break;
+    const auto* words = pointer_to<const volatile AnyWord>(std::exchange(next, 0));
+    totals.scanned_bytes += next_words * kWordSize;
+    for (const auto* end = words + next_words; words != end; ++words) {
+      const uintptr_t word = *words;
+      if (word - map.base() >= extent) continue;
+      const Slot slot = map.slot_at(word - map.base());
+      const Verdict* verdict = try_to_mark<kIsRacing>(slot.state, verdicts);
+      if (verdict == nullptr) continue;
+      uintptr_t base = word;
+      asm("" : "+r"(base));  // Or the compiler uses the slot's base, which is known much later.
+      if (address_of(slot.base) != word) [[unlikely]] {
+        base = address_of(slot.base);
+        asm volatile("");  // Or it does so by a conditional move.
+      }
+      const size_t size = slot.size != 0 ? slot.size : spans.large_block_size(slot.base);
+      totals.marked_bytes += size;
+      if (verdict->pushes == 0) continue;
+      if (next != 0) stack_[depth++] = {next, next_words};
+      next = base;
+      next_words = Work::length_of(size) + verdict->extra_reference;
+    }
+    if (kIsRacing) publish_marks();
+  }
+  if (next != 0) stack_[depth++] = {next, next_words};
+  depth_ = depth;
+  totals_ = totals;
 }
 
 void Marker::fetch(Batch& batch) {
@@ -251,22 +321,13 @@ DGCX_READS_ANY_MEMORY void Marker::mark_racing(size_t count) {
     unmarked -= verdicts[__atomic_load_n(found.state, __ATOMIC_RELAXED)].marks;
   }
   for (const Located& found : std::span(located_.data(), unmarked)) {
-    uint8_t bits = __atomic_load_n(found.state, __ATOMIC_RELAXED);
-    while (verdicts[bits].marks != 0) {
-      const Verdict& verdict = verdicts[bits];
-      if (!__atomic_compare_exchange_n(found.state, &bits, verdict.marked_state, true,
-                                       __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
-        continue;
-      }
-      stack_[depth_] = found.work.plus(verdict.extra_reference);
-      depth_ += verdict.pushes;
-      totals_.marked_bytes += found.size;
-      break;
-    }
+    const Verdict* verdict = try_to_mark<true>(found.state, verdicts);
+    if (verdict == nullptr) continue;
+    stack_[depth_] = found.work.plus(verdict->extra_reference);
+    depth_ += verdict->pushes;
+    totals_.marked_bytes += found.size;
   }
-  // A rescan passes over a block that it sees unmarked. So the block must not be read before its
-  // mark is visible, or that read could be older than the write which the rescan was for.
-  std::atomic_thread_fence(std::memory_order_seq_cst);
+  publish_marks();
 }
 
 // Moves the oldest entries to the shared backlog.

@@ -13,6 +13,10 @@
 // Whether a word is a pointer, and whether its block is marked, cannot be predicted, so the inner
 // loops do not branch on either.
 //
+// A list offers one block at a time, and a batch of one only adds the stages' latencies. So while
+// there is little work, the marker follows pointers directly. There it does branch, so that the CPU
+// can run ahead to the next node before it knows this one's slot.
+//
 // When the stack is full its older half goes to the shared backlog. If that cannot grow, work for
 // blocks is dropped and the totals say so; the caller then rescans the marked blocks.
 //
@@ -56,6 +60,8 @@ class Marker {
   static constexpr size_t kBatchWords = 512;
   // A batch is closed once it has kBatchWords, and its last item may be as long again.
   static constexpr size_t kMaxCandidates = 2 * kBatchWords + kBatchItems;
+  static constexpr size_t kLeastForBatch = 8;
+  static constexpr size_t kMostWordsFollowed = 32;
   static constexpr size_t kPiecesPerSplit = 16;
   static constexpr size_t kStackSize = 8192;
   static constexpr size_t kStackHeadroom = kMaxCandidates + kBatchItems * (kPiecesPerSplit + 1);
@@ -78,6 +84,8 @@ class Marker {
   void limit_roots();
   // Stops early once the totals have reached this many scanned bytes.
   void drain(size_t limit = SIZE_MAX);
+  template <bool kIsRacing>
+  void follow(size_t limit);
   void fetch(Batch& batch);
   size_t filter(const Batch& batch, const Batch& next);
   void locate(size_t count);
