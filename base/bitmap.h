@@ -41,6 +41,17 @@ class Bitmap {
     return total;
   }
 
+  // How many stretches of set bits start below `end`.
+  size_t count_stretches(size_t end) const {
+    size_t total = 0;
+    uint64_t carry = 0;
+    for_each_word(0, end, [&](uint64_t word, uint64_t mask) {
+      total += std::popcount(word & ~(word << 1 | carry) & mask);
+      carry = word >> (kWordBits - 1);
+    });
+    return total;
+  }
+
   // Copies the first `bits` bits, a multiple of the word size.
   void copy_from(const Bitmap& other, size_t bits) {
     std::copy_n(other.words_, bits / kWordBits, words_);

@@ -28,6 +28,7 @@ enum class Rank : uint8_t {
   kGate,  // Being inside it, or holding the registry's lock, as whoever closes it does.
   kTypeNames,
   kRounds,
+  kCommons,
   kGrowth,
   kHeap,
   kRoots,

@@ -41,9 +41,9 @@ void* map_file(int descriptor, size_t size) {
   return memory == MAP_FAILED ? nullptr : memory;
 }
 
-void unmap_memory(void* memory, size_t size) {
+bool unmap_memory(void* memory, size_t size) {
   const ErrnoGuard errno_guard;
-  munmap(memory, size);
+  return munmap(memory, size) == 0;
 }
 
 uintptr_t reserve_addresses(uintptr_t hint, size_t size) {
@@ -59,16 +59,25 @@ bool commit_reserved(uintptr_t address, size_t size) {
   return true;
 }
 
+bool reserve_again(uintptr_t address, size_t size) {
+  if (map_anonymous(address, size, PROT_NONE, MAP_FIXED) == nullptr) return false;
+  advise(address, size, MADV_DONTDUMP);
+  return true;
+}
+
 bool protect_pages(uintptr_t address, size_t size, int protection) {
   const ErrnoGuard errno_guard;
   return mprotect(pointer_to(address), size, protection) == 0;
 }
 
-bool commit_unreserved(uintptr_t address, size_t size) {
-  void* memory = map_anonymous(address, size, kReadWrite, MAP_FIXED_NOREPLACE);
-  if (address_of(memory) == address) return true;
-  if (memory != nullptr) unmap_memory(memory, size);  // An old kernel took the flag as a hint.
-  return false;
+Committed commit_unreserved(uintptr_t address, size_t size) {
+  const ErrnoGuard errno_guard;
+  void* memory = mmap(pointer_to(address), size, kReadWrite,
+                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0);
+  if (address_of(memory) == address) return Committed::kYes;
+  if (memory == MAP_FAILED) return errno == EEXIST ? Committed::kInUse : Committed::kNoMemory;
+  munmap(memory, size);  // The flag was taken as a hint.
+  return Committed::kInUse;
 }
 
 void prefer_huge_pages(uintptr_t address, size_t size) { advise(address, size, MADV_HUGEPAGE); }
@@ -80,6 +89,9 @@ void restore_huge_page(uintptr_t address, size_t size) {
   advise(address, size, kCollapse);
 }
 
-bool discard_pages(uintptr_t address, size_t size) { return advise(address, size, MADV_DONTNEED); }
+bool discard_pages(uintptr_t address, size_t size) {
+  constexpr int kEvenIfLocked = 24;  // MADV_DONTNEED_LOCKED, from Linux 5.18.
+  return advise(address, size, MADV_DONTNEED) || advise(address, size, kEvenIfLocked);
+}
 
 }  // namespace dgcx

@@ -22,7 +22,9 @@ gcx_sources = \
   gcx/footprint/discarder.cc gcx/footprint/discarder.h gcx/footprint/footprint.cc \
   gcx/footprint/footprint.h gcx/footprint/limits.cc gcx/footprint/limits.h \
   gcx/footprint/scavenger.cc gcx/footprint/scavenger.h gcx/heap/address_space.cc \
-  gcx/heap/address_space.h gcx/heap/bins.h gcx/heap/headroom.h gcx/heap/heap.cc gcx/heap/heap.h \
+  gcx/heap/address_space.h gcx/heap/backing.cc gcx/heap/backing.h gcx/heap/bins.h \
+  gcx/heap/clearing.h gcx/heap/fit_index.h gcx/heap/huge_pages.cc gcx/heap/huge_pages.h \
+  gcx/mutator/commons.h gcx/heap/headroom.h gcx/heap/heap.cc gcx/heap/heap.h \
   gcx/heap/nursery.h gcx/heap/page_allocator.cc gcx/heap/page_allocator.h gcx/heap/page_map.h \
   gcx/heap/reservation.h gcx/heap/size_class.h gcx/heap/span_supply.cc gcx/heap/span_supply.h \
   gcx/heap/span_table.cc gcx/heap/span_table.h gcx/heap/state.h gcx/heap/state_arrays.h \

@@ -29,6 +29,11 @@ struct Block {
   std::byte* end() const { return base + size; }
 };
 
+// The block if it starts at this address, or none.
+inline Block if_at(const void* base, const Block& block) {
+  return block.base == base ? block : Block{};
+}
+
 // Rule "what is scanned". Whatever follows pointers asks here, but for the verifier, whose purpose
 // is to disagree.
 enum class Scan : uint8_t {

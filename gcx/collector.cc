@@ -40,6 +40,7 @@ Host* host() { return g_parts.setup.host; }
 void apply_tuning() { parts().planner.apply_tuning(); }
 void forget_host_data() { forget_host_data(parts()); }
 void dismiss_threads() { dismiss_threads(parts()); }
+void rest_threads() { rest_threads(parts()); }
 
 bool admit_this_thread() { return parts().allocator.own_mutator() != nullptr; }
 void release_this_thread() { parts().mutators.release_own(); }
@@ -55,6 +56,11 @@ void free_finalized(const void* base, Reuse reuse) { parts().blocks.free_finaliz
 
 size_t extend(const void* base, size_t least, size_t most) {
   return parts().blocks.extend(base, least, most);
+}
+
+size_t first_size_of(const Block& block) {
+  const SpanTable& spans = g_parts.heap.spans();
+  return spans[spans.map().span_of(block.base)].first_pages * kPageSize;
 }
 
 bool resize_in_place(const Block& block, size_t size) {
@@ -80,6 +86,8 @@ bool add_root(const void* root, Repeats repeats) {
 }
 
 bool add_range(const void* begin, size_t size, Repeats repeats) {
+  if (g_parts.heap.spans().map().covers(address_of(begin)))
+    g_parts.heap.backing().keep_mapped_for(Backing::Reader::kRange, true);
   return g_parts.registrations.add_range(begin, size, repeats);
 }
 

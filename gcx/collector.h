@@ -23,6 +23,8 @@ void apply_tuning();
 void forget_host_data();
 // Ends the collector's own threads, before its code is unloaded.
 void dismiss_threads();
+// As that, while the program may go on. The next collection starts those that it needs again.
+void rest_threads();
 
 // What a thread's first allocation does. False without memory, or if the host refuses.
 bool admit_this_thread();
@@ -41,6 +43,8 @@ void free(const void* base, Reuse reuse);
 void free_finalized(const void* base, Reuse reuse);
 // Grows a large block in place by `least` to `most` bytes, and returns its new size, or 0.
 size_t extend(const void* base, size_t least, size_t most);
+// What a large block had before it grew.
+size_t first_size_of(const Block& block);
 // Whether a block is worth keeping for a request of this size, and is or can be made large enough.
 bool resize_in_place(const Block& block, size_t size);
 // For a block of which only `size` bytes are now in use: old pointers in the rest would keep

@@ -32,7 +32,8 @@ enum class CycleKind : uint8_t {
 struct HeapMeasurements {
   size_t live_bytes = 0;     // After a minor cycle, all that are marked.
   size_t scanned_bytes = 0;  // Of live blocks and roots: the cost of a cycle.
-  unsigned allocating_threads = 1;
+  unsigned busy_threads = 1;
+  bool was_barely_written = false;  // What was allocated since the cycle before.
 };
 
 // What a cycle measured.
@@ -40,7 +41,8 @@ struct CycleReport {
   Cause cause{};
   CycleKind kind = CycleKind::kFull;
   HeapMeasurements measured;
-  size_t growth = 0;               // Since the cycle before.
+  size_t growth = 0;               // Since the cycle before,
+  Duration interval{};             // which ended this long ago.
   size_t root_bytes = 0;           // Of the bytes scanned.
   size_t rescanned_bytes = 0;      // In the last pause, because they were written.
   size_t written_bytes = 0;        // Likewise in the whole cycle, as often as they were.

@@ -24,6 +24,8 @@ class Recorder final : public gcx::Listener {
   // The process is exiting: ends the files, and prints the summary if it was asked for. The host
   // may be one for which the collector never started, or null.
   void finish(gcx::Host* host);
+  // The program has no thread left that dgcx knows of.
+  void stop_listening() { service_.stop(); }
 
  private:
   void before_pause() override;

@@ -57,6 +57,7 @@ void SnapshotService::start() {
   if (listener_.service().staff(1)) {
     thread::pin_code_for_good();
     listener_.run([&] { error = listen(); });
+    is_listening_ = error == 0;
     listener_.post(Callback::to<&SnapshotService::serve>(*this));
     listener_.service().ask_to_end();
   }
@@ -65,7 +66,6 @@ void SnapshotService::start() {
 
 int SnapshotService::listen() {
   constexpr int kUnshareTable = 1 << 1;
-  socket_ = -1;
   if (syscall(SYS_close_range, 0, ~0U, kUnshareTable) != 0) return errno;
   const int socket = syscall(SYS_socket, AF_UNIX, SOCK_STREAM, 0);
   const sockaddr_un address = format::snapshot_socket_of(getpid());
@@ -80,7 +80,7 @@ int SnapshotService::listen() {
 }
 
 void SnapshotService::serve() {
-  while (socket_ >= 0) {
+  while (is_listening_) {
     const int connection = syscall(SYS_accept4, socket_, nullptr, nullptr, 0);
     if (connection < 0) {
       sleep_for(std::chrono::milliseconds(100));  // The system is short of memory or descriptors.
@@ -112,6 +112,7 @@ int SnapshotService::send_visitor(int file) {
 
     void run() {
       pthread_sigmask(SIG_SETMASK, &mask, nullptr);
+      thread::enroll(thread::Owner::kDgcx);
       error = gcx::host()->admit_visitor() ? write_snapshot_to(file) : ENOTSUP;
     }
   } visit{visitor_mask_, file};
@@ -139,7 +140,21 @@ void SnapshotService::close_to_visitors() {
   }
 }
 
+void SnapshotService::stop() {
+  if (!is_listening_) return;
+  close_to_visitors();
+  // Its socket is in another table, so only a call can wake it.
+  const int socket = syscall(SYS_socket, AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+  if (socket < 0) return;
+  is_listening_ = false;
+  const sockaddr_un address = format::snapshot_socket_of(getpid());
+  const bool is_woken = syscall(SYS_connect, socket, &address, sizeof address) == 0;
+  syscall(SYS_close, socket);
+  if (is_woken) listener_.service().dismiss();
+}
+
 void SnapshotService::forget() {
+  is_listening_ = false;
   listener_.forget();
   has_visitor_ = 0;
 }

@@ -21,6 +21,9 @@ class SnapshotService {
   void close_to_visitors();
   void open_to_visitors() { is_closed_ = false; }
 
+  // Ends the thread that listens, and waits for that. Calls free.
+  void stop();
+
   // In the child of a fork.
   void forget();
 
@@ -37,6 +40,7 @@ class SnapshotService {
   // Sequentially consistent: each side sets one and then reads the other.
   Futex has_visitor_{0};
   std::atomic<bool> is_closed_{false};
+  std::atomic<bool> is_listening_{false};
 };
 
 }  // namespace dgcx::record

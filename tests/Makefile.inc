@@ -16,6 +16,7 @@ gcx_tests = \
   tests/gcx/alloc/watcher_test.cc tests/gcx/check/checks_test.cc tests/gcx/collector_fixture.h \
   tests/gcx/cycle/collection_test.cc tests/gcx/cycle/concurrent_test.cc \
   tests/gcx/cycle/minor_test.cc tests/gcx/footprint/scavenger_test.cc \
+  tests/gcx/heap/backing_test.cc tests/gcx/mutator/commons_test.cc \
   tests/gcx/heap/heap_fixture.h tests/gcx/heap/page_allocator_test.cc \
   tests/gcx/heap/size_class_test.cc tests/gcx/heap/thread_cache_test.cc \
   tests/gcx/mark/marking_test.cc tests/gcx/mutator/turns_test.cc tests/gcx/policy/sampler_test.cc \

@@ -128,6 +128,15 @@ void scan_thread_locals(RangeVisitor visit) {
   });
 }
 
+size_t total_tls_size() {
+  size_t total = 0;
+  expect_to_take(Rank::kLoader);
+  for_each_segment([&](const dl_phdr_info& /*object*/, const ElfW(Phdr) & segment) {
+    if (segment.p_type == PT_TLS) total += segment.p_memsz + 2 * segment.p_align;
+  });
+  return total;
+}
+
 bool can_find_thread_locals() {
   bool agrees = true;
   for_each_segment([&](const dl_phdr_info& object, const ElfW(Phdr) & segment) {

@@ -36,6 +36,9 @@ uintptr_t thread_local_block(pthread_t thread, size_t module, size_t size);
 // How far from its handle every thread has them, if this thread knows them to be in static TLS.
 std::optional<ptrdiff_t> static_block_offset(size_t module, size_t size);
 
+// No less than each new thread gets. Takes the loader's lock.
+size_t total_tls_size();
+
 // Whether libc keeps TLS where scan_thread_locals() looks for it.
 bool can_find_thread_locals();
 

@@ -1,5 +1,7 @@
 #include "thread/registry.h"
 
+#include <unistd.h>
+
 #include <new>
 #include <utility>
 
@@ -14,6 +16,9 @@ Member* g_first = nullptr;
 Member* g_spare = nullptr;
 pthread_key_t g_exit_key;
 bool g_has_exit_key = false;
+constinit std::atomic<unsigned> g_count{0};
+constinit std::atomic<void (*)()> g_on_last_exit{nullptr};
+constinit std::atomic<pid_t> g_exited_main{0};  // Its id, which the child of a fork does not have.
 
 Member* take_spare_member() {
   if (g_spare == nullptr) {
@@ -34,19 +39,32 @@ void retire(Member& member) {
   (member.previous != nullptr ? member.previous->next : g_first) = member.next;
   if (member.next != nullptr) member.next->previous = member.previous;
   if (t_current == &member) t_current = nullptr;
+  --g_count;
   g_spare = new (&member) Member{.client = member.client, .next = g_spare};
+}
+
+bool is_last_to_leave(Member& member) {
+  const Locked locked(g_lock);
+  if (!std::exchange(member.keeps_process_alive, false)) return false;
+  const Member* other = g_first;
+  while (other != nullptr && !other->keeps_process_alive) other = other->next;
+  return other == nullptr;
 }
 
 // Waits one round, since the program's own thread-exit destructors may still use the heap.
 void on_thread_exit(void* value) {
   auto& member = *static_cast<Member*>(value);
-  if (std::exchange(member.exit_deferred, true) || pthread_setspecific(g_exit_key, value) != 0)
-    retire(member);
+  if (!std::exchange(member.exit_deferred, true) && pthread_setspecific(g_exit_key, value) == 0)
+    return;
+  if (gettid() == getpid()) g_exited_main = getpid();
+  if (auto* callback = g_on_last_exit.load(); callback != nullptr && is_last_to_leave(member))
+    callback();
+  retire(member);
 }
 
 }  // namespace
 
-Member* enroll() {
+Member* enroll(Owner owner) {
   if (t_current != nullptr) return t_current;
   {
     const Locked locked(g_lock);
@@ -54,6 +72,8 @@ Member* enroll() {
     Member* member = g_has_exit_key ? take_spare_member() : nullptr;
     if (member == nullptr) return nullptr;
     member->handle = pthread_self();
+    member->keeps_process_alive = owner == Owner::kProgram;
+    ++g_count;
     member->next = g_first;
     if (g_first != nullptr) g_first->previous = member;
     g_first = t_current = member;
@@ -62,6 +82,11 @@ Member* enroll() {
   if (pthread_setspecific(g_exit_key, t_current) != 0) retire(*t_current);
   return t_current;
 }
+
+unsigned member_count() { return g_count.load(std::memory_order_relaxed); }
+
+void on_last_exit(void (*callback)()) { g_on_last_exit = callback; }
+bool has_main_thread_exited() { return g_exited_main == getpid(); }
 
 Lock& registry_lock() { return g_lock; }
 

@@ -29,6 +29,7 @@ struct alignas(kCacheLineSize) Member {
   bool exit_deferred = false;
 
   // Guarded by the registry lock.
+  bool keeps_process_alive = false;
   Member* next = nullptr;
   Member* previous = nullptr;
 };
@@ -39,7 +40,15 @@ inline DGCX_THREAD_LOCAL Member* t_current = nullptr;
 inline Member* current() { return t_current; }
 
 // The calling thread's member, made if need be. Null without memory. Waits out a pause.
-Member* enroll();
+enum class Owner : bool { kProgram, kDgcx };
+Member* enroll(Owner owner = Owner::kProgram);
+// No lock, so it is only a hint.
+unsigned member_count();
+
+// The last of the program's members calls this as it exits, holding no lock. If dgcx's own threads
+// were left, the process would never end.
+void on_last_exit(void (*callback)());
+bool has_main_thread_exited();
 
 // Guards the list of members. Closing the gate takes it, so the list is fixed during a pause.
 Lock& registry_lock();

@@ -21,6 +21,9 @@ class Service {
   constexpr Service(const char* name, Bell& bell, Callback job)
       : name_(name), bell_(bell), job_(job) {}
 
+  // libc takes each thread's static TLS out of its stack.
+  static void make_room_for_tls(size_t bytes);
+
   // Starts threads until there are this many, unless the system refuses or the caller has suspended
   // the others. They have every signal blocked, so the program's handlers never run on them.
   // Returns is_staffed(). Calls malloc.

@@ -1,10 +1,15 @@
 #include "arch/linux/machine.h"
 
+#include <fcntl.h>
 #include <sched.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <sys/sysinfo.h>
+#include <unistd.h>
 
+#include <algorithm>
+#include <array>
 #include <cstdint>
 #include <cstdio>
 
@@ -53,6 +58,27 @@ size_t resident_bytes() {
     pages = parse_count(take_until(line, " ")).value_or(0);
   });
   return pages * os_page_size();
+}
+
+// Not by mincore(), which counts pages that were only read, and which systemd's filters forbid.
+size_t written_bytes_in(Range range) {
+  constexpr uint64_t kPresentAndExclusive = uint64_t{1} << 63 | uint64_t{1} << 56;
+  const ErrnoGuard errno_guard;
+  const long pagemap =
+      syscall(SYS_openat, AT_FDCWD, "/proc/thread-self/pagemap", O_RDONLY | O_CLOEXEC);
+  if (pagemap < 0) return 0;
+  std::array<uint64_t, 128> entries;
+  const size_t end = range.end / os_page_size();
+  size_t written = 0;
+  for (size_t page = range.begin / os_page_size(); page < end; page += entries.size()) {
+    const long bytes = std::min(entries.size(), end - page) * sizeof(uint64_t);
+    if (syscall(SYS_pread64, pagemap, entries.data(), bytes, page * sizeof(uint64_t)) != bytes)
+      break;
+    written += std::count_if(entries.begin(), entries.begin() + bytes / sizeof(uint64_t),
+                             [](uint64_t entry) { return (~entry & kPresentAndExclusive) == 0; });
+  }
+  syscall(SYS_close, pagemap);
+  return written * os_page_size();
 }
 
 size_t address_space_limit() {

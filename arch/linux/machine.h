@@ -4,6 +4,8 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "base/range.h"
+
 namespace dgcx::arch {
 
 // The CPUs that this thread may be scheduled on.
@@ -14,6 +16,10 @@ size_t memory_size();
 
 // This process's resident size, or 0 if that cannot be read.
 size_t resident_bytes();
+
+// How much of these whole pages is resident and this process's own, as a page is once it has been
+// written. 0 if that cannot be read.
+size_t written_bytes_in(Range range);
 
 // The limit of `ulimit -v`, or SIZE_MAX.
 size_t address_space_limit();

@@ -14,6 +14,16 @@ bool may_grow(const Block& block) {
   return (block.attrs & (kStructFinal | kAppendable)) != kStructFinal;
 }
 
+// Up to 2.110 the runtime grows an array's block without saying how much of it the slice still
+// uses. A queue that is sliced off at the front would drag all that it has ever held along, so such
+// a block has to move once it has doubled. But an append asks for spare room in proportion to its
+// slice, which shows when that is not needed.
+bool may_be_mostly_sliced_off(const Block& block, size_t least, size_t most) {
+  return (block.attrs & kAppendable) != 0 && !g_runtime.collector_owns_metadata() &&
+         block.size >= kMiB && block.size / 2 >= gcx::first_size_of(block) &&
+         less(most, least) < block.size / 6;
+}
+
 // The bytes at a block's end that are not the program's.
 size_t trailing_metadata(const Block& block) {
   if ((block.attrs & kAppendable) == 0) return type_info_size(block.attrs);
@@ -145,8 +155,10 @@ size_t extend(void* address, size_t least, size_t most, const TypeInfo* /*type*/
   // Stock goes by the page, so that a large array's own pointer serves.
   constexpr ptrdiff_t kStockPage = 4 * kKiB;
   const Block block = gcx::find(address);
-  if (!block || static_cast<std::byte*>(address) - block.base >= kStockPage || !may_grow(block))
+  if (!block || static_cast<std::byte*>(address) - block.base >= kStockPage || !may_grow(block) ||
+      may_be_mostly_sliced_off(block, least, most)) {
     return 0;
+  }
   return gcx::extend(block.base, least, most);
 }
 

@@ -17,7 +17,8 @@ size_t capacity_for(const Block& block, Bytes slice, size_t wanted) {
   if (offset > array.capacity() || array.used() != offset + slice.length) return 0;
   const size_t room = array.capacity() - offset;
   if (wanted <= room) return room;
-  if (block.size <= gcx::kMaxClassSize) return 0;
+  // A queue that is sliced off at the front would drag all that it has ever held along.
+  if (block.size <= gcx::kMaxClassSize || offset > slice.length) return 0;
   const size_t new_size = gcx::extend(block.base, wanted - room, wanted - room);
   return new_size == 0 ? 0 : room + new_size - block.size;
 }

@@ -3,6 +3,8 @@
 #include <cstring>
 #include <utility>
 
+#include "gcx/heap/clearing.h"
+
 namespace dgcx::gcx {
 
 // Calls attempt() inside the gate, and collects if it fails.
@@ -20,12 +22,16 @@ template <typename Attempt>
       if (result || idle == kLeastCollections || collections == kMostCollections) return result;
     }
     idle = collections_.fullcollectshell(Cause::kOutOfMemory) ? 0 : idle + 1;
+    // Under a limit, free chunks that are too far apart can be traded for ones that are not.
+    if (idle == kLeastCollections) footprint_.discard_spare_pages();
   }
 }
 
 Block Allocator::allocate(const Request& request) {
   Mutator* self = own_mutator();
   if (self == nullptr) return {};
+  if (!self->is_seated) [[unlikely]]
+    self->is_seated = mutators_.commons().try_to_seat(self->cache.claimed_bytes());
   const bool is_watched = watcher_.brief(*self);
   if (watcher_.is_stress_due() && pacer_.is_enabled()) [[unlikely]]
     collections_.fullcollectshell(Cause::kStress);
@@ -42,19 +48,46 @@ Mutator* Allocator::admit_thread() {
   return mutators_.admit_own();
 }
 
+[[gnu::always_inline]] inline std::byte* Allocator::take_own(Mutator& self, SizeClass size_class,
+                                                             Attrs attrs) {
+  if (std::byte* base = self.cache.take(size_class, attrs)) return base;
+  {
+    const thread::InsideGate inside(*thread::current());
+    if (std::byte* base = self.cache.refill_nearby_and_take(heap_.spans(), size_class, attrs))
+      return base;
+  }
+  return take_from_heap(kClassSizes[size_class],
+                        [&] { return self.cache.refill_and_take(heap_, size_class, attrs); });
+}
+
+[[gnu::noinline]] std::byte* Allocator::borrow(Mutator& self, SizeClass size_class, Attrs attrs) {
+  const auto attempt = [&](auto refill_and_take) {
+    std::byte* base = mutators_.commons().borrow(self.number, [&](ThreadCache& cache) {
+      std::byte* reserved = cache.take(size_class, attrs);
+      return reserved != nullptr ? reserved : refill_and_take(cache);
+    });
+    if (base != nullptr) self.cache.note_borrowed(base, kClassSizes[size_class]);
+    return base;
+  };
+  {
+    const thread::InsideGate inside(*thread::current());
+    std::byte* base = attempt([&](ThreadCache& cache) {
+      return cache.refill_nearby_and_take(heap_.spans(), size_class, attrs);
+    });
+    if (base != nullptr) return base;
+  }
+  return take_from_heap(kClassSizes[size_class], [&] {
+    return attempt(
+        [&](ThreadCache& cache) { return cache.refill_and_take(heap_, size_class, attrs); });
+  });
+}
+
 [[gnu::always_inline]] inline Block Allocator::allocate_small(Mutator& self,
                                                               const Request& request) {
   const SizeClass size_class = kClassOf[request.size];
   const Attrs attrs = request.attrs;
-  std::byte* base = self.cache.take(size_class, attrs);
-  if (base == nullptr) {
-    const thread::InsideGate inside(*thread::current());
-    base = self.cache.refill_nearby_and_take(heap_.spans(), size_class, attrs);
-  }
-  if (base == nullptr) {
-    base = take_from_heap(kClassSizes[size_class],
-                          [&] { return self.cache.refill_and_take(heap_, size_class, attrs); });
-  }
+  std::byte* base =
+      self.is_seated ? take_own(self, size_class, attrs) : borrow(self, size_class, attrs);
   if (base == nullptr) return {};
   const Block block{base, kClassSizes[size_class], attrs};
   if (request.contents == Contents::kZeroed && !ThreadCache::zeroes(attrs))
@@ -71,17 +104,22 @@ Mutator* Allocator::admit_thread() {
   const size_t outgrown = std::exchange(self.outgrown_size, 0);
   const bool is_successor = outgrown != 0 && size > outgrown;
   const size_t generous = is_successor ? std::max(size, outgrown + outgrown / 4) : size;
+  // Stock would write all of a block that is to be zeroed.
+  const Density density =
+      request.contents == Contents::kZeroed ? Density::kFull : Density::kUnknown;
   size_t dirty_bytes = 0;
   const Block block = take_from_heap(size, [&] {
     const auto attempt = [&](size_t bytes) {
-      return self.cache.allocate_large(heap_, bytes, alignment, request.attrs, dirty_bytes);
+      return self.cache.allocate_large(heap_, bytes, alignment, request.attrs, density,
+                                       dirty_bytes);
     };
     const Block roomy = generous == size ? Block{} : attempt(generous);
     return roomy ? roomy : attempt(size);
   });
+  footprint_.make_up_for(block.size - dirty_bytes);
   if (is_successor && block.size >= kChunkSize / 4) heap_.leave_headroom(block);
   if (block && (request.contents == Contents::kZeroed || scan_for(block.attrs) == Scan::kEveryWord))
-    std::memset(block.base, 0, dirty_bytes);
+    clear_what_was_written(block.base, dirty_bytes);
   return block;
 }
 

@@ -4,7 +4,7 @@
 //   2. another span, after paying the collector its dues; the heap sweeps or grows to find one
 //   3. full collections, once the heap can grow no more
 //
-// A large block starts at the second.
+// A large block starts at the second. A thread without a seat does the same in a shared cache.
 #pragma once
 
 #include "gcx/alloc/watcher.h"
@@ -14,11 +14,12 @@ namespace dgcx::gcx {
 
 class Allocator {
  public:
-  constexpr Allocator(Heap& heap, const Pacer& pacer, Mutators& mutators, Planner& planner,
-                      Collections& collections, Watcher& watcher)
+  constexpr Allocator(Heap& heap, const Pacer& pacer, Mutators& mutators, Footprint& footprint,
+                      Planner& planner, Collections& collections, Watcher& watcher)
       : heap_(heap),
         pacer_(pacer),
         mutators_(mutators),
+        footprint_(footprint),
         planner_(planner),
         collections_(collections),
         watcher_(watcher) {}
@@ -34,6 +35,8 @@ class Allocator {
 
  private:
   [[gnu::cold]] Mutator* admit_thread();
+  std::byte* take_own(Mutator& self, SizeClass size_class, Attrs attrs);
+  std::byte* borrow(Mutator& self, SizeClass size_class, Attrs attrs);
   Block allocate_small(Mutator& self, const Request& request);
   Block allocate_large(Mutator& self, const Request& request);
   template <typename Attempt>
@@ -42,6 +45,7 @@ class Allocator {
   Heap& heap_;
   const Pacer& pacer_;
   Mutators& mutators_;
+  Footprint& footprint_;
   Planner& planner_;
   Collections& collections_;
   Watcher& watcher_;

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "gcx/check/poison.h"
+#include "gcx/heap/clearing.h"
 
 namespace dgcx::gcx {
 
@@ -14,11 +15,8 @@ Attrs Blocks::change_attrs(const void* base, Attrs set, Attrs clear) {
 void Blocks::free(const void* base, Reuse reuse) {
   if (t_in_finalizer) return weak_references_.clear_for(base);
   release(base, reuse, Doomed::kHidden);
-  // Programs pair explicit frees with a disabled collector, and expect the memory to come back.
-  if (reuse == Reuse::kAfterNextPause && !pacer_.is_enabled() &&
-      static_cast<ptrdiff_t>(heap_.quarantined_bytes()) > pacer_.allowance()) {
+  if (reuse == Reuse::kAfterNextPause && pauses_.is_quarantine_worth_a_pause(pacer_.allowance()))
     pauses_.recycle_quarantine();
-  }
 }
 
 void Blocks::release(const void* base, Reuse reuse, Doomed doomed) {
@@ -44,7 +42,8 @@ size_t Blocks::extend(const void* base, size_t least, size_t most) {
   }
   std::byte* start = heap_.spans().map().start_of(added.first);
   const size_t bytes = added.count * kPageSize;
-  if (scan_for(block.attrs) == Scan::kEveryWord) std::memset(start, 0, added.dirty * kPageSize);
+  if (scan_for(block.attrs) == Scan::kEveryWord)
+    clear_what_was_written(start, added.dirty * kPageSize);
   if (!inside) inside.emplace(*thread::current());
   self->cache.note_extension(bytes);
   inside.reset();
@@ -55,14 +54,17 @@ size_t Blocks::extend(const void* base, size_t least, size_t most) {
 
 bool Blocks::resize_in_place(const Block& block, size_t size) {
   if (size > block.size) return extend(block.base, size - block.size, size - block.size) != 0;
-  return size > block.size / 2 || block.size == kGranule;
+  if (size > block.size / 2 || block.size == kGranule) return true;
+  // Hosts keep metadata at the end of a block that is finalizable or has attributes of theirs.
+  if (size <= kMaxClassSize || (block.attrs & ~kNoScan) != 0) return false;
+  heap_.shrink(block.base, size);
+  return true;
 }
 
 // A large block that grows in small steps would have all of its spare room read at each. So its
 // span remembers how many pages at its end have not been asked for since they were cleared. Those
 // are read only as long as they turn out to hold something.
 void Blocks::clear_past(const Block& block, size_t size, size_t metadata) {
-  constexpr size_t kStretch = 4 * kKiB;
   if (scan_for(block.attrs) != Scan::kEveryWord) return;
   const size_t end = block.size - metadata;
   size_t asked_for = end;
@@ -71,11 +73,10 @@ void Blocks::clear_past(const Block& block, size_t size, size_t metadata) {
     asked_for = block.size - unused_pages * kPageSize;
     unused_pages = std::min<size_t>(less(block.size, size) / kPageSize, UINT16_MAX);
   }
-  for (size_t at = size; at < end; at += kStretch) {
+  for (size_t at = size; at < end; at += kClearingStep) {
     std::byte* stretch = block.base + at;
-    const size_t bytes = std::min(kStretch, end - at);
-    // Writing zeros over zeros would make an untouched page resident.
-    if (stretch[0] != std::byte{0} || std::memcmp(stretch, stretch + 1, bytes - 1) != 0) {
+    const size_t bytes = std::min(kClearingStep, end - at);
+    if (!is_zero(stretch, bytes)) {
       std::memset(stretch, 0, bytes);
     } else if (at >= asked_for) {
       return;

@@ -9,10 +9,6 @@ namespace dgcx::gcx {
   return heap.find(address, [] { return t_in_finalizer; });
 }
 
-inline Block if_at(const void* base, const Block& block) {
-  return block.base == base ? block : Block{};
-}
-
 // Changes to blocks that exist. Each is as in gcx/collector.h.
 class Blocks {
  public:

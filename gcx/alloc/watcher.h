@@ -24,7 +24,7 @@ class Watcher {
     const bool each = each_.load(std::memory_order_relaxed);
     const size_t sample_interval = sample_interval_.load(std::memory_order_relaxed);
     self.cache.sampler().set_interval(sample_interval);
-    t_cache = each || setup_.options.stress != 0 ? nullptr : &self.cache;
+    t_cache = each || setup_.options.stress != 0 || !self.is_seated ? nullptr : &self.cache;
     return each || sample_interval != 0;
   }
 

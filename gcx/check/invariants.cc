@@ -97,8 +97,8 @@ class HeapAudit {
 
   void check_windows() const {
     size_t owned = 0;
-    mutators_.for_each([&](const thread::Member& /*member*/, const Mutator& mutator) {
-      mutator.cache.for_each_owned_span(spans_, [&](PageIndex span, SizeClass size_class) {
+    mutators_.for_each_cache([&](const ThreadCache& cache) {
+      cache.for_each_owned_span(spans_, [&](PageIndex span, SizeClass size_class) {
         require(spans_.starts().test(span) && spans_[span].use == SpanUse::kOwned &&
                     spans_[span].size_class == size_class,
                 span, "a thread allocates from a span that is not its own");

@@ -7,15 +7,15 @@ constexpr Duration kNap = std::chrono::microseconds(50);
 
 }  // namespace
 
-void Background::assist(size_t bytes) {
+void Background::assist(size_t bytes, bool even_if_ahead) {
   const Duration start = now();
   if (bell_.has_sleepers()) wake_threads();  // Collections have been enabled again.
   // Marking must outrun allocation about four to one, and a span holds about 32 KiB.
-  catch_up(1 + bytes / (Rounds::kSliceBytes / 4));
+  catch_up(1 + bytes / (Rounds::kSliceBytes / 4), even_if_ahead);
   setup_.listener->after_assist(now() - start);
 }
 
-void Background::catch_up(size_t slices) {
+void Background::catch_up(size_t slices, bool even_if_ahead) {
   // Others may hold all the work, as on a long list. Waiting for them is as good as helping, but
   // the program may have suspended them.
   int naps = 20;
@@ -23,7 +23,9 @@ void Background::catch_up(size_t slices) {
     const size_t progress = cycle_.rounds().progress();
     {
       const thread::InsideGate inside(*thread::current());
-      if (cycle_.phase() != Cycle::Phase::kMarking || !cycle_.rounds().is_behind()) return;
+      if (cycle_.phase() != Cycle::Phase::kMarking ||
+          !(even_if_ahead || cycle_.rounds().is_behind()))
+        return;
       if (cycle_.slice()) {
         --slices;
         continue;
@@ -35,7 +37,7 @@ void Background::catch_up(size_t slices) {
 }
 
 void Background::serve() {
-  thread::Member* self = thread::enroll();
+  thread::Member* self = thread::enroll(thread::Owner::kDgcx);
   const auto slice = [&] {
     const thread::InsideGate inside(*self);
     return cycle_.slice();

@@ -19,10 +19,10 @@ class Background {
   void wake_threads() { bell_.ring(); }
 
   // For a thread that is about to allocate this much, outside the gate. Takes time in proportion.
-  void assist(size_t bytes);
+  void assist(size_t bytes, bool even_if_ahead);
 
  private:
-  void catch_up(size_t slices);
+  void catch_up(size_t slices, bool even_if_ahead);
   void serve();
 
   const Setup& setup_;

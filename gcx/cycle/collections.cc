@@ -19,8 +19,24 @@ namespace dgcx::gcx {
   return has_kept;
 }
 
+// A request that would overrun a concurrent cycle's runway by itself waits for the cycle's end. Or
+// each such block would be marked in its turn, and the cycle would never catch up.
+void Collections::pay_dues_now(size_t bytes) {
+  constexpr int kMostSteps = 64;  // Those who hold the work may have been suspended.
+  for (int step = 0; step < kMostSteps && pacer_.is_enabled(); ++step) {
+    if (planner_.is_due()) {
+      if (!cycle_.is_under_way()) planner_.note_trigger(bytes);
+      fullcollectshell(Cause::kGrowth);
+    } else if (cycle_.phase() == Cycle::Phase::kMarking) {
+      background_.assist(bytes, cycle_.rounds().would_be_overrun_by(bytes));
+    }
+    if (!cycle_.is_under_way() || !cycle_.rounds().would_be_overrun_by(bytes)) return;
+  }
+}
+
 [[gnu::noinline]] bool Collections::fullcollect(Cause cause, uintptr_t stack_top) {
   if (!may_collect_now()) return false;
+  thread::enroll();  // So that the threads which it starts do not outlast it.
   planner_.apply_tuning();
   const Duration entered = now();
   Yield yield = collect_once(cause, stack_top, entered);

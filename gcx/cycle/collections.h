@@ -42,11 +42,8 @@ class Collections {
   // The work that a thread does for the collector before it takes this many bytes from the heap:
   // marking, and any pause that is due.
   void pay_dues(size_t bytes) {
-    if (planner_.is_due()) [[unlikely]] {
-      fullcollectshell(Cause::kGrowth);
-    } else if (cycle_.phase() == Cycle::Phase::kMarking && pacer_.is_enabled()) [[unlikely]] {
-      background_.assist(bytes);
-    }
+    if (planner_.is_due() || cycle_.is_under_way()) [[unlikely]]
+      pay_dues_now(bytes);
   }
 
   // As disable_collections() in gcx/collector.h.
@@ -59,6 +56,7 @@ class Collections {
     size_t kept_for_finalizers = 0;
   };
 
+  void pay_dues_now(size_t bytes);
   // Suspends, marks, resumes, finalizes and sweeps; or, for an automatic cause, does whichever
   // pause is next. The stack from `stack_top` up is scanned.
   bool fullcollect(Cause cause, uintptr_t stack_top);

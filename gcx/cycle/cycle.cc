@@ -122,7 +122,7 @@ bool Cycle::harvest(bool (Tracking::*how)()) {
   return is_known;
 }
 
-void Cycle::spoil_after_fork() {
+void Cycle::spoil() {
   rounds_.forget();
   if (phase() != Phase::kOff) phase_ = Phase::kSpoilt;
 }

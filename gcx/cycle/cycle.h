@@ -58,7 +58,8 @@ class Cycle {
   bool slice();
   const Rounds& rounds() const { return rounds_; }
 
-  void spoil_after_fork();
+  // Once tracking has ended under it, with no slice running.
+  void spoil();
 
  private:
   std::optional<CycleReport> begin_full(const Pause& pause, CycleKind kind, bool in_parallel);

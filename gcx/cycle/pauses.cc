@@ -41,12 +41,21 @@ std::optional<CycleReport> Pauses::run(uintptr_t stack_top, Step step) {
 void Pauses::close_cycle(CycleReport& report, Duration last_pause) {
   report.start = cycle_start_;
   report.end = now();
+  report.measured.was_barely_written = footprint_.was_barely_written(report);
   planner_.learn_from(report);
   markers_.trim();
   ledger_.note_cycle(report);
   setup_.listener->after_cycle(report, status());
   observers_.note_end({CollectionEvent::Phase::kEnd, report.measured.live_bytes,
                        report.reclaimed_bytes, last_pause});
+}
+
+// Such a pause costs by the thread, and the sooner a block is reused, the warmer it is. In any case
+// it must come before the freed blocks make a collection due.
+bool Pauses::is_quarantine_worth_a_pause(size_t allowance) const {
+  constexpr size_t kBytesPerThread = 512 * kKiB;
+  return heap_.quarantined_bytes() >
+         std::min(kBytesPerThread * thread::member_count(), allowance / 2);
 }
 
 void Pauses::recycle_quarantine() {

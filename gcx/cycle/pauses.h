@@ -37,6 +37,7 @@ class Pauses {
 
   // No lock. A pause that marks nothing, and only lets the host forget the blocks that were freed.
   void recycle_quarantine();
+  bool is_quarantine_worth_a_pause(size_t allowance) const;
 
   // With no lock but the collection lock, if any.
   Status status();

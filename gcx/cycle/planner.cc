@@ -23,6 +23,7 @@ void Planner::tune() {
       settings.min_growth = setup_.options.min_growth;
       settings.heap_factor = setup_.tuning.heap_factor;
     });
+    if (!setup_.allows_threads()) tracking_.refuse("gcopt parallel:0 rules out its thread");
     footprint_.reserve(setup_.tuning.initial_reserve);
     start_tracking_if_planned();
     const Locked locked(collection_lock_);
@@ -48,6 +49,11 @@ Order Planner::order_for(Cause cause) {
   const Plan plan = cause == Cause::kShutdown || ends_cycle(cause) ? Plan{} : feasible_plan();
   Order order{cause, kind_for(cause, plan), {}};
   if (is_automatic(cause) && plan.full_kind == CycleKind::kConcurrent) order.runway = plan.runway;
+  // The thread would wait for the whole cycle, as the last one did, and a pause is far quicker.
+  const size_t trigger =
+      std::min(trigger_bytes_.load(std::memory_order_relaxed), last_trigger_bytes_);
+  if (order.runway && trigger >= order.runway->overrunning_bytes() && setup_.mode() == Mode::kAuto)
+    order = {cause, order.kind == CycleKind::kMinor ? order.kind : CycleKind::kFull, {}};
   order.helpers = helpers_for(order.kind);
   return order;
 }
@@ -103,10 +109,14 @@ unsigned Planner::helpers_for(CycleKind kind) {
 }
 
 void Planner::learn_from(const CycleReport& report) {
+  last_trigger_bytes_ = trigger_bytes_.exchange(0, std::memory_order_relaxed);
   if (report.cause == Cause::kStress) ++stress_cycles_;
   if (report.kind != CycleKind::kMinor) last_full_scanned_bytes_ = report.measured.scanned_bytes;
-  const Plan next = pacer_.update(
-      [&](const SizingSettings& settings, Schedule& schedule) { schedule.note(settings, report); });
+  const unsigned cpus = report.measured.busy_threads > 1 ? limits_.cpus() : 1;
+  const Plan next = pacer_.update([&](SizingSettings& settings, Schedule& schedule) {
+    settings.cpus = cpus;
+    schedule.note(settings, report);
+  });
   if (!next.needs_tracking) {
     tracking_.stop();
   } else if (!next.allows_minor && report.kind != CycleKind::kFinalizeOnly) {

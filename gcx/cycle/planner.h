@@ -43,6 +43,9 @@ class Planner {
     return pacer_.is_due(heap_.growth(), heap_.spans().nursery().added_bytes());
   }
 
+  // No lock. The size of the request that is about to begin a cycle.
+  void note_trigger(size_t bytes) { trigger_bytes_.store(bytes, std::memory_order_relaxed); }
+
   // The rest need the collection lock.
 
   // Whether there is anything to do, as things stand now.
@@ -77,6 +80,9 @@ class Planner {
 
   // Sequentially consistent: setting it publishes the tuning.
   std::atomic<bool> is_tuned_{false};
+  // Relaxed: if threads race, either request will do.
+  std::atomic<size_t> trigger_bytes_{0};
+  size_t last_trigger_bytes_ = 0;
   size_t last_full_scanned_bytes_ = 0;
   size_t stress_cycles_ = 0;
   const char* told_refusal_ = nullptr;

@@ -27,9 +27,9 @@ void Reclaimer::start_sweep(CycleKind kind) {
   heap_.start_sweep(trace_.live(), kind != CycleKind::kMinor ? Sweep::kAll
                                    : is_compact              ? Sweep::kNurseryWithRoomToSpare
                                                              : Sweep::kNursery);
-  mutators_.for_each([&](const thread::Member& /*member*/, Mutator& mutator) {
-    mutator.cache.sweep_owned_spans(heap_.supply());
-    mutator.cache.colour_reserved(heap_.spans(), Colour::kYoung);
+  mutators_.for_each_cache([&](ThreadCache& cache) {
+    cache.sweep_owned_spans(heap_.supply());
+    cache.colour_reserved(heap_.spans(), Colour::kYoung);
   });
   heap_.supply().spans().nursery().note_kept_spans();
 }

@@ -4,6 +4,7 @@ namespace dgcx::gcx {
 
 void Rounds::begin(const Pause& pause, const Runway& runway) {
   runway_ = runway;
+  overrunning_bytes_.store(runway.overrunning_bytes(), std::memory_order_relaxed);
   growth_at_start_ = heap_.growth();
   progress_ = 0;
   go_on(pause);

@@ -33,6 +33,10 @@ class Rounds {
   void begin(const Pause& pause, const Runway& runway);
   // After a last pause that has retreated.
   void go_on(const Pause& pause);
+  // By one request of this size. No lock, so it is only a hint.
+  bool would_be_overrun_by(size_t bytes) const {
+    return bytes >= overrunning_bytes_.load(std::memory_order_relaxed);
+  }
   // What a last pause may expect to rescan.
   size_t last_round_bytes() const { return last_round_bytes_; }
 
@@ -59,6 +63,7 @@ class Rounds {
 
   // Set in a pause.
   Runway runway_;
+  std::atomic<size_t> overrunning_bytes_{SIZE_MAX};
   ptrdiff_t growth_at_start_ = 0;
 
   Lock lock_{Rank::kRounds};  // Guards these, and the tracking.

@@ -14,6 +14,7 @@ void Trace::begin(const Pause& /*pause*/, CycleKind kind) {
              .live = kind == CycleKind::kMinor ? last : opposite(last),
              .extra_reference = setup_.host->extra_reference(),
              .is_concurrent = true};
+  heap_.backing().keep_mapped_for(Backing::Reader::kTrace, true);
   report_ = {};
   report_.kind = kind;
   earlier_root_bytes_ = 0;
@@ -89,6 +90,7 @@ void Trace::commit(const Pause& /*pause*/, bool in_parallel) {
 CycleReport Trace::finish(const Pause& /*pause*/) {
   DGCX_CHECK(!target_.is_concurrent);
   const MarkTotals totals = markers_.drain();
+  heap_.backing().keep_mapped_for(Backing::Reader::kTrace, false);
   heap_.release_headroom();
   if (setup_.options.verify) {
     check_invariants(heap_.supply(), mutators_);
@@ -98,8 +100,10 @@ CycleReport Trace::finish(const Pause& /*pause*/) {
   // The schedule wants what one pass over the heap costs, without what had to be done again.
   const size_t repeated_bytes =
       earlier_root_bytes_ + (report_.kind == CycleKind::kConcurrent ? report_.written_bytes : 0);
+  report_.interval = now() - last_finish_;
+  last_finish_ += report_.interval;
   report_.measured = {heap_.marked_bytes(), less(totals.scanned_bytes, repeated_bytes),
-                      mutators_.count_allocating()};
+                      mutators_.count_busy(report_.interval)};
   report_.growth = heap_.grown_bytes();
   return report_;
 }

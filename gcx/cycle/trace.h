@@ -71,6 +71,7 @@ class Trace {
   MarkTarget target_;
   bool in_parallel_ = false;
   CycleReport report_;
+  Duration last_finish_{};
   size_t earlier_root_bytes_ = 0;  // In the pauses before the latest.
 };
 

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "arch/linux/machine.h"
 #include "arch/linux/unseen_writers.h"
@@ -43,8 +44,9 @@ void KernelTracker::wind_up() {
 bool KernelTracker::take_written(Range heap, std::span<const Range> parts, RangeVisitor visit) {
   bool known = false;
   keeper_.run([&] {
-    if (heap.end > covered_.end) {
-      if (!protection_.cover(std::max(heap.begin, covered_.end), heap.end)) return;
+    // The kernel passes over holes, and leaves alone what is covered already.
+    if (std::exchange(has_new_mappings_, false) || heap.end > covered_.end) {
+      if (!protection_.cover(heap.begin, heap.end)) return;
       covered_ = heap;
     }
     known = std::ranges::all_of(

@@ -17,6 +17,7 @@ class KernelTracker final : public WriteTracker {
   void stop(Range heap) override;
   bool answers_beside_program() const override { return true; }
   bool take_written(Range heap, std::span<const Range> parts, RangeVisitor visit) override;
+  void note_new_mappings() override { has_new_mappings_ = true; }
   const char* blind_spot() override;
   void relax() override;
   void forget() override;
@@ -27,6 +28,7 @@ class KernelTracker final : public WriteTracker {
   void disarm_all();
 
   thread::ErrandThread keeper_{"dgcx-track"};
+  bool has_new_mappings_ = false;
   // Only the keeper uses the rest.
   arch::WriteProtection protection_;
   Range covered_;

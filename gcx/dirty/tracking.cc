@@ -112,6 +112,10 @@ bool Tracking::take_written(bool parts_are_chosen) {
   if (keeps_shadow()) shadow_.cover(heap);
   if (setup_.options.checksum) shadow_.note_changes(parts);
   written_.clear();
+  if (const size_t generation = heap_.backing().generation(); generation != seen_generation_) {
+    seen_generation_ = generation;
+    tracker_->note_new_mappings();
+  }
   bool listed = parts_are_chosen;
   const bool known =
       parts.empty() || tracker_->take_written(heap, parts, [&](uintptr_t begin, uintptr_t end) {

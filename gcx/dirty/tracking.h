@@ -26,6 +26,9 @@ class Tracking {
   // While it is off. It starts with the kernel's.
   void use(WriteTracker& tracker);
 
+  // Likewise. It will never start.
+  void refuse(const char* reason) { refusal_ = reason; }
+
   // With no lock held. After a refusal it stays off, for as long as the cause may last.
   bool start();
   void stop();
@@ -75,6 +78,7 @@ class Tracking {
   std::atomic<bool> refusal_may_pass_{false};
   MappedVector<Range> parts_;
   MappedVector<Range> written_;
+  size_t seen_generation_ = 0;
   Shadow shadow_;
 };
 

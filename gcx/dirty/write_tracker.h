@@ -24,6 +24,9 @@ class WriteTracker {
   // know. `visit` may be called on another thread, while this one waits.
   virtual bool take_written(Range heap, std::span<const Range> parts, RangeVisitor visit) = 0;
 
+  // Parts of the heap have been mapped, perhaps anew.
+  virtual void note_new_mappings() {}
+
   // Null, or why a page that is armed now might be written without that showing.
   virtual const char* blind_spot() { return nullptr; }
 

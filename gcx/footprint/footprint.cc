@@ -3,9 +3,13 @@
 #include "arch/linux/machine.h"
 
 namespace dgcx::gcx {
+namespace {
+
+constexpr size_t kLittle = 8 * kMiB;
+
+}  // namespace
 
 void Footprint::review_before_cycle() {
-  discarder_.restore_huge_pages_if_regrown();
   const size_t limit = std::min(limit_for_blocks(limits_.memory()), limits_.heap());
   pacer_.update(
       [&](SizingSettings& settings, Schedule& /*schedule*/) { settings.soft_limit = limit; });
@@ -24,6 +28,15 @@ size_t Footprint::limit_for_blocks(size_t limit) {
   // These pages have not suited any request for a whole cycle.
   if (resident > target && spare > limit / 64) discarder_.discard_all();
   return less(target, less(resident, in_blocks + spare));
+}
+
+// The kernel is asked only if the program has allocated faster than one can write.
+bool Footprint::was_barely_written(const CycleReport& report) const {
+  constexpr size_t kBytesPerNanosecond = 24;
+  if (std::chrono::nanoseconds(report.growth / kBytesPerNanosecond) <= report.interval)
+    return false;
+  const size_t resident = arch::resident_bytes();
+  return resident != 0 && resident < report.measured.live_bytes / 2;
 }
 
 void Footprint::review_after_cycle() {
@@ -48,7 +61,23 @@ void Footprint::minimize() {
       [](SizingSettings& settings, Schedule& /*schedule*/) { settings.reserved_bytes = 0; });
   mutators_.return_own_spans();
   heap_.forget_reserve();
-  discarder_.discard_all();
+  // A program that does this after each small job would fault the same pages in again every time.
+  const bool is_frequent = now() - last_minimize_.exchange(now()) < std::chrono::milliseconds(100);
+  if (is_frequent) heap_.finish_sweep();
+  if (!is_frequent || spare_bytes() >= kLittle) discarder_.discard_all();
+}
+
+void Footprint::make_up_for(size_t fresh_bytes) {
+  if (fresh_bytes < kLittle) return;
+  const size_t soon_needed = std::max<ptrdiff_t>(pacer_.allowance() - heap_.growth(), 0);
+  if (spare_bytes() < soon_needed + kLittle) return;
+  discarder_.mark_idle();
+  discarder_.discard_idle(soon_needed, [] { return true; });
+}
+
+size_t Footprint::spare_bytes() const {
+  const Locked locked(heap_.lock());
+  return heap_.supply().spare_bytes();
 }
 
 }  // namespace dgcx::gcx

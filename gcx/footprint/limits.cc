@@ -20,8 +20,8 @@ size_t Limits::memory() const {
   return latest_.memory == SIZE_MAX ? SIZE_MAX : latest_.memory / 10 * 9;
 }
 
-unsigned Limits::spare_cpus() const {
-  return std::min(std::min(arch::usable_cpus(), latest_.cpus) - 1, setup_.tuning.max_helpers);
-}
+unsigned Limits::cpus() const { return std::min(arch::usable_cpus(), latest_.cpus); }
+
+unsigned Limits::spare_cpus() const { return std::min(cpus() - 1, setup_.tuning.max_helpers); }
 
 }  // namespace dgcx::gcx

@@ -22,6 +22,7 @@ class Limits {
   size_t memory() const;
   // The bytes of blocks to stay under, whatever else is resident, or SIZE_MAX.
   size_t heap() const { return setup_.tuning.heap_limit; }
+  unsigned cpus() const;
   // How many threads may work beside the calling one.
   unsigned spare_cpus() const;
 

@@ -31,9 +31,13 @@ void Scavenger::start_if_needed(size_t spare_bytes) {
   Stage off = kOff;
   if (thread::has_suspended_all() || !stage_.compare_exchange_strong(off, kStarting)) return;
   thread_.dismiss();  // The last one has ended by itself.
-  const bool has_started = thread_.staff(1);
-  if (!has_started) next_attempt_ = now() + kPeriod;
-  stage_ = has_started ? kRunning : kOff;
+  if (setup_.allows_threads() && thread_.staff(1)) {
+    stage_ = kRunning;
+    return;
+  }
+  scavenge();
+  next_attempt_ = now() + kPeriod;
+  stage_ = kOff;
 }
 
 void Scavenger::serve() {
@@ -52,17 +56,13 @@ bool Scavenger::scavenge() {
   const size_t pace = (taken_pages() - taken_pages_) * kPageSize;
   const size_t until_collection = std::max<ptrdiff_t>(pacer_.allowance() - heap_.growth(), 0);
   Duration stint_end = now() + kStint;
-  discarder_.discard_idle(std::min(until_collection, pace * kPeriodsAhead),
-                          [&](FunctionRef<bool()> step) {
-                            if (now() >= stint_end) {
-                              sleep_for(kGap);
-                              stint_end = now() + kStint;
-                            }
-                            // Or a pause or a fork could find pages that are neither free nor in a
-                            // span.
-                            const Locked growing(heap_.growth_lock());
-                            return !thread_.is_ending() && step();
-                          });
+  discarder_.discard_idle(std::min(until_collection, pace * kPeriodsAhead), [&] {
+    if (now() >= stint_end) {
+      sleep_for(kGap);
+      stint_end = now() + kStint;
+    }
+    return !thread_.is_ending();
+  });
   discarder_.mark_idle();
   taken_pages_ = taken_pages();
   // What is spare after two quiet periods is what the system will not take.
@@ -77,6 +77,7 @@ size_t Scavenger::taken_pages() const {
 }
 
 void Scavenger::dismiss() {
+  while (stage_.exchange(kStarting) == kStarting) sleep_for(kGap);
   thread_.dismiss();
   stage_ = kOff;
 }

@@ -1,7 +1,8 @@
 // Returns free pages that have gone unused for a while, also when the program has gone idle.
 //
 // Its thread exists only while many megabytes are spare. It is no mutator and is never stopped: it
-// touches the heap only under the locks that a pause holds.
+// touches the heap only under the locks that a pause holds. Where there can be no thread, those
+// that collect or free do a period's work whenever one has passed.
 #pragma once
 
 #include "gcx/footprint/discarder.h"
@@ -22,7 +23,7 @@ class Scavenger {
   // One period's work. Returns whether a later one may have more.
   bool scavenge();
 
-  // Ends the thread, before the library is unloaded.
+  // Ends the thread, and waits for that.
   void dismiss();
   // In the child of a fork.
   void forget();
@@ -40,7 +41,7 @@ class Scavenger {
   Discarder& discarder_;
   const Pacer& pacer_;
   std::atomic<Stage> stage_{kOff};
-  std::atomic<Duration> next_attempt_{};  // After the system has refused a thread.
+  std::atomic<Duration> next_attempt_{};  // While there can be no thread.
   Bell bell_;
   thread::Service thread_{"dgcx-scavenge", bell_, Callback::to<&Scavenger::serve>(*this)};
   size_t taken_pages_ = 0;  // At the end of the last period.

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "arch/linux/machine.h"
 #include "base/clock.h"
 #include "base/mapping.h"
+#include "gcx/heap/fit_index.h"
 #include "gcx/heap/size_class.h"
 
 namespace dgcx::gcx {
@@ -24,17 +24,18 @@ constexpr size_t bytes_per_chunk(Area area) {
       return kChunkPages * kPageEntryBytes;
     case Area::kSpans:
       return kChunkPages * kSpanBytes;
+    case Area::kScannedFits:
+    case Area::kPointerFreeFits:
+      return sizeof(FitIndex::Entry);
     default:
-      return kChunkPages / 8;
+      return area >= Area::kScannedChunks ? 1 : kChunkPages / 8;
   }
 }
 
-constexpr size_t huge_pages_from(Area area) {
-  return area == Area::kBlocks ? kSmallPagedBytes : kChunkSize;
-}
-
+// A table that is smaller than a huge page lies close to the next, and shares its page tables.
 size_t area_size(Area area, size_t chunks) {
-  return round_up(chunks * bytes_per_chunk(area), kChunkSize);
+  const size_t bytes = chunks * bytes_per_chunk(area);
+  return round_up(bytes, area <= Area::kSpans ? kChunkSize : os_page_size());
 }
 
 size_t total_size(size_t chunks) {
@@ -43,17 +44,18 @@ size_t total_size(size_t chunks) {
   return total;
 }
 
-// The top byte of these addresses is a control character, and they are clear of the sanitizers'
-// shadow memory. The offset keeps the layout as unpredictable as the stack's.
+// The top byte of these addresses is a control character. They are above the sanitizers' shadow
+// memory, and above where the kernel starts its mappings if the stack has no limit. The offset
+// keeps the layout as unpredictable as the stack's.
 uintptr_t preferred_start() {
-  constexpr uintptr_t kLowest = 0x1400'0000'0000;
-  constexpr uintptr_t kSpread = 0x0400'0000'0000;
+  constexpr uintptr_t kLowest = 0x1600'0000'0000;
+  constexpr uintptr_t kSpread = 0x0800'0000'0000;
   const uintptr_t noise = address_of(__builtin_frame_address(0)) / kGranule + now().count();
   return kLowest + noise * kChunkSize % kSpread;
 }
 
 bool can_map_at(uintptr_t address) {
-  if (!commit_unreserved(address, os_page_size())) return false;
+  if (commit_unreserved(address, os_page_size()) != Committed::kYes) return false;
   unmap_memory(pointer_to(address), os_page_size());
   return true;
 }
@@ -61,17 +63,16 @@ bool can_map_at(uintptr_t address) {
 }  // namespace
 
 bool AddressSpace::open(size_t capacity) {
-  const size_t limit = arch::address_space_limit();
   const uintptr_t preferred = preferred_start();
-  size_t chunks = divide_up(std::min({capacity, limit, kMaxCapacity}), kChunkSize);
-  if (limit != SIZE_MAX && can_map_at(preferred)) {
+  size_t chunks = divide_up(std::min(capacity, kMaxCapacity), kChunkSize);
+  if (can_map_at(preferred)) {
     lay_out(preferred, chunks);
     return true;
   }
   for (; chunks != 0; chunks /= 2) {
     const uintptr_t start = reserve_addresses(preferred, total_size(chunks));
     if (start == 0) continue;
-    reserved_ = true;
+    is_reserved_ = true;
     lay_out(round_up(start, kChunkSize), chunks);
     return true;
   }
@@ -86,22 +87,58 @@ void AddressSpace::lay_out(uintptr_t start, size_t chunks) {
   }
 }
 
-bool AddressSpace::commit(size_t chunks) {
-  if (chunks > capacity_chunks_) return false;
-  for (size_t i = 0; i < kAreaCount; ++i) {
-    if (!commit_area(static_cast<Area>(i), chunks)) return false;
+Committed AddressSpace::commit(uintptr_t address, size_t size) const {
+  if (!is_reserved_) return commit_unreserved(address, size);
+  return commit_reserved(address, size) ? Committed::kYes : Committed::kNoMemory;
+}
+
+Committed AddressSpace::map_chunks(ChunkRange range) {
+  if (range.end > capacity_chunks_) return Committed::kNoMemory;
+  const uintptr_t start = address_of(start_of<std::byte>(Area::kBlocks)) + range.first * kChunkSize;
+  const size_t bytes = (range.end - range.first) * kChunkSize;
+  const Committed outcome = commit(start, bytes);
+  if (outcome == Committed::kNoMemory) return outcome;
+  if (!describe(range.end)) {
+    if (outcome == Committed::kYes) unmap_chunks(range);
+    return Committed::kNoMemory;
   }
-  committed_chunks_ = std::max(committed_chunks_, chunks);
+  if (outcome == Committed::kYes) avoid_huge_pages(start, bytes);
+  return outcome;
+}
+
+bool AddressSpace::unmap_chunks(ChunkRange range) const {
+  const uintptr_t start = address_of(start_of<std::byte>(Area::kBlocks)) + range.first * kChunkSize;
+  const size_t bytes = (range.end - range.first) * kChunkSize;
+  return is_reserved_ ? reserve_again(start, bytes) : unmap_memory(pointer_to(start), bytes);
+}
+
+bool AddressSpace::describe(size_t chunks) {
+  for (auto i = static_cast<size_t>(Area::kPageEntries); i < kAreaCount; ++i) {
+    const auto area = static_cast<Area>(i);
+    if (!grow_table(area, chunks * bytes_per_chunk(area))) return false;
+  }
   return true;
 }
 
-bool AddressSpace::commit_area(Area area, size_t chunks) {
+size_t AddressSpace::grow_states(size_t bytes) {
+  // Enough for the first chunks, whatever they come to hold.
+  bytes = std::max(bytes, bytes_per_chunk(Area::kStates));
+  return grow_table(Area::kStates, bytes) ? areas_[static_cast<size_t>(Area::kStates)].committed
+                                          : 0;
+}
+
+// Mapping ahead keeps the number of system calls logarithmic.
+bool AddressSpace::grow_table(Area area, size_t bytes) {
   Extent& extent = areas_[static_cast<size_t>(area)];
-  const size_t wanted = round_up(chunks * bytes_per_chunk(area), os_page_size());
-  if (wanted <= extent.committed) return true;
-  const auto commit_range = reserved_ ? commit_reserved : commit_unreserved;
-  if (!commit_range(extent.start + extent.committed, wanted - extent.committed)) return false;
-  const size_t huge_from = std::max(extent.committed, huge_pages_from(area));
+  if (bytes <= extent.committed) return true;
+  const size_t ahead =
+      round_up(bytes + bytes / 4, bytes > kChunkSize ? kChunkSize : os_page_size());
+  const size_t wanted = std::min(ahead, area_size(area, capacity_chunks_));
+  if (wanted < bytes ||
+      commit(extent.start + extent.committed, wanted - extent.committed) != Committed::kYes) {
+    return false;
+  }
+  const size_t huge_from = std::max(extent.committed, kChunkSize);
   if (wanted > huge_from) prefer_huge_pages(extent.start + huge_from, wanted - huge_from);
   extent.committed = wanted;
   return true;

@@ -1,17 +1,20 @@
 // One range of addresses that holds the heap and, beside it, every table that describes the heap.
 //
-// Each area has a fixed number of bytes for each chunk of heap, so all grow together and none
-// ever moves: readers need no lock. The range is placed where neither small integers nor text
-// look like pointers into it.
+// Each area has room for a full heap, so none ever moves and readers need no lock. The range is
+// placed where neither small integers nor text look like pointers into it.
 //
-// Normally it is reserved up front. Under `ulimit -v` a reservation would starve malloc, so there
-// the range is only chosen, far from where the kernel places mappings, and is mapped as it grows.
+// It is only chosen, far from where the kernel places mappings, and each part is mapped when it is
+// needed. A reservation would count against `ulimit -v`, and make mlockall() fail. Only where the
+// system has no such addresses is the range reserved, wherever it fits.
+//
+// Not thread-safe.
 #pragma once
 
 #include <array>
 #include <cstddef>
 #include <cstdint>
 
+#include "base/mapping.h"
 #include "base/math.h"
 
 namespace dgcx::gcx {
@@ -21,6 +24,8 @@ enum class Area : uint8_t {
   kStates,
   kPageEntries,
   kSpans,
+  kScannedFits,
+  kPointerFreeFits,
   // One bit for each page:
   kScannedFree,
   kPointerFreeFree,
@@ -32,7 +37,11 @@ enum class Area : uint8_t {
   kDoomed,
   kNursery,
   kRetagged,
-  kScannedChunks,  // Uses only one for each chunk.
+  // One bit for each chunk:
+  kScannedChunks,
+  kAbsentChunks,
+  kDecidedChunks,
+  kHugeChunks,
   kCount,
 };
 
@@ -40,8 +49,13 @@ enum class Area : uint8_t {
 inline constexpr size_t kPageEntryBytes = 8;
 inline constexpr size_t kSpanBytes = 32;
 
-// Huge pages would add megabytes to a small program, so the heap starts with ordinary ones.
-inline constexpr size_t kSmallPagedBytes = 8 * kMiB;
+struct ChunkRange {
+  size_t first = 0;
+  size_t end = 0;
+};
+
+// Each stretch of huge or of unmapped chunks splits a mapping, and a process may have only 65,530.
+inline constexpr size_t kMostStretches = 2048;
 
 class AddressSpace {
  public:
@@ -49,10 +63,13 @@ class AddressSpace {
   bool open(size_t capacity);
 
   size_t capacity_chunks() const { return capacity_chunks_; }
-  size_t committed_chunks() const { return committed_chunks_; }
 
-  // Makes every area usable for a heap of this many chunks. Not thread-safe.
-  bool commit(size_t chunks);
+  // With small pages. Unless there is no memory, every table but the states then reaches past them.
+  Committed map_chunks(ChunkRange range);
+  // The tables stay.
+  bool unmap_chunks(ChunkRange range) const;
+  // Returns how many bytes of states are then usable, or 0.
+  size_t grow_states(size_t bytes);
 
   template <typename T>
   T* start_of(Area area) const {
@@ -66,12 +83,13 @@ class AddressSpace {
   };
 
   void lay_out(uintptr_t start, size_t chunks);
-  bool commit_area(Area area, size_t chunks);
+  Committed commit(uintptr_t address, size_t size) const;
+  bool describe(size_t chunks);
+  bool grow_table(Area area, size_t bytes);
 
   std::array<Extent, static_cast<size_t>(Area::kCount)> areas_{};
   size_t capacity_chunks_ = 0;
-  size_t committed_chunks_ = 0;
-  bool reserved_ = false;
+  bool is_reserved_ = false;
 };
 
 }  // namespace dgcx::gcx

@@ -1,50 +1,35 @@
 #include "gcx/heap/heap.h"
 
+#include <optional>
 #include <utility>
 
 #include "base/message.h"
 
 namespace dgcx::gcx {
 
-bool Heap::open(size_t capacity) {
-  if (!space_.open(capacity)) return false;
-  supply_.attach(space_);
-  return grow_to(1);
-}
-
 // Repeats attempt() under the lock, sweeping or growing in between, until it finds `pages` pages.
 template <typename Attempt>
 auto Heap::obtain(Pool pool, size_t pages, Attempt attempt) {
   for (;;) {
-    size_t chunks = 0;
+    std::optional<ChunkRange> room;
     {
       const Locked locked(lock_);
       if (const auto found = attempt()) return found;
-      if (!supply_.is_swept()) {
+      if (!supply_.is_swept() && supply_.spans().state_arrays().has_room()) {
         supply_.sweep_some();
         continue;
       }
-      chunks = supply_.pages().chunks_needed(pool, pages);
+      if (supply_.spans().state_arrays().has_room()) room = supply_.pages().room_for(pool, pages);
     }
-    if (!grow_to(chunks)) return decltype(attempt()){};
+    if (!(room ? backing_.provide(*room) : backing_.grow_states())) return decltype(attempt()){};
   }
-}
-
-bool Heap::grow_to(size_t chunks) {
-  const Locked growing(growth_lock_);
-  if (chunks > space_.committed_chunks()) {
-    // Mapping ahead costs no memory, and keeps the number of system calls logarithmic.
-    const size_t ahead = std::min(chunks + chunks / 4 + 3, space_.capacity_chunks());
-    if (!(ahead > chunks && space_.commit(ahead)) && !space_.commit(chunks)) return false;
-  }
-  const Locked locked(lock_);
-  supply_.grow_to(chunks);
-  return true;
 }
 
 PageIndex Heap::exchange_spans(PageIndex exhausted, SizeClass size_class, Attrs attrs,
                                size_t wanted) {
-  return obtain(pool_for(attrs), kLayouts[size_class].pages, [&] {
+  const Pool pool = pool_for(attrs);
+  const size_t pages = kLayouts[size_class].pages;
+  const PageIndex owned = obtain(pool, pages, [&] {
     for (; exhausted != kNoPage; exhausted = disown(exhausted)) {
       // What the program has just freed is warm, and more spans would only dilute it.
       if (spans()[exhausted].vacancies != 0) wanted = 1;
@@ -54,6 +39,10 @@ PageIndex Heap::exchange_spans(PageIndex exhausted, SizeClass size_class, Attrs 
       last = spans()[last].next = own_span(size_class, attrs);
     return first;
   });
+  const Density density = may_be_partly_used(size_class) ? Density::kUnknown : Density::kFull;
+  for (PageIndex span = owned; span != kNoPage; span = spans()[span].next)
+    backing_.prepare({span, pages}, pool, density);
+  return owned;
 }
 
 void Heap::return_spans(PageIndex first) {
@@ -85,16 +74,18 @@ PageIndex Heap::disown(PageIndex span) {
   return next;
 }
 
-PageRange Heap::take_large_span(size_t pages, size_t alignment, Attrs attrs) {
+PageRange Heap::take_large_span(size_t pages, size_t alignment, Attrs attrs, Density density) {
   if (pages > PageEntry::kMaxSpanPages) return {};
   const Pool pool = pool_for(attrs);
-  return obtain(pool, pages + alignment / kPageSize - 1, [&] {
+  const PageRange taken = obtain(pool, pages + alignment / kPageSize - 1, [&] {
     const PageRange range = supply_.take_large_span(pool, pages, alignment);
     if (!range) return range;
     add_growth(static_cast<ptrdiff_t>(pages * kPageSize));
     supply_.spans().prepare_for(range.first, attrs);
     return range;
   });
+  if (taken) backing_.prepare(taken, pool, density);
+  return taken;
 }
 
 size_t Heap::free(const void* base, Reuse reuse, Doomed doomed) {
@@ -135,31 +126,51 @@ PageRange Heap::extend(const void* base, size_t least, size_t most) {
   if (least > capacity()) return {};
   const size_t min_pages = std::max<size_t>(divide_up(least, kPageSize), 1);
   const size_t max_pages = std::max(divide_up(std::min(most, capacity()), kPageSize), min_pages);
-  for (;;) {
-    size_t chunks = 0;
+  for (bool has_grown = false;; has_grown = true) {
+    ChunkRange room;
+    PageRange added;
+    Pool pool{};
     {
       const Locked locked(lock_);
       const Block block = find(base);
       if (block.base != base || block.size <= kMaxClassSize) return {};
       const PageIndex span = spans().map().span_of(base);
-      const Pool pool = spans()[span].pool;
+      pool = spans()[span].pool;
       const size_t end = span + block.size / kPageSize;
       const size_t allowed = std::min(max_pages, PageEntry::kMaxSpanPages - (end - span));
       if (allowed < min_pages) return {};
       size_t available = headroom_.use(supply_.pages(), pool, end, min_pages, allowed);
       if (available == 0) available = supply_.pages().free_pages_at(pool, end, allowed);
       if (available >= min_pages) {
-        const PageRange added = supply_.pages().take_at(pool, end, available);
+        added = supply_.pages().take_at(pool, end, available);
         supply_.spans().lengthen(span, available);
         add_growth(static_cast<ptrdiff_t>(available * kPageSize));
         if (spans().colour_of(base) == marked_) add_marked_bytes(available * kPageSize);
-        return added;
+      } else {
+        room = {(end + available) / kChunkPages, divide_up(end + min_pages, kChunkPages)};
+        const ChunkRange absent = supply_.pages().first_absent(room);
+        if (has_grown || absent.first != room.first || absent.end != room.end) return {};
       }
-      if (end + available < supply_.pages().page_count()) return {};
-      chunks = divide_up(end + min_pages, kChunkPages);
     }
-    if (!grow_to(chunks)) return {};
+    if (added) backing_.prepare(added, pool, Density::kUnknown);
+    if (added || !backing_.provide(room)) return added;
   }
+}
+
+void Heap::shrink(const void* base, size_t size) {
+  const Locked locked(lock_);
+  const Block block = if_at(base, find(base));
+  const size_t kept = round_up(size, kPageSize);
+  if (block.size <= kept) return;
+  const size_t bytes = block.size - kept;
+  const PageIndex span = spans().map().span_of(base);
+  if (const State state = State::load(spans().state_of(base)); !state.has(State::kDoomed)) {
+    freed_bytes_ += bytes;
+    if (state.colour() == marked_) marked_bytes_ -= static_cast<ptrdiff_t>(bytes);
+  }
+  add_growth(-static_cast<ptrdiff_t>(bytes));
+  supply_.spans().shorten(span, bytes / kPageSize);
+  supply_.pages().give_back(spans()[span].pool, span + kept / kPageSize, bytes / kPageSize);
 }
 
 void Heap::leave_headroom(const Block& block) {
@@ -170,23 +181,22 @@ void Heap::leave_headroom(const Block& block) {
   lock_.lock();
   // Addresses can be limited too, so take no more than the heap already uses.
   const size_t wanted = std::min(kTimesItsSize * block.size / kPageSize, spans().total_pages());
-  const size_t chunks = divide_up(first + wanted, kChunkPages);
+  const ChunkRange room{pages.page_count() / kChunkPages, divide_up(first + wanted, kChunkPages)};
   const bool is_at_top = first + pages.free_pages_at(pool, first, wanted) == pages.page_count();
   lock_.unlock();
-  if (is_at_top && chunks <= space_.capacity_chunks() / 2) grow_to(chunks);
+  if (is_at_top && room.end <= backing_.capacity_chunks() / 2) backing_.provide(room);
   const Locked locked(lock_);
-  headroom_.claim(pages, pool, first, chunks * kChunkPages - first);
+  headroom_.claim(pages, pool, first, room.end * kChunkPages - first);
 }
 
 bool Heap::reserve(size_t bytes) {
   if (bytes > capacity()) return false;
-  size_t chunks = 0;
-  {
-    const Locked locked(lock_);
-    chunks = supply_.pages().chunks_needed(Pool::kScanned, divide_up(bytes, kPageSize));
-  }
-  if (!grow_to(chunks)) return false;
+  lock_.lock();
+  const ChunkRange room = supply_.pages().room_for(Pool::kScanned, divide_up(bytes, kPageSize));
+  lock_.unlock();
+  if (!backing_.provide(room)) return false;
   const Locked locked(lock_);
+  backing_.keep_mapped_for(Backing::Reader::kReserve, true);
   reserved_pages_ = supply_.pages().touched_pages() + divide_up(bytes, kPageSize);
   return true;
 }
@@ -202,6 +212,7 @@ void Heap::finish_sweep() {
 void Heap::forget_reserve() {
   const Locked locked(lock_);
   reserved_pages_ = 0;
+  backing_.keep_mapped_for(Backing::Reader::kReserve, false);
 }
 
 Heap::Totals Heap::totals() {
@@ -221,9 +232,10 @@ void Heap::release_quarantine() {
 }
 
 void Heap::recover_from_fork() {
-  const bool may_be_torn = lock_.is_held() || growth_lock_.is_held() || supply_.has_readers();
+  const bool may_be_torn =
+      lock_.is_held() || backing_.growth_lock().is_held() || supply_.has_readers();
   lock_.reset();
-  growth_lock_.reset();
+  backing_.growth_lock().reset();
   if (!may_be_torn) return;
   headroom_ = {};
   supply_.rebuild();

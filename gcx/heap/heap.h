@@ -4,8 +4,8 @@
 
 #include "base/lock.h"
 #include "base/mapped_vector.h"
+#include "gcx/heap/backing.h"
 #include "gcx/heap/headroom.h"
-#include "gcx/heap/span_supply.h"
 
 namespace dgcx::gcx {
 
@@ -14,8 +14,8 @@ enum class Doomed : bool { kHidden, kSeen };
 
 class Heap {
  public:
-  bool open(size_t capacity);
-  size_t capacity() const { return space_.capacity_chunks() * kChunkSize; }
+  bool open(size_t capacity) { return backing_.open(capacity); }
+  size_t capacity() const { return backing_.capacity_chunks() * kChunkSize; }
 
   // No lock. See SpanSupply::find().
   template <typename Predicate>
@@ -37,7 +37,7 @@ class Heap {
   // one to `wanted` others. Span::next links them.
   PageIndex exchange_spans(PageIndex exhausted, SizeClass size_class, Attrs attrs, size_t wanted);
   void return_spans(PageIndex first);
-  PageRange take_large_span(size_t pages, size_t alignment, Attrs attrs);
+  PageRange take_large_span(size_t pages, size_t alignment, Attrs attrs, Density density);
 
   // These ignore any address but the base of an allocated block.
   // free() returns the spare bytes that the heap then has.
@@ -46,10 +46,12 @@ class Heap {
   Attrs change_attrs(const void* base, Attrs set, Attrs clear, Doomed doomed = Doomed::kSeen);
   // Grows a large block in place, by between `least` and `most` bytes. Returns the new pages.
   PageRange extend(const void* base, size_t least, size_t most);
+  // Frees the pages of a large block past this size, which must be a large one too.
+  void shrink(const void* base, size_t size);
   // For a large block that is likely to be extended.
   void leave_headroom(const Block& block);
 
-  // Makes sure that the heap has this many bytes of free pages at its top.
+  // Makes sure that the heap has this many bytes of free pages in a row.
   bool reserve(size_t bytes);
   void forget_reserve();
   void finish_sweep();
@@ -88,13 +90,11 @@ class Heap {
     doomed_bytes_ += bytes;
   }
 
-  // Taken before lock(), and held while the heap's tables are being mapped.
-  constexpr Lock& growth_lock() { return growth_lock_; }
+  constexpr Backing& backing() { return backing_; }
 
  private:
   template <typename Attempt>
   auto obtain(Pool pool, size_t pages, Attempt attempt);
-  bool grow_to(size_t chunks);
   PageIndex own_span(SizeClass size_class, Attrs attrs);
   // Returns the next of its owner's spans.
   PageIndex disown(PageIndex span);
@@ -112,8 +112,7 @@ class Heap {
   Headroom headroom_;
   MappedVector<const std::byte*> quarantine_;
 
-  Lock growth_lock_{Rank::kGrowth};
-  AddressSpace space_;
+  Backing backing_{supply_, lock_};
 };
 
 }  // namespace dgcx::gcx

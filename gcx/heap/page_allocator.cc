@@ -1,62 +1,94 @@
 #include "gcx/heap/page_allocator.h"
 
 #include <algorithm>
-#include <utility>
 
 namespace dgcx::gcx {
 
 void PageAllocator::PoolPages::add(size_t begin, size_t end) {
   free.set_range(begin, end);
-  lowest_freed = std::min(lowest_freed, begin);
+  fits.doubt(begin / kChunkPages);
 }
 
-void PageAllocator::PoolPages::lower_hints() {
-  if (lowest_freed == SIZE_MAX) return;
-  // A range that starts further back was long enough already, and its hint still covers it.
-  const size_t furthest = lowest_freed - std::min(lowest_freed, kHintedLengths);
-  const PageIndex range_start = free.start_of_set(furthest, lowest_freed);
-  for (PageIndex& hint : hints) hint = std::min(hint, range_start);
-  lowest_freed = SIZE_MAX;
+void PageAllocator::PoolPages::remove(size_t begin, size_t end, size_t page_count) {
+  free.clear_range(begin, end);
+  if (begin != 0 && free.test(begin - 1)) fits.doubt((begin - 1) / kChunkPages);
+  if (end != page_count && free.test(end)) fits.doubt(end / kChunkPages);
 }
 
 void PageAllocator::attach(const AddressSpace& space) {
-  pages_of(Pool::kScanned).free = Bitmap(space.start_of<uint64_t>(Area::kScannedFree));
-  pages_of(Pool::kPointerFree).free = Bitmap(space.start_of<uint64_t>(Area::kPointerFreeFree));
+  const auto pages_in = [&](Area free, Area fits) {
+    return PoolPages{Bitmap(space.start_of<uint64_t>(free)),
+                     FitIndex(space.start_of<FitIndex::Entry>(fits))};
+  };
+  pages_of(Pool::kScanned) = pages_in(Area::kScannedFree, Area::kScannedFits);
+  pages_of(Pool::kPointerFree) = pages_in(Area::kPointerFreeFree, Area::kPointerFreeFits);
+  absent_ = Bitmap(space.start_of<uint64_t>(Area::kAbsentChunks));
   touched_ = Bitmap(space.start_of<uint64_t>(Area::kTouched));
   idle_ = Bitmap(space.start_of<uint64_t>(Area::kIdle));
   scanned_chunks_ = Bitmap(space.start_of<uint64_t>(Area::kScannedChunks));
 }
 
-void PageAllocator::grow_to(size_t chunks) {
-  const size_t old_count = page_count_;
-  page_count_ = std::max(old_count, chunks * kChunkPages);
-  for (PoolPages& pool : pools_) pool.add(old_count, page_count_);
-  if (old_count == 0) {
-    // Page 0 stays out of use, so that the heap's own base address keeps nothing alive. Its chunk
-    // thereby belongs to the scanned pool for good.
-    pages_of(Pool::kScanned).free.clear(kNoPage);
-    rival_of(Pool::kScanned).free.clear_range(0, kChunkPages);
+ChunkRange PageAllocator::room_for(Pool pool, size_t count) const {
+  for (size_t chunk = first_usable_absent_;;) {
+    chunk = absent_.next_set(chunk, chunk_count());
+    size_t page = chunk * kChunkPages;
+    const size_t end = pages_of(pool).free.start_of_set(0, page) + count;
+    for (size_t step = 1; step != 0 && page < std::min(end, page_count_); page += step) {
+      step = page % kChunkPages == 0 && absent_.test(page / kChunkPages)
+                 ? kChunkPages
+                 : free_pages_at(pool, page, end - page);
+    }
+    if (page >= std::min(end, page_count_)) return {chunk, divide_up(end, kChunkPages)};
+    chunk = page / kChunkPages + 1;
   }
 }
 
-size_t PageAllocator::chunks_needed(Pool pool, size_t count) const {
-  const size_t free_top = pages_of(pool).free.start_of_set(0, page_count_);
-  return divide_up(free_top + count, kChunkPages);
+ChunkRange PageAllocator::first_absent(ChunkRange range) const {
+  const size_t top = std::min(range.end, chunk_count());
+  const size_t first = absent_.next_set(std::max(range.first, first_usable_absent_), top);
+  const size_t end = absent_.next_clear(first, top);
+  return {first, end == top ? range.end : end};
+}
+
+void PageAllocator::add_chunks(ChunkRange range) {
+  page_count_ = std::max(page_count_, range.end * kChunkPages);
+  absent_.clear_range(range.first, range.end);
+  for (PoolPages& pool : pools_) pool.add(range.first * kChunkPages, range.end * kChunkPages);
+  if (range.first == 0) {
+    // Page 0 stays out of use, so that the heap's own base address keeps nothing alive. Its chunk
+    // thereby belongs to the scanned pool for good.
+    withhold(Pool::kScanned, kNoPage, 1);
+  }
+}
+
+void PageAllocator::pass_over(ChunkRange range) {
+  page_count_ = std::max(page_count_, range.end * kChunkPages);
+  absent_.set_range(range.first, range.end);
+  first_usable_absent_ = range.end;
 }
 
 PageRange PageAllocator::take(Pool pool, size_t count, size_t limit) {
   PoolPages& pages = pages_of(pool);
-  pages.lower_hints();
-  limit = std::min(limit, page_count_);
-  PageIndex& hint = pages.hints[std::min(count, kHintedLengths) - 1];
-  for (size_t at = hint; at < limit;) {
-    at = pages.free.next_set(at, limit);
-    if (count <= kHintedLengths) hint = at;
-    if (at == limit) break;
-    const size_t length = free_pages_at(pool, at, count);
-    if (length == count) return take_at(pool, at, count);
-    at += length;
-  }
+  size_t fit = SIZE_MAX;
+  pages.fits.search(chunk_count(), count, [&](size_t chunk) {
+    const size_t begin = chunk * kChunkPages;
+    const size_t end = begin + kChunkPages;
+    size_t longest = 0;
+    for (size_t at = begin; (at = pages.free.next_set(at, end)) != end;) {
+      if (at == begin) at = pages.free.start_of_set(0, begin);
+      const size_t length = free_pages_at(pool, at, count);
+      if (length == count) {
+        fit = at;
+        return count;
+      }
+      longest = std::max(longest, length);
+      at += length;
+    }
+    return longest;
+  });
+  if (fit < limit) return take_at(pool, fit, count);
+  // Or each call would look back for the start of that stretch.
+  if (fit != SIZE_MAX) pages.fits.doubt(fit / kChunkPages);
   return {};
 }
 
@@ -65,8 +97,8 @@ size_t PageAllocator::free_pages_at(Pool pool, size_t first, size_t wanted) cons
 }
 
 void PageAllocator::withhold(Pool pool, size_t first, size_t end) {
-  pages_of(pool).free.clear_range(first, end);
-  rival_of(pool).free.clear_range(round_down(first, kChunkPages), round_up(end, kChunkPages));
+  pages_of(pool).remove(first, end, page_count_);
+  rival_of(pool).remove(round_down(first, kChunkPages), round_up(end, kChunkPages), page_count_);
 }
 
 size_t PageAllocator::withhold_untouched(Pool pool, size_t first, size_t wanted) {
@@ -100,11 +132,16 @@ void PageAllocator::give_back(Pool pool, size_t first, size_t count) {
 }
 
 void PageAllocator::free_all() {
-  const size_t count = std::exchange(page_count_, 0);
-  scanned_chunks_.clear_range(0, count / kChunkPages);
-  idle_.clear_range(0, count);
-  touched_pages_ = touched_.count(0, count);
-  grow_to(count / kChunkPages);
+  scanned_chunks_.clear_range(0, chunk_count());
+  idle_.clear_range(0, page_count_);
+  touched_pages_ = touched_.count(0, page_count_);
+  for (size_t chunk = 0; chunk < chunk_count(); ++chunk) {
+    if (absent_.test(chunk)) {
+      withhold(Pool::kScanned, chunk * kChunkPages, (chunk + 1) * kChunkPages);
+    } else {
+      add_chunks({chunk, chunk + 1});
+    }
+  }
 }
 
 void PageAllocator::mark_idle() {
@@ -129,10 +166,27 @@ PageRange PageAllocator::take_idle(Pool pool, size_t from, size_t alignment) {
   return {};
 }
 
+size_t PageAllocator::remove_idle_chunk(size_t from) {
+  for (size_t chunk = std::max(from, first_usable_absent_); chunk < chunk_count(); ++chunk) {
+    const size_t first = chunk * kChunkPages;
+    const size_t end = first + kChunkPages;
+    if (free_pages_at(Pool::kScanned, first, kChunkPages) != kChunkPages ||
+        idle_.count(first, end) != touched_.count(first, end)) {
+      continue;
+    }
+    if (!absent_.test(chunk - 1) && absent_.count_stretches(chunk_count()) >= kMostStretches) break;
+    absent_.set(chunk);
+    withhold(Pool::kScanned, first, end);
+    idle_.clear_range(first, end);
+    return chunk;
+  }
+  return chunk_count();
+}
+
 void PageAllocator::note_discarded(const PageRange& range) {
   peak_touched_pages_ = peak_touched_pages();
+  touched_pages_ -= touched_.count(range.first, range.end());
   touched_.clear_range(range.first, range.end());
-  touched_pages_ -= range.count;
 }
 
 }  // namespace dgcx::gcx

@@ -2,9 +2,8 @@
 // memory.
 //
 // Each pool has a bitmap of the pages that it may take. A wholly free chunk appears in both, and
-// leaves one as soon as the other takes a page from it. Freed neighbours merge for nothing. For
-// each range length a hint says where the search may start, so that a fragmented prefix is passed
-// once and not on every call.
+// leaves one as soon as the other takes a page from it. Freed neighbours merge for nothing. A
+// chunk that is not mapped is *absent*, and in neither.
 //
 // Not thread-safe, and makes no system call.
 #pragma once
@@ -13,6 +12,7 @@
 
 #include "base/bitmap.h"
 #include "gcx/heap/address_space.h"
+#include "gcx/heap/fit_index.h"
 #include "gcx/heap/page_map.h"
 
 namespace dgcx::gcx {
@@ -41,10 +41,15 @@ class PageAllocator {
   // A bit for each chunk in which the scanned pool has taken a page.
   const Bitmap& scanned_chunks() const { return scanned_chunks_; }
 
-  // Adds free chunks at the top, up to this many in all.
-  void grow_to(size_t chunks);
-  // How many chunks the heap needs in all for `count` pages to be free at its top.
-  size_t chunks_needed(Pool pool, size_t count) const;
+  // The chunks that must be there for `count` pages to be free, as low as absent chunks allow, or
+  // else at the top.
+  ChunkRange room_for(Pool pool, size_t count) const;
+  // The first stretch of those that is absent or past the top. It may be empty.
+  ChunkRange first_absent(ChunkRange range) const;
+  // For such a stretch: the first makes it free. After the second, it is never asked for again,
+  // and nor is any before it.
+  void add_chunks(ChunkRange range);
+  void pass_over(ChunkRange range);
 
   // The first fit that starts below `limit`, or none.
   PageRange take(Pool pool, size_t count, size_t limit);
@@ -65,22 +70,21 @@ class PageAllocator {
   // Takes the pool's first idle range from `from` on, within one chunk and in whole multiples of
   // `alignment`, for the caller to discard and give back.
   PageRange take_idle(Pool pool, size_t from, size_t alignment);
+  // Makes absent the first free chunk from `from` on that has only idle and untouched pages, and
+  // returns it, or else the number of chunks.
+  size_t remove_idle_chunk(size_t from);
   void note_discarded(const PageRange& range);
 
  private:
-  static constexpr size_t kHintedLengths = 64;
-
   struct PoolPages {
     Bitmap free;
-    // No free range of n pages starts below hints[n - 1], unless it holds a page at or above
-    // lowest_freed. The last hint serves all longer ranges too.
-    std::array<PageIndex, kHintedLengths> hints{};
-    size_t lowest_freed = SIZE_MAX;
+    FitIndex fits;
 
-    void lower_hints();
     void add(size_t begin, size_t end);
+    void remove(size_t begin, size_t end, size_t page_count);
   };
 
+  size_t chunk_count() const { return page_count_ / kChunkPages; }
   void withhold(Pool pool, size_t first, size_t end);
 
   PoolPages& pages_of(Pool pool) { return pools_[static_cast<size_t>(pool)]; }
@@ -91,6 +95,8 @@ class PageAllocator {
   Bitmap touched_;
   Bitmap idle_;
   Bitmap scanned_chunks_;
+  Bitmap absent_;
+  size_t first_usable_absent_ = 0;
   size_t page_count_ = 0;
   size_t touched_pages_ = 0;
   size_t peak_touched_pages_ = 0;  // Up to the last discard.

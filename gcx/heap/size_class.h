@@ -44,6 +44,11 @@ inline constexpr size_t kClassCount = kClassSizes.size();
 inline constexpr SizeClass kLargeClass = kClassCount;
 inline constexpr size_t kMaxClassSize = kClassSizes.back();
 
+// A program may leave whole pages of such a block untouched.
+constexpr bool may_be_partly_used(SizeClass size_class) {
+  return kClassSizes[size_class] >= kPageSize;
+}
+
 struct SpanLayout {
   uint32_t block_size = 0;
   // offset * reciprocal >> 32 is offset / block_size for every offset in the span. Zero for the

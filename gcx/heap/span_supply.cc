@@ -13,19 +13,16 @@ void SpanSupply::attach(const AddressSpace& space) {
   unswept_ = Bitmap(space.start_of<uint64_t>(Area::kUnswept));
 }
 
-void SpanSupply::grow_to(size_t chunks) {
-  pages_.grow_to(chunks);
-  spans_.set_extent(pages_.page_count());
-}
-
 PageIndex SpanSupply::take_span(Pool pool, SizeClass size_class) {
   if (const PageIndex listed = bins_.pop(spans_, pool, size_class)) return listed;
+  if (!spans_.state_arrays().has_room()) return kNoPage;
   const PageRange range = pages_.take(pool, kLayouts[size_class].pages, frontier_);
   if (range) spans_.create(range, size_class, pool);
   return range.first;
 }
 
 PageRange SpanSupply::take_large_span(Pool pool, size_t pages, size_t alignment) {
+  if (!spans_.state_arrays().has_room()) return {};
   const PageRange wide = pages_.take(pool, pages + alignment / kPageSize - 1, frontier_);
   if (!wide) return wide;
   const size_t skipped = -address_of(spans_.map().start_of(wide.first)) % alignment / kPageSize;
@@ -51,10 +48,11 @@ void SpanSupply::file(PageIndex index) {
 }
 
 void SpanSupply::vacate(const std::byte* block) {
-  // Release: see vacant_slots().
-  __atomic_store_n(spans_.state_of(block), State::kVacant, __ATOMIC_RELEASE);
   const PageIndex index = spans_.map().span_of(block);
   Span& span = spans_[index];
+  span.is_pristine.store(false, std::memory_order_relaxed);
+  // Release: see vacant_slots().
+  __atomic_store_n(spans_.state_of(block), State::kVacant, __ATOMIC_RELEASE);
   if (span.is_large()) {
     unswept_.clear(index);
     if (readers_ == 0) return release(index);
@@ -144,6 +142,7 @@ bool SpanSupply::awaits_sweep(const void* address) const {
 
 void SpanSupply::sweep(PageIndex span) {
   const std::span<uint8_t> states = spans_.states(span);
+  spans_[span].is_pristine.store(false, std::memory_order_relaxed);
   spans_[span].vacancies = states.size() - sweep_states(states, live_colour());
   // Pairs with Bitmap::peek(), or find() could see the span as swept and then an unswept state.
   std::atomic_thread_fence(std::memory_order_release);

@@ -26,7 +26,6 @@ enum class Sweep : uint8_t {
 class SpanSupply {
  public:
   void attach(const AddressSpace& space);
-  void grow_to(size_t chunks);
 
   SpanTable& spans() { return spans_; }
   const SpanTable& spans() const { return spans_; }

@@ -20,6 +20,8 @@ void SpanTable::create(const PageRange& range, SizeClass size_class, Pool pool) 
   span.use = SpanUse::kIdle;
   span.reservation.end();
   span.unused_pages = 0;
+  span.first_pages = range.count;
+  span.is_pristine.store(range.dirty == 0, std::memory_order_relaxed);
   span.vacancies = span.layout().blocks;
   starts_.set(range.first);
   if (span.is_large()) ++large_count_;
@@ -38,6 +40,15 @@ void SpanTable::lengthen(PageIndex span, size_t pages) {
   spans_[span].pages.store(old_pages + pages, std::memory_order_relaxed);
   spans_[span].unused_pages = 0;
   nursery_.note_growth(span, spans_[span].pool, pages * kPageSize);
+}
+
+void SpanTable::shorten(PageIndex span, size_t pages) {
+  const size_t kept = spans_[span].pages.load(std::memory_order_relaxed) - pages;
+  spans_[span].pages.store(kept, std::memory_order_relaxed);
+  spans_[span].unused_pages = 0;
+  for (size_t i = kept; i < kept + pages; ++i) map_.set_entry(span + i, {});
+  total_pages_ -= pages;
+  nursery_.note_growth(span, spans_[span].pool, -static_cast<ptrdiff_t>(pages * kPageSize));
 }
 
 void SpanTable::destroy(PageIndex span) {

@@ -24,12 +24,17 @@ struct Span {
   [[no_unique_address]] Reservation reservation;
   std::atomic<uint32_t> pages;  // Read without the lock for a large block, which can grow.
   PageIndex next;               // In its bin, its owner's list, or that waiting for readers.
-  PageIndex previous;
+  union {
+    PageIndex previous;    // In its bin.
+    uint32_t first_pages;  // What a large block had before it grew.
+  };
   uint16_t vacancies;     // For its next owner. Too high if the last one reused freed slots.
   uint16_t unused_pages;  // At the end of a large block. See clear_past().
   SizeClass size_class;
   Pool pool;
   SpanUse use;
+  // No vacant slot has ever been written. Relaxed: it is cleared before a slot becomes vacant.
+  std::atomic<bool> is_pristine;
 
   const SpanLayout& layout() const { return kLayouts[size_class]; }
   bool is_large() const { return size_class == kLargeClass; }
@@ -121,6 +126,8 @@ class SpanTable {
   void prepare_for(PageIndex span, Attrs attrs);
   // Adds the pages that follow a large block to it.
   void lengthen(PageIndex span, size_t pages);
+  // The reverse. The caller frees the pages.
+  void shorten(PageIndex span, size_t pages);
   // Every slot must be vacant. The caller frees the pages.
   void destroy(PageIndex span);
   // Finishes a destroy() that a fork has cut short.
@@ -137,6 +144,7 @@ class SpanTable {
   Bitmap& doomed() { return doomed_; }
   // Likewise for a block that was not worth scanning when it was allocated or marked, and now is.
   Bitmap& retagged() { return retagged_; }
+  StateArrays& state_arrays() { return state_arrays_; }
   Nursery& nursery() { return nursery_; }
   const Nursery& nursery() const { return nursery_; }
 

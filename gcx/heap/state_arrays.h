@@ -34,6 +34,11 @@ class StateArrays {
   // The end of the highest array that there has ever been.
   size_t top() const { return top_; }
 
+  // An array may be allocated only while this much of the area is usable.
+  size_t bytes_wanted() const { return top_ + kMaxStateBytes + kCacheLineSize; }
+  bool has_room() const { return bytes_wanted() <= limit_; }
+  void set_limit(size_t bytes) { limit_ = bytes; }
+
   void forget_free_arrays() { free_lists_ = {}; }
 
  private:
@@ -52,6 +57,7 @@ class StateArrays {
   size_t& free_list(size_t bytes) { return free_lists_[std::countr_zero(bytes / kMinStateBytes)]; }
 
   std::array<size_t, std::bit_width(kMaxStateBytes / kMinStateBytes)> free_lists_{};
+  size_t limit_ = 0;
   size_t top_ = kCacheLineSize;  // The start of the area stays vacant, for pages in no span.
 };
 

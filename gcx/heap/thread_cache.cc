@@ -3,6 +3,7 @@
 #include <cstring>
 #include <utility>
 
+#include "gcx/heap/clearing.h"
 #include "gcx/heap/state_loops.h"
 
 namespace dgcx::gcx {
@@ -30,13 +31,16 @@ void zero_granules(std::byte* block, size_t size) {
 }
 
 // These take the slots that a mask picks from those at `start`, and return how many there are.
-size_t prepare_stretch(std::byte* start, size_t size, uint8_t* states, uint64_t slots,
+size_t prepare_stretch(const Span& span, std::byte* start, uint8_t* states, uint64_t slots,
                        Attrs attrs) {
   const size_t count = std::bit_width(slots);
-  if (ThreadCache::zeroes(attrs)) {
-    std::memset(start, 0, count * size);
-  } else {
-    prefetch_for_writing(start, std::min(count * size, kPrefetchedBytes));
+  const size_t bytes = count * span.layout().block_size;
+  if (!ThreadCache::zeroes(attrs)) {
+    prefetch_for_writing(start, std::min(bytes, kPrefetchedBytes));
+  } else if (!may_be_partly_used(span.size_class)) {
+    std::memset(start, 0, bytes);
+  } else if (!span.is_pristine.load(std::memory_order_relaxed)) {
+    clear_what_was_written(start, bytes);
   }
   // Release: a search for finalizers must not take stale contents for a vtable pointer, nor a query
   // miss the reservation.
@@ -141,7 +145,7 @@ bool ThreadCache::start_window(const SpanTable& spans, PageIndex span, size_t fr
 
   const size_t count =
       (slots & (slots + 1)) == 0
-          ? prepare_stretch(start, layout.block_size, states + first, slots, attrs)
+          ? prepare_stretch(spans[span], start, states + first, slots, attrs)
           : prepare_scattered(start, layout.block_size, states + first, slots, attrs);
   add_claimed(count * layout.block_size);
   return true;
@@ -158,8 +162,9 @@ uint64_t ThreadCache::cut_before_pick(Window& window, uint64_t slots, size_t blo
 }
 
 Block ThreadCache::allocate_large(Heap& heap, size_t size, size_t alignment, Attrs attrs,
-                                  size_t& dirty_bytes) {
-  const PageRange pages = heap.take_large_span(divide_up(size, kPageSize), alignment, attrs);
+                                  Density density, size_t& dirty_bytes) {
+  const PageRange pages =
+      heap.take_large_span(divide_up(size, kPageSize), alignment, attrs, density);
   if (!pages) return {};
   const Slot slot = heap.spans().slot(pages.first, 0);
   dirty_bytes = pages.dirty * kPageSize;
@@ -174,6 +179,12 @@ Block ThreadCache::allocate_large(Heap& heap, size_t size, size_t alignment, Att
   has_picked_ = sampler_.picks(slot.size);
   add_claimed(slot.size);
   return slot.block();
+}
+
+void ThreadCache::note_borrowed(const std::byte* block, size_t size) {
+  latest_borrowed_[borrowings_++ % latest_borrowed_.size()] = block;
+  has_picked_ = sampler_.picks(size);
+  add_claimed(size);
 }
 
 void ThreadCache::return_spans(Heap& heap) {
@@ -192,6 +203,7 @@ void ThreadCache::return_spans(Heap& heap) {
 size_t ThreadCache::retire(Heap& heap) {
   return_spans(heap);
   latest_large_ = nullptr;
+  latest_borrowed_ = {};
   sampler_ = {};
   return std::exchange(claimed_bytes_, 0);
 }
@@ -240,6 +252,7 @@ void ThreadCache::for_each_owned_span(const SpanTable& spans,
 
 void ThreadCache::for_each_latest_block(FunctionRef<void(const void*)> visit) const {
   visit(latest_large_);
+  for (const std::byte* block : latest_borrowed_) visit(block);
   for_each_window(*this, [&](const Window& window, SizeClass size_class, Attrs /*attrs*/) {
     // A refill takes the first slot before it leaves the gate.
     const size_t latest = std::bit_width(window.granted & ~window.reserved) - 1;

@@ -47,7 +47,10 @@ class ThreadCache {
   std::byte* refill_nearby_and_take(const SpanTable& spans, SizeClass size_class, Attrs attrs);
   std::byte* refill_and_take(Heap& heap, SizeClass size_class, Attrs attrs);
   // The caller zeroes the first `dirty_bytes` of the block if it needs to, outside the gate.
-  Block allocate_large(Heap& heap, size_t size, size_t alignment, Attrs attrs, size_t& dirty_bytes);
+  Block allocate_large(Heap& heap, size_t size, size_t alignment, Attrs attrs, Density density,
+                       size_t& dirty_bytes);
+  // For a block that the owner has taken from another cache.
+  void note_borrowed(const std::byte* block, size_t size);
   void return_spans(Heap& heap);
   // Also returns allocated_bytes(), which starts again from zero.
   size_t retire(Heap& heap);
@@ -60,6 +63,8 @@ class ThreadCache {
   void note_extension(size_t bytes) { add_claimed(bytes); }
   // Exact for the owner and while the gate is closed.
   size_t allocated_bytes() const;
+  // The same and what is reserved, which is quicker to tell.
+  size_t claimed_bytes() const { return claimed_bytes_; }
 
   // Gate closed, heap lock held.
   void colour_reserved(const SpanTable& spans, Colour colour) const;
@@ -106,6 +111,8 @@ class ThreadCache {
   Sampler sampler_;
   bool has_picked_;
   const std::byte* latest_large_;
+  std::array<const std::byte*, 16> latest_borrowed_;
+  size_t borrowings_;
   alignas(kCacheLineSize) std::array<Window, (kAllAttrs + 1) * kRowLength> windows_;
 };
 

@@ -22,6 +22,7 @@ Mutator* Mutators::admit_own() {
   auto* mutator = static_cast<Mutator*>(member.client);
   mutator->owner = this;
   mutator->is_admitted = true;
+  mutator->number = admissions_++;
   member.on_exit = on_thread_exit;
   return mutator;
 }
@@ -38,6 +39,7 @@ void Mutators::release(thread::Member& member) {
   auto& mutator = *static_cast<Mutator*>(member.client);
   allocated_by_ended_threads_ += mutator.cache.retire(heap_);
   mutator.is_admitted = false;
+  if (std::exchange(mutator.is_seated, false)) commons_.leave_seat();
   mutator.bytes_at_last_collection = mutator.outgrown_size = 0;
   mutator.notes = {};
   if (t_cache == &mutator.cache) t_cache = nullptr;
@@ -82,21 +84,27 @@ bool Mutators::have_others_allocated() const {
   return any;
 }
 
-unsigned Mutators::count_allocating() const {
-  constexpr size_t kSignificantBytes = 128 * kKiB;
+unsigned Mutators::count_busy(Duration since) const {
+  constexpr size_t kBytesPerMicrosecond = 16;
+  const size_t much =
+      std::max<size_t>(128 * kKiB, since / std::chrono::microseconds(1) * kBytesPerMicrosecond);
   unsigned count = 0;
   for_each([&](const thread::Member& /*member*/, Mutator& mutator) {
     const size_t bytes = mutator.cache.allocated_bytes();
-    if (bytes - std::exchange(mutator.bytes_at_last_collection, bytes) >= kSignificantBytes)
-      ++count;
+    if (bytes - std::exchange(mutator.bytes_at_last_collection, bytes) >= much) ++count;
   });
   return count;
 }
 
-void Mutators::colour_reserved(Colour colour) const {
-  for_each([&](const thread::Member& /*member*/, const Mutator& mutator) {
-    mutator.cache.colour_reserved(heap_.spans(), colour);
+void Mutators::for_each_cache(FunctionRef<void(ThreadCache&)> visit) const {
+  for_each([&](const thread::Member& /*member*/, Mutator& mutator) {
+    if (mutator.is_seated) visit(mutator.cache);
   });
+  commons_.for_each(visit);
+}
+
+void Mutators::colour_reserved(Colour colour) const {
+  for_each_cache([&](const ThreadCache& cache) { cache.colour_reserved(heap_.spans(), colour); });
 }
 
 }  // namespace dgcx::gcx

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/compiler.h"
-#include "gcx/heap/thread_cache.h"
+#include "gcx/mutator/commons.h"
 #include "gcx/mutator/fork_alarm.h"
 #include "gcx/policy/setup.h"
 #include "thread/registry.h"
@@ -16,6 +16,8 @@ class Mutators;
 struct Mutator {
   Mutators* owner;
   bool is_admitted;
+  bool is_seated;  // Otherwise it borrows its small blocks. See Commons.
+  unsigned number;
   size_t bytes_at_last_collection;  // Tells which threads are allocating.
   size_t outgrown_size;             // Of the last block that could not be extended in place.
   ThreadNotes notes;
@@ -50,6 +52,8 @@ class Mutators {
   // In the child of a fork, which must not pick the same samples as its parent.
   static void restart_own_sampling();
 
+  Commons& commons() { return commons_; }
+
   // The rest need the gate closed.
 
   // Calls visit(const thread::Member&, Mutator&).
@@ -60,11 +64,14 @@ class Mutators {
     }
   }
 
+  // Theirs and the shared ones.
+  void for_each_cache(FunctionRef<void(ThreadCache&)> visit) const;
+
   // By every thread, ever.
   size_t total_allocated_bytes() const;
   bool have_others_allocated() const;
-  // How many have allocated much since the last call.
-  unsigned count_allocating() const;
+  // How many have allocated at a good pace since the last call, which was this long ago.
+  unsigned count_busy(Duration since) const;
   // Colours the slots that threads have reserved and not yet handed out.
   void colour_reserved(Colour colour) const;
 
@@ -75,6 +82,8 @@ class Mutators {
   const Setup& setup_;
   Heap& heap_;
   const ForkAlarm& fork_alarm_;
+  Commons commons_;
+  std::atomic<unsigned> admissions_{0};
   std::atomic<size_t> allocated_by_ended_threads_{0};
 };
 

@@ -67,7 +67,7 @@ void Schedule::note_full(const CycleReport& report) {
 
 void Schedule::note_minor(const SizingSettings& settings, const CycleReport& report) {
   const size_t allowance = allowed_growth(settings, full_);
-  full_.allocating_threads = report.measured.allocating_threads;
+  full_.busy_threads = report.measured.busy_threads;
 
   // Old blocks die too. Once stock would have looked, look as soon as that costs only 2%.
   growth_since_full_ += report.growth;
@@ -99,14 +99,14 @@ size_t Schedule::nursery_size(const SizingSettings& settings) const {
       std::max({std::clamp(full_.scanned_bytes / 16, kSmallestNursery, kCachedNursery),
                 least_nursery_, 4 * root_bytes_, full_.scanned_bytes / 64});
   return std::max(std::min(wanted, allowed_growth(settings, full_) / 4),
-                  least_growth(settings, {live_bytes_, 0, full_.allocating_threads}));
+                  least_growth(settings, {live_bytes_, 0, full_.busy_threads}));
 }
 
 size_t Schedule::promoted_bytes() const { return less(live_bytes_, full_.live_bytes); }
 
 Plan Schedule::plan(const SizingSettings& settings) const {
   size_t allowance = allowed_growth(settings, full_);
-  const size_t least = least_growth(settings, {live_bytes_, 0, full_.allocating_threads});
+  const size_t least = least_growth(settings, {live_bytes_, 0, full_.busy_threads});
   Plan plan;
   plan.needs_tracking = mode_ == Mode::kAuto ? is_tracking_ : mode_ != Mode::kStopTheWorld;
   plan.allowance = std::max(less(allowance, promoted_bytes()), least);

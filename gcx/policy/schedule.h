@@ -4,6 +4,7 @@
 // allowance of allocation, and everything else is measured against that.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 
 #include "gcx/events.h"
@@ -17,6 +18,8 @@ struct Runway {
   size_t work = 0;
 
   bool is_behind(size_t allocated, size_t marked) const;
+  // A few requests of this size use it all up, and it would matter if they went past its end.
+  size_t overrunning_bytes() const { return std::max(length / 2, 4 * kMiB); }
 };
 
 struct Plan {

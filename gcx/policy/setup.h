@@ -15,6 +15,8 @@ struct Setup {
   Listener nobody;
   Listener* listener = &nobody;
 
+  bool allows_threads() const { return tuning.max_helpers != 0; }
+
   // The one that the user, the host or the build asks for.
   Mode mode() const {
     return tuning.wants_short_pauses && !options.names_mode ? Mode::kConcurrent : options.mode;

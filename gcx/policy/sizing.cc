@@ -19,7 +19,9 @@ size_t proportional_growth(const SizingSettings& settings, const HeapMeasurement
   // almost nothing to keep, and earns only enough to cover sweeping past it.
   // A small heap gets a few megabytes more, which save it a quarter of its marking.
   const size_t bonus = std::min(measured.scanned_bytes / 4, 3 * kMiB);
-  return measured.scanned_bytes * 3 / 4 + measured.live_bytes / 8 + bonus;
+  const size_t growth = measured.scanned_bytes * 3 / 4 + measured.live_bytes / 8 + bonus;
+  // Pages that are not written cost no memory, and then the collections are all that takes time.
+  return measured.was_barely_written ? std::max(growth, measured.live_bytes) : growth;
 }
 
 // Near the limit, collections come at most four times as often. As live data goes past it, the
@@ -32,8 +34,8 @@ size_t within_limit(size_t growth, size_t live_bytes, size_t limit) {
 }  // namespace
 
 size_t least_growth(const SizingSettings& settings, const HeapMeasurements& measured) {
-  // Each thread keeps partly used spans, and adds to the fixed cost of a pause.
-  const size_t threads = std::max(measured.allocating_threads, 1U);
+  // Threads that allocate side by side would otherwise meet in a pause that much more often.
+  const size_t threads = std::clamp(measured.busy_threads, 1U, settings.cpus);
   const size_t floor = std::min(settings.min_growth, kMaxGrowth / threads) * threads;
   const size_t reserved =
       settings.reserved_bytes - std::min(settings.reserved_bytes, measured.live_bytes);

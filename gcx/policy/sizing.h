@@ -10,6 +10,7 @@ struct SizingSettings {
   double heap_factor = 0;        // See Tuning.
   size_t reserved_bytes = 0;     // The program expects to fill this much before any collection.
   size_t soft_limit = SIZE_MAX;  // For live and newly allocated bytes together.
+  unsigned cpus = UINT32_MAX;
 };
 
 // The part of allowed_growth() that no kind of collection may undercut.

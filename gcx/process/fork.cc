@@ -25,7 +25,7 @@ void forget_other_threads(Parts& parts) {
   if (!t_has_turn) parts.finalizers.abandon();
   parts.markers.forget_helpers();
   parts.background.threads().forget();
-  parts.cycle.spoil_after_fork();
+  parts.cycle.spoil();
   parts.tracking.forget();
   parts.scavenger.forget();
   parts.mutators.restart_own_sampling();
@@ -63,6 +63,7 @@ void after_fork_in_child(Parts& parts) {
 void recover_from_unannounced_fork(Parts& parts) {
   thread::registry_lock().reset();
   parts.heap.recover_from_fork();
+  parts.mutators.commons().empty_after_fork(parts.heap);
   forget_other_threads(parts);
 }
 

@@ -52,4 +52,18 @@ void dismiss_threads(Parts& parts) {
   parts.markers.helpers().dismiss();
 }
 
+void rest_threads(Parts& parts) {
+  parts.turns.during([&] {
+    if (!t_has_turn) return;
+    {
+      const Locked locked(parts.collection_lock);
+      parts.pacer.update(
+          [](SizingSettings& /*settings*/, Schedule& schedule) { schedule.lose_baseline(); });
+      const Quiescence quiescence(parts.world);
+      parts.cycle.spoil();
+    }
+    dismiss_threads(parts);
+  });
+}
+
 }  // namespace dgcx::gcx

@@ -13,4 +13,7 @@ bool serve(Parts& parts, Host& host, Listener& listener);
 void forget_host_data(Parts& parts);
 void dismiss_threads(Parts& parts);
 
+// As that, but other threads may be at work, and the next collection starts what it needs again.
+void rest_threads(Parts& parts);
+
 }  // namespace dgcx::gcx

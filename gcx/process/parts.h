@@ -27,7 +27,8 @@ struct Parts {
   RootSet roots{setup, registrations, finalizers, mutators};
   World world{setup,
               collection_lock,
-              {&heap.growth_lock(), &heap.lock(), &registrations.lock(), &weak_references.lock()}};
+              {&heap.backing().growth_lock(), &heap.lock(), &registrations.lock(),
+               &weak_references.lock()}};
 
   Limits limits{setup};
   Discarder discarder{heap};
@@ -49,7 +50,7 @@ struct Parts {
                           planner,         observers,  pauses};
 
   Watcher watcher{setup};
-  Allocator allocator{heap, pacer, mutators, planner, collections, watcher};
+  Allocator allocator{heap, pacer, mutators, footprint, planner, collections, watcher};
   Blocks blocks{setup, heap, pacer, weak_references, scavenger, pauses, watcher, allocator};
 };
 

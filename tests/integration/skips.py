@@ -53,7 +53,8 @@ EXPECTED = [
         r"(arch|gcx)_test (WriteProtection\.|Machine\.ARangeWithAHole|ConcurrentThreads\.).*",
         EMULATED,
     ),
-    Expected(NO_HUGE_PAGES, r"gcx_test Scavenging\.HolesAreSafe.*", EMULATED),
+    Expected(NO_HUGE_PAGES, r"gcx_test (Scavenging\.HolesAreSafe|Backed\..*HugePages).*", EMULATED),
+    Expected("the heap's range had to be reserved", r"gcx_test Backed\..*", f"tsan|{EMULATED}"),
     Expected(
         "blocking regions are off under an emulator or sanitizer",
         "c_api_test .*",
@@ -65,6 +66,7 @@ EXPECTED = [
     # What the machine explains.
     Expected(f"({NO_TRACKING}|{NO_HUGE_PAGES})", port=".*", when=lambda what: what in lacks()),
     Expected("only root can .*|changing user needs root", when=lambda: os.geteuid() != 0),
+    Expected("mlockall is not allowed", "test_guest .*"),
     Expected("only one CPU", when=lambda: len(os.sched_getaffinity(0)) == 1),
     Expected(".* needs (?:the x86 trap flag|x86-64)", when=lambda: platform.machine() != "x86_64"),
     Expected("this is not a git checkout", when=lambda: not (SOURCE / ".git").exists()),

@@ -8,7 +8,7 @@ from harness import DGCX, LDC, NEWEST_LDC, Skip, build_c, cases_of, on_dgcx, run
 from modes import assert_cycles_ran, need_tracking
 
 FOR_EVER = 1 << 60
-KINDS = {"mmap", "mremap", "munmap", "mprotect", "madvise", "membarrier"}
+KINDS = {"mmap", "mremap", "munmap", "madvise", "membarrier"}
 TRACKING_KINDS = {"userfaultfd", "close_range", "openat", "ioctl"}
 
 

@@ -3,7 +3,9 @@
 import re
 import resource
 
-from harness import BUILD, DGCX, IN_USE, LDC, LIBRARY, SOURCE, need, on_dgcx, run
+import pytest
+from harness import BUILD, DGCX, IN_USE, LDC, LIBRARY, SOURCE, Skip, need, on_dgcx, run
+from modes import need_tracking
 
 MIB = 1 << 20
 WRAPPED = """
@@ -28,6 +30,7 @@ LOCK_FREE = """
     strncmp strstr strerrordesc_np snprintf vsnprintf sscanf strtof pthread_attr_getstack
     pthread_attr_init pthread_attr_setstacksize pthread_getcpuclockid pthread_key_create
     pthread_key_delete pthread_kill pthread_once pthread_self pthread_setname_np
+    pthread_setaffinity_np pthread_setschedparam sched_getscheduler
 """
 
 
@@ -78,14 +81,56 @@ def test_static_tls_is_small_and_nothing_has_a_static_destructor():
     assert "__cxa_atexit" not in run(["nm", "-u", *archives]).stdout
 
 
-def test_unused_addresses_are_inaccessible_and_not_dumped():
-    mappings = re.findall(
-        r"^(\w+)-(\w+) (\S+).*?VmFlags:(.*?)$",
-        on_dgcx([LDC.build("scenarios.d"), "showMappings"]).stdout,
-        re.MULTILINE | re.DOTALL,
-    )
-    huge = [m for m in mappings if int(m[1], 16) - int(m[0], 16) > 100 * MIB]
-    assert huge and all(mode == "---p" and "dd" in flags.split() for _, _, mode, flags in huge)
+def test_no_addresses_are_reserved():
+    shown = on_dgcx([LDC.build("scenarios.d"), "showMappings"]).stdout
+    mappings = re.findall(r"^([0-9a-f]+)-([0-9a-f]+) ", shown, re.MULTILINE)
+    assert 0 < sum(int(end, 16) - int(start, 16) for start, end in mappings) < 100 * MIB
+
+
+@pytest.mark.parametrize("case", ["addressLimit", "dataLimit", "locked"])
+def test_memory_that_is_given_back_counts_against_no_limit(case):
+    if "not allowed" in on_dgcx([LDC.build("guest.d"), case]).stdout:
+        raise Skip("mlockall is not allowed")
+
+
+def test_tracking_survives_memory_that_is_given_back_and_mapped_again():
+    need_tracking()
+    done = on_dgcx([LDC.build("guest.d"), "graphInAHole"], settings="mode=generational,checksum=1")
+    assert "write tracking: on" in done.stderr
+
+
+def test_a_range_in_a_block_that_is_gone_stays_readable():
+    on_dgcx([LDC.build("guest.d"), "staleRange"])
+
+
+def test_the_collectors_threads_have_room_beside_large_tls():
+    program = LDC.build("guest.d", compile_flags=["-d-version=BigTls"])
+    assert "threads: 1\n" not in on_dgcx([program, "graph"], settings="mode=concurrent").stdout
+
+
+@pytest.mark.parametrize("mode", ["auto", "concurrent"])
+def test_parallel_0_means_no_thread(mode):
+    command = [LDC.build("guest.d"), "graph", "--DRT-gcopt=parallel:0"]
+    assert on_dgcx(command, settings=f"mode={mode}").stdout == "threads: 1\n"
+
+
+@pytest.mark.parametrize("case", ["collectionInASmallFiber", "graphInASmallFiber"])
+@pytest.mark.parametrize("mode", ["auto", "concurrent"])
+def test_a_collection_needs_little_stack(case, mode):
+    on_dgcx([LDC.build("guest.d"), case], settings=f"mode={mode}")
+
+
+def test_the_collectors_threads_are_not_scheduled_like_the_one_that_started_them():
+    need_tracking()
+    done = on_dgcx([LDC.build("guest.d"), "graphInAPinnedThread"], settings="mode=generational")
+    assert "ordinary threads: 1\n" not in done.stdout
+
+
+@pytest.mark.parametrize("settings", ["mode=stw", "mode=concurrent", "snapshots=1"])
+def test_a_process_ends_with_its_last_thread(settings):
+    # A shared runtime aborts if any thread but the main one calls exit().
+    program = LDC.link("last_thread", [LDC.compile("last_thread.d")], static=True)
+    assert on_dgcx([program], settings=settings).stdout == "last\n"
 
 
 def test_a_full_heap_throws_and_recovers():

@@ -12,6 +12,10 @@ def figure(text, label):
     return int(re.search(rf"{label}: (\d+)", text).group(1))
 
 
+def on_one_cpu():
+    return [need("taskset"), "-c", min(os.sched_getaffinity(0))]
+
+
 def heavy(mode, settings=""):
     done = on_dgcx([LDC.build("memory.d"), "heavy"], settings=f"mode={mode},{settings}")
     if mode != "auto":  # Which goes by how long its pauses take.
@@ -22,7 +26,7 @@ def heavy(mode, settings=""):
 @pytest.mark.parametrize("compiler", [LDC, NEWEST_LDC])
 @pytest.mark.parametrize("case", ["idleAfterSpike", "idleAfterFree", "idleInAChild"])
 def test_free_pages_go_back_and_the_thread_ends(case, compiler):
-    on_dgcx([compiler.build("memory.d"), case, "--DRT-gcopt=parallel:0"], settings="mode=stw")
+    on_dgcx([*on_one_cpu(), compiler.build("memory.d"), case], settings="mode=stw")
 
 
 def test_a_small_program_stays_single_threaded():
@@ -44,9 +48,23 @@ def test_a_limit_below_the_live_data_does_not_thrash():
     assert 300 < limited_peak < peak and collections < 4 * usual, (limited_peak, collections)
 
 
+@pytest.mark.parametrize("compiler", [LDC, NEWEST_LDC])
+@pytest.mark.parametrize("case", ["reserved", "sliding", "sleepingPool", "slowWorkers"])
+def test_memory_follows_what_is_used(case, compiler):
+    on_dgcx([compiler.build("guest.d"), case])
+
+
+@pytest.mark.parametrize("mode", ["auto", "concurrent"])
+def test_large_copies_do_not_outrun_the_collector(mode):
+    on_dgcx([LDC.build("guest.d"), "copies"], settings=f"mode={mode}")
+
+
+def test_arrays_that_are_freed_make_no_collection_due():
+    assert figure(on_dgcx([LDC.build("guest.d"), "freed"]).stderr, "collections") < 5
+
+
 def test_one_cpu_gets_no_marking_thread():
-    pinned = [need("taskset"), "-c", min(os.sched_getaffinity(0))]
-    done = on_dgcx([*pinned, LDC.build("scenarios.d"), "garbage"])
+    done = on_dgcx([*on_one_cpu(), LDC.build("scenarios.d"), "garbage"])
     assert figure(done.stderr, "marking threads") == 1
 
 

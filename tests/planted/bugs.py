@@ -215,6 +215,30 @@ BUGS = [
         "test_static.py",
         "a_debug_link_serves",
     ),
+    Bug(
+        "memory is unmapped under a concurrent mark",
+        "gcx/cycle/trace.cc",
+        "(Backing::Reader::kTrace, true)",
+        "(Backing::Reader::kTrace, false)",
+        "gcx_test",
+        "Concurrent.SurvivesAQueuedBlockThatIsFreedAndGivenBack",
+    ),
+    Bug(
+        "a chunk that is mapped again is not tracked",
+        "gcx/dirty/tracking.cc",
+        "    tracker_->note_new_mappings();\n",
+        "",
+        "test_guest.py",
+        "tracking_survives",
+    ),
+    Bug(
+        "the shared caches' windows are not kept",
+        "gcx/mutator/mutators.cc",
+        "  commons_.for_each(visit);\n",
+        "",
+        "gcx_test",
+        "Crowd.SharesSpansAndGetsBlocksOfItsOwn",
+    ),
     # Last, since everything is compiled again.
     Bug(
         "a wrong class boundary",

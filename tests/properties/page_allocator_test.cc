@@ -10,7 +10,16 @@ constexpr int kHeapCases = 1000;
 constexpr size_t kChunks = 5;
 constexpr size_t kPages = kChunks * kChunkPages;
 
-enum class Action : uint8_t { kTake, kTakeBelow, kExtend, kGiveBack, kTrim, kDiscard, kGrow };
+enum class Action : uint8_t {
+  kTake,
+  kTakeBelow,
+  kExtend,
+  kGiveBack,
+  kTrim,
+  kDiscard,
+  kRemove,
+  kGrow
+};
 
 // Valid in any state, so that shrinking may drop any step.
 struct Step {
@@ -22,7 +31,7 @@ struct Step {
 
 std::ostream& operator<<(std::ostream& out, const Step& step) {
   constexpr std::array kNames{"take", "take below", "extend", "give back",
-                              "trim", "discard",    "grow"};
+                              "trim", "discard",    "remove", "grow"};
   return out << kNames.at(static_cast<size_t>(step.action)) << " (pool "
              << static_cast<int>(step.pool) << ", count " << step.count << ", place " << step.place
              << ")";
@@ -37,19 +46,20 @@ rc::Gen<Step> steps_of(rc::Gen<Action> action, rc::Gen<Pool> pool, rc::Gen<size_
 class Lockstep {
  public:
   explicit Lockstep(const AddressSpace& space) {
-    for (const Area area :
-         {Area::kScannedFree, Area::kPointerFreeFree, Area::kTouched, Area::kIdle})
+    for (const Area area : {Area::kScannedFree, Area::kPointerFreeFree, Area::kTouched, Area::kIdle,
+                            Area::kAbsentChunks})
       Bitmap(space.start_of<uint64_t>(area)).clear_range(0, kPages);
     real_.attach(space);
-    grow_to(2);
+    provide({0, 2});
   }
 
   void apply(const Step& step) {
     act(step);
     RC_ASSERT(real_.page_count() == model_.page_count());
     RC_ASSERT(real_.touched_pages() == model_.touched_pages());
-    RC_ASSERT(real_.chunks_needed(step.pool, step.count) ==
-              model_.chunks_needed(step.pool, step.count));
+    if (std::ranges::max(model_.free_lengths(step.pool)) < step.count)
+      RC_ASSERT(real_.room_for(step.pool, step.count).end ==
+                model_.room_end(step.pool, step.count));
   }
 
  private:
@@ -73,8 +83,11 @@ class Lockstep {
         return give_back(step.place, step.count);
       case Action::kDiscard:
         return discard(step);
+      case Action::kRemove:
+        return remove(step.place / kChunkPages);
       case Action::kGrow:
-        return grow_to(1 + step.place % kChunks);
+        return provide({std::min(step.count % kChunks, model_.page_count() / kChunkPages),
+                        1 + step.place % kChunks});
     }
   }
 
@@ -85,9 +98,17 @@ class Lockstep {
     return real;
   }
 
-  void grow_to(size_t chunks) {
-    real_.grow_to(chunks);
-    model_.grow_to(chunks);
+  void provide(ChunkRange range) {
+    for (ChunkRange part; part = real_.first_absent(range), part.first < part.end;)
+      real_.add_chunks(part);
+    model_.provide(range);
+  }
+
+  void remove(size_t from) {
+    const size_t chunk = real_.remove_idle_chunk(from);
+    RC_ASSERT(chunk == model_.remove_idle_chunk(from));
+    if (chunk * kChunkPages != real_.page_count())
+      real_.note_discarded({static_cast<PageIndex>(chunk * kChunkPages), kChunkPages});
   }
 
   void take(const Step& step, size_t limit) {
@@ -141,7 +162,8 @@ class Lockstep {
 
 void check_sequences_of(const rc::Gen<Step>& step) {
   AddressSpace space;
-  ASSERT_TRUE(space.open(kChunks * kChunkSize) && space.commit(kChunks));
+  ASSERT_TRUE(space.open(kChunks * kChunkSize));
+  ASSERT_EQ(space.map_chunks({0, kChunks}), Committed::kYes);
   check_property(kHeapCases, [&] {
     Lockstep lockstep(space);
     for (const Step& next : *rc::gen::scale(2, rc::gen::container<std::vector<Step>>(step)))
@@ -153,18 +175,17 @@ TEST(PageAllocatorProperty, AnySequenceOfCallsMatchesTheModel) {
   using enum Action;
   check_sequences_of(
       steps_of(rc::gen::element(kTake, kTake, kTake, kTakeBelow, kExtend, kGiveBack, kGiveBack,
-                                kGiveBack, kTrim, kDiscard, kGrow),
+                                kGiveBack, kTrim, kDiscard, kRemove, kGrow),
                rc::gen::element(Pool::kScanned, Pool::kPointerFree),
                rc::gen::oneOf(between(1, 4), between(1, 24), between(1, kChunkPages + 64))));
 }
 
-// Runs of up to 64 pages have hints of their own. A mistake at that edge shows only on a hole of
-// just that length, which the general mix seldom makes.
-TEST(PageAllocatorProperty, TheLongestHintsSkipNoHole) {
+// A stretch that crosses the edge of a chunk is indexed under only one of them.
+TEST(PageAllocatorProperty, TheIndexSkipsNoHole) {
   using enum Action;
-  check_sequences_of(steps_of(rc::gen::element(kTake, kTake, kGiveBack),
+  check_sequences_of(steps_of(rc::gen::element(kTake, kTake, kGiveBack, kExtend, kGrow),
                               rc::gen::just(Pool::kScanned),
-                              rc::gen::element<size_t>(1, 1, 62, 63, 64, 65)));
+                              rc::gen::element<size_t>(1, 1, 127, 128, 129, 257)));
 }
 
 }  // namespace

@@ -1,21 +1,38 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "gcx/heap/page_allocator.h"
 
 namespace dgcx::gcx {
 
-// What PageAllocator promises, worked out page by page with no bitmaps or hints.
+// What PageAllocator promises, worked out page by page with no bitmaps or index.
 class PageModel {
  public:
   size_t page_count() const { return pages_.size(); }
   size_t touched_pages() const { return std::ranges::count(pages_, true, &Page::touched); }
 
-  void grow_to(size_t chunks) {
-    pages_.resize(std::max(pages_.size(), chunks * kChunkPages));
+  void provide(ChunkRange range) {
+    pages_.resize(std::max(pages_.size(), range.end * kChunkPages));
+    for (size_t page = range.first * kChunkPages; page < range.end * kChunkPages; ++page)
+      pages_[page].absent = false;
     pages_[kNoPage].owner = Pool::kScanned;
+  }
+
+  size_t remove_idle_chunk(size_t from) {
+    for (size_t chunk = from; chunk < pages_.size() / kChunkPages; ++chunk) {
+      const std::span pages(&pages_[chunk * kChunkPages], kChunkPages);
+      if (std::ranges::any_of(pages, [](const Page& page) {
+            return page.owner || page.absent || page.touched != page.idle;
+          })) {
+        continue;
+      }
+      std::ranges::fill(pages, Page{.owner = {}, .absent = true});
+      return chunk;
+    }
+    return pages_.size() / kChunkPages;
   }
 
   // For each page, how many the pool could take from there on. Ends with a 0.
@@ -26,17 +43,17 @@ class PageModel {
     }
     std::vector<size_t> lengths(pages_.size() + 1);
     for (size_t page = pages_.size(); page-- > 0;) {
-      if (!pages_[page].owner && !has_rival[page / kChunkPages])
+      if (!pages_[page].owner && !pages_[page].absent && !has_rival[page / kChunkPages])
         lengths[page] = lengths[page + 1] + 1;
     }
     return lengths;
   }
 
-  size_t chunks_needed(Pool pool, size_t count) const {
-    const std::vector<size_t> lengths = free_lengths(pool);
-    size_t top = pages_.size();
-    while (lengths[top - 1] != 0) --top;
-    return (top + count + kChunkPages - 1) / kChunkPages;
+  // In chunks, where the first fit would end if all were there.
+  size_t room_end(Pool pool, size_t count) const {
+    PageModel whole = *this;
+    whole.provide({0, divide_up(pages_.size() + count, kChunkPages)});
+    return divide_up(whole.take(pool, count, SIZE_MAX).end(), kChunkPages);
   }
 
   PageRange take(Pool pool, size_t count, size_t limit) {
@@ -87,6 +104,7 @@ class PageModel {
     std::optional<Pool> owner;
     bool touched = false;
     bool idle = false;
+    bool absent = false;
   };
 
   std::vector<Page> pages_;

@@ -57,6 +57,20 @@ TEST_F(Concurrent, KeepsAPointerThatMovesBehindTheMarker) {
                 [&] { EXPECT_TRUE(exists(head_[900])); });
 }
 
+// Rule "vanishing memory".
+TEST_F(Concurrent, SurvivesAQueuedBlockThatIsFreedAndGivenBack) {
+  at_every_step(
+      [&] {
+        rooted(words(8 * kMiB, kNoScan));  // The first chunks are never unmapped.
+        block_ = rooted(words(8 * kMiB));
+      },
+      [&] {
+        free(block_, Reuse::kAtOnce);
+        discarder.discard_all();
+      },
+      [&] { EXPECT_FALSE(exists(block_)); });
+}
+
 TEST_F(Concurrent, NeedsNoTrackerThatAnswersBesideTheProgram) {
   tracker_.is_concurrent = false;
   at_every_step([&] { tail_[1] = words(32); },

@@ -67,12 +67,15 @@ TEST_F(Scavenging, PagesThatTheProgramIsHeadingForStay) {
 TEST_F(Scavenging, HolesAreSafeFromHugePagesUntilTheHeapGrowsBack) {
   if (const char* reason = probe::why_no_huge_pages()) GTEST_SKIP() << reason;
   spike(64 * kMiB, 8);
-  EXPECT_TRUE(probe::has_vm_flag(stack.back(), " hg"));
+  const auto huge_blocks = [&] {
+    return std::ranges::count_if(stack, [](auto* kept) { return probe::has_vm_flag(kept, " hg"); });
+  };
+  EXPECT_GT(huge_blocks(), 64);
   footprint.minimize();
   collect();
-  EXPECT_TRUE(probe::has_vm_flag(stack.back(), " nh"));
+  EXPECT_EQ(huge_blocks(), 0);
   spike(48 * kMiB);
-  EXPECT_TRUE(probe::has_vm_flag(stack.back(), " hg"));
+  EXPECT_GT(huge_blocks(), 48);
 }
 
 TEST_F(Scavenging, NeverTakesAPageThatIsInUse) {

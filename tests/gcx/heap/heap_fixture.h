@@ -18,7 +18,8 @@ class HeapTest : public testing::Test {
     return reinterpret_cast<void**>(
         size <= kMaxClassSize
             ? cache.refill_and_take(heap, kClassOf[size], attrs)
-            : cache.allocate_large(heap, size, kPageSize, attrs, dirty_bytes).base);
+            : cache.allocate_large(heap, size, kPageSize, attrs, Density::kUnknown, dirty_bytes)
+                  .base);
   }
 
   Heap heap;

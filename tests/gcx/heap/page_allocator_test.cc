@@ -15,9 +15,10 @@ constexpr size_t kPages = kChunks * kChunkPages;
 class PageAllocatorTest : public testing::Test {
  protected:
   void SetUp() override {
-    ASSERT_TRUE(space.open(kChunks * kChunkSize) && space.commit(kChunks));
+    ASSERT_TRUE(space.open(kChunks * kChunkSize));
+    ASSERT_EQ(space.map_chunks({0, kChunks}), Committed::kYes);
     pages.attach(space);
-    pages.grow_to(kChunks);
+    pages.add_chunks({0, kChunks});
   }
 
   AddressSpace space;
@@ -61,6 +62,26 @@ TEST_F(PageAllocatorTest, IsFirstFitAndKeepsThePoolsApart) {
       std::fill_n(&owners[range.first], range.count, std::nullopt);
     }
   }
+}
+
+TEST(FitIndex, PassesAFragmentedHeapOnlyOnce) {
+  constexpr size_t kMany = 5000;
+  std::vector<FitIndex::Entry> entries(kMany);
+  FitIndex index(entries.data());
+  for (size_t chunk = 0; chunk < kMany; ++chunk) index.doubt(chunk);
+  const auto chunks_searched_for = [&](size_t length) {
+    std::vector<size_t> chunks;
+    index.search(kMany, length, [&](size_t chunk) {
+      chunks.push_back(chunk);
+      return std::min<size_t>(chunk == kMany - 1 ? 100 : 5, length);
+    });
+    return chunks;
+  };
+  EXPECT_EQ(chunks_searched_for(70).size(), kMany);
+  EXPECT_EQ(chunks_searched_for(6), std::vector{kMany - 1});
+  index.doubt(300);
+  EXPECT_EQ(chunks_searched_for(80), (std::vector<size_t>{300, kMany - 1}));
+  EXPECT_EQ(chunks_searched_for(5), std::vector<size_t>{0});
 }
 
 TEST_F(PageAllocatorTest, KnowsWhichPagesMayHoldOldData) {

@@ -44,6 +44,15 @@ TEST(Sizing, PointerFreeDataEarnsLittleHeadroom) {
   EXPECT_LE(simulate(kDefaults, 64 * kGiB, kGiB, false).peak, kGiB + kGiB / 4);
 }
 
+TEST(Sizing, PagesThatAreNotWrittenEarnAsMuchAsOnStock) {
+  EXPECT_EQ(allowed_growth(kDefaults, {.live_bytes = kGiB, .was_barely_written = true}), kGiB);
+}
+
+TEST(Sizing, NoMoreThreadsCountThanCanRun) {
+  EXPECT_EQ(allowed_growth({.min_growth = kMiB, .cpus = 4}, {.busy_threads = 3}), 3 * kMiB);
+  EXPECT_EQ(allowed_growth({.min_growth = kMiB, .cpus = 4}, {.busy_threads = 200}), 4 * kMiB);
+}
+
 TEST(Sizing, AGivenFactorIsObeyed) {
   EXPECT_EQ(simulate({.min_growth = kMiB, .heap_factor = 4}, 64 * kGiB, kGiB, false).peak,
             4 * kGiB);

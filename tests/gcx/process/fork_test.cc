@@ -90,9 +90,9 @@ TEST_F(Forking, AnUnannouncedChildRecoversFromWorkHalfDone) {
   Marker* marker = markers.borrow();
   heap.begin_reading();
   const auto fork_holding_locks = [&] {
-    std::thread([&] { heap.growth_lock().lock(), heap.lock().lock(); }).join();
+    std::thread([&] { heap.backing().growth_lock().lock(), heap.lock().lock(); }).join();
     const pid_t child = _Fork();
-    if (child != 0) heap.growth_lock().reset(), heap.lock().reset();
+    if (child != 0) heap.backing().growth_lock().reset(), heap.lock().reset();
     return child;
   };
   expect_in_child(fork_holding_locks, [&] {

@@ -78,6 +78,8 @@ pragma(inline, false) void plantRoots()
     table["key"] = Shared();
     fiber = new Fiber({
         InFiber[1] held = [new InFiber];
+        // GDC saves every register in the Fiber, so leave another block's address in those.
+        sink = cast(void*) new Dropped;
         sink = held.ptr;
         Fiber.yield();
     });
