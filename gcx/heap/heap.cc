@@ -10,18 +10,20 @@ namespace dgcx::gcx {
 // Repeats attempt() under the lock, sweeping or growing in between, until it finds `pages` pages.
 template <typename Attempt>
 auto Heap::obtain(Pool pool, size_t pages, Attempt attempt) {
-  for (;;) {
+  for (bool states_may_grow = true;;) {
     std::optional<ChunkRange> room;
     {
       const Locked locked(lock_);
       if (const auto found = attempt()) return found;
-      if (!supply_.is_swept() && supply_.spans().state_arrays().has_room()) {
+      const bool has_states = supply_.spans().state_arrays().has_room();
+      if (!supply_.is_swept() && (has_states || !states_may_grow)) {
         supply_.sweep_some();
         continue;
       }
-      if (supply_.spans().state_arrays().has_room()) room = supply_.pages().room_for(pool, pages);
+      if (has_states) room = supply_.pages().room_for(pool, pages);
     }
-    if (!(room ? backing_.provide(*room) : backing_.grow_states())) return decltype(attempt()){};
+    if (room ? !backing_.provide(*room) : !states_may_grow) return decltype(attempt()){};
+    if (!room) states_may_grow = backing_.grow_states();
   }
 }
 

@@ -15,14 +15,14 @@ void SpanSupply::attach(const AddressSpace& space) {
 
 PageIndex SpanSupply::take_span(Pool pool, SizeClass size_class) {
   if (const PageIndex listed = bins_.pop(spans_, pool, size_class)) return listed;
-  if (!spans_.state_arrays().has_room()) return kNoPage;
+  if (!spans_.state_arrays().can_allocate(kLayouts[size_class].state_bytes)) return kNoPage;
   const PageRange range = pages_.take(pool, kLayouts[size_class].pages, frontier_);
   if (range) spans_.create(range, size_class, pool);
   return range.first;
 }
 
 PageRange SpanSupply::take_large_span(Pool pool, size_t pages, size_t alignment) {
-  if (!spans_.state_arrays().has_room()) return {};
+  if (!spans_.state_arrays().can_allocate(kMinStateBytes)) return {};
   const PageRange wide = pages_.take(pool, pages + alignment / kPageSize - 1, frontier_);
   if (!wide) return wide;
   const size_t skipped = -address_of(spans_.map().start_of(wide.first)) % alignment / kPageSize;

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <cstring>
+#include <utility>
 
 #include "gcx/heap/size_class.h"
 
@@ -13,16 +15,20 @@ namespace dgcx::gcx {
 // is handed out. Not thread-safe.
 class StateArrays {
  public:
+  // Needs can_allocate(). With no room at the top, it cuts up a larger free array.
   size_t allocate(size_t bytes, uint8_t* area) {
-    size_t& head = free_list(bytes);
-    if (head == kEnd) {
-      const size_t offset = top_;
-      top_ += bytes;
-      return offset;
-    }
-    const size_t offset = head;
-    head = unlink(area + offset);
+    if (free_list(bytes) == kEnd && has_room()) return std::exchange(top_, top_ + bytes);
+    size_t found = bytes;
+    while (free_list(found) == kEnd) found *= 2;
+    const size_t offset = free_list(found);
+    free_list(found) = unlink(area + offset);
+    for (; found != bytes; found /= 2) free(offset + found / 2, found / 2, area);
     return offset;
+  }
+
+  bool can_allocate(size_t bytes) const {
+    return has_room() || std::any_of(free_lists_.begin() + rank_of(bytes), free_lists_.end(),
+                                     [](size_t head) { return head != kEnd; });
   }
 
   void free(size_t offset, size_t bytes, uint8_t* area) {
@@ -34,7 +40,7 @@ class StateArrays {
   // The end of the highest array that there has ever been.
   size_t top() const { return top_; }
 
-  // An array may be allocated only while this much of the area is usable.
+  // The top may move only while this much of the area is usable.
   size_t bytes_wanted() const { return top_ + kMaxStateBytes + kCacheLineSize; }
   bool has_room() const { return bytes_wanted() <= limit_; }
   void set_limit(size_t bytes) { limit_ = bytes; }
@@ -54,7 +60,8 @@ class StateArrays {
     return next;
   }
 
-  size_t& free_list(size_t bytes) { return free_lists_[std::countr_zero(bytes / kMinStateBytes)]; }
+  static size_t rank_of(size_t bytes) { return std::countr_zero(bytes / kMinStateBytes); }
+  size_t& free_list(size_t bytes) { return free_lists_[rank_of(bytes)]; }
 
   std::array<size_t, std::bit_width(kMaxStateBytes / kMinStateBytes)> free_lists_{};
   size_t limit_ = 0;

@@ -96,6 +96,21 @@ TEST_F(Backed, AShrunkBlocksTailIsFree) {
   EXPECT_EQ(words(kBlock, kNoScan), block + 104 * kKiB / kWordSize);
 }
 
+TEST(StateArrays, CutUpAFreeArrayWhenTheirAreaCannotGrow) {
+  StateArrays arrays;
+  std::vector<uint8_t> area(arrays.bytes_wanted());
+  arrays.set_limit(area.size());
+  const size_t whole = arrays.allocate(kMaxStateBytes, area.data());
+  EXPECT_FALSE(arrays.can_allocate(kMinStateBytes));
+  arrays.free(whole, kMaxStateBytes, area.data());
+  for (size_t offset = 0; offset < kMaxStateBytes; offset += 64) {
+    ASSERT_TRUE(arrays.can_allocate(64));
+    EXPECT_EQ(arrays.allocate(64, area.data()), whole + offset);
+  }
+  EXPECT_FALSE(arrays.can_allocate(kMinStateBytes));
+  EXPECT_EQ(std::ranges::count(area, 0), std::ssize(area));
+}
+
 TEST(Clearing, ZeroesEveryByteAndNoOther) {
   constexpr size_t kBytes = 300 * kClearingStep + 48;
   for (const size_t stride : {size_t{1}, kClearingStep - 1, 5 * kClearingStep + 7, kBytes - 1}) {

@@ -95,19 +95,9 @@ void main()
     attempt({ GC.reserve(40 << 20); collect(); churn(); });
 
     assert(list is null || isIntact(list, 300_000));
-    // The runtime allocates as it ends, and these may have filled all the memory that there is.
-    while (list !is null)
-    {
-        auto next = list.next;
-        list.next = null;
-        list = next;
-    }
     for (; comb !is null; comb = comb.next)
-        foreach (i, ref tooth; comb.teeth)
-        {
+        foreach (i, tooth; comb.teeth)
             assert(isIntact(tooth, 1, i));
-            tooth = null;
-        }
     foreach (i, held; hidden[0 .. 2 * count])
         assert(held is null || isIntact(held, 2, i % count));
     printf("whole after %zu refusals\n", cast(size_t) refusals);
