@@ -30,7 +30,7 @@ void leave(Member& self) {
   // This is a safepoint. Where it cannot be a blocking region, it looks for a pause now and then.
   while (g_closed.load() != 0) {
     safepoint();
-    wait_in_region(g_closed, 1, std::chrono::milliseconds(10));
+    wait_in_region(g_closed, 1, safepoint_interval());
   }
 }
 

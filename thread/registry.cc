@@ -17,6 +17,7 @@ Member* g_spare = nullptr;
 pthread_key_t g_exit_key;
 bool g_has_exit_key = false;
 constinit std::atomic<unsigned> g_count{0};
+constinit std::atomic<unsigned> g_programs_count{0};
 constinit std::atomic<void (*)()> g_on_last_exit{nullptr};
 constinit std::atomic<pid_t> g_exited_main{0};  // Its id, which the child of a fork does not have.
 
@@ -32,7 +33,13 @@ Member* take_spare_member() {
   return member;
 }
 
+// Returns whether it was the last of the program's.
+bool stop_counting(Member& member) {
+  return std::exchange(member.keeps_process_alive, false) && --g_programs_count == 0;
+}
+
 void retire(Member& member) {
+  stop_counting(member);
   if (member.on_exit != nullptr) member.on_exit(member);
   if (member.on_exit_attached != nullptr) member.on_exit_attached(member);
   const Locked locked(g_lock);
@@ -43,21 +50,13 @@ void retire(Member& member) {
   g_spare = new (&member) Member{.client = member.client, .next = g_spare};
 }
 
-bool is_last_to_leave(Member& member) {
-  const Locked locked(g_lock);
-  if (!std::exchange(member.keeps_process_alive, false)) return false;
-  const Member* other = g_first;
-  while (other != nullptr && !other->keeps_process_alive) other = other->next;
-  return other == nullptr;
-}
-
 // Waits one round, since the program's own thread-exit destructors may still use the heap.
 void on_thread_exit(void* value) {
   auto& member = *static_cast<Member*>(value);
   if (!std::exchange(member.exit_deferred, true) && pthread_setspecific(g_exit_key, value) == 0)
     return;
   if (gettid() == getpid()) g_exited_main = getpid();
-  if (auto* callback = g_on_last_exit.load(); callback != nullptr && is_last_to_leave(member))
+  if (auto* callback = g_on_last_exit.load(); callback != nullptr && stop_counting(member))
     callback();
   retire(member);
 }
@@ -73,6 +72,7 @@ Member* enroll(Owner owner) {
     if (member == nullptr) return nullptr;
     member->handle = pthread_self();
     member->keeps_process_alive = owner == Owner::kProgram;
+    if (member->keeps_process_alive) ++g_programs_count;
     ++g_count;
     member->next = g_first;
     if (g_first != nullptr) g_first->previous = member;

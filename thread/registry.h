@@ -27,9 +27,9 @@ struct alignas(kCacheLineSize) Member {
   void (*on_exit_attached)(Member&) = nullptr;
 
   bool exit_deferred = false;
+  bool keeps_process_alive = false;
 
   // Guarded by the registry lock.
-  bool keeps_process_alive = false;
   Member* next = nullptr;
   Member* previous = nullptr;
 };

@@ -7,6 +7,7 @@
 #include "arch/cpu/registers.h"
 #include "base/errno_guard.h"
 #include "thread/alibi.h"
+#include "thread/registry.h"
 #include "thread/stop_signals.h"
 #include "thread/straggler.h"
 #include "thread/whereabouts.h"
@@ -190,6 +191,11 @@ void safepoint() {
   if ((arch::change_signal_mask(SIG_BLOCK, 0) & StopSignals::candidates()) != 0)
     g_signals.change_to_spare();
   stop_if_asked();
+}
+
+Duration safepoint_interval() {
+  constexpr auto kForEachThread = std::chrono::microseconds(200);
+  return std::max<Duration>(std::chrono::milliseconds(10), member_count() * kForEachThread);
 }
 
 void leave_region() {

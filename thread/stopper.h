@@ -8,6 +8,7 @@
 #include <csignal>
 
 #include "arch/linux/signals.h"
+#include "base/clock.h"
 #include "base/function_ref.h"
 #include "thread/presence.h"
 
@@ -25,6 +26,9 @@ const Whereabouts* whereabouts_of(pthread_t thread);
 
 // Stops here if a pause is waiting for this thread. It needs no signal to get through.
 void safepoint();
+// How long a thread that waits for the collector may sleep between safepoints. It grows with their
+// number, or thousands of them would leave it no CPU to finish on.
+Duration safepoint_interval();
 
 // Returns once this thread is not in a blocking region, waiting out a pause that has claimed it.
 // Safe in a handler.

@@ -59,7 +59,7 @@ uintptr_t own_stack_top_of(const Member& member, uintptr_t top) {
 
 // An attached thread that waits here may be one that the holder is waiting for.
 void lock_with_safepoints() {
-  while (!g_world_lock.try_lock_for(std::chrono::milliseconds(1))) safepoint();
+  while (!g_world_lock.try_lock_for(safepoint_interval() / 10)) safepoint();
 }
 
 void remove(Member& member) {

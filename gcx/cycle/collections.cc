@@ -64,6 +64,7 @@ Collections::Yield Collections::collect_once(Cause cause, uintptr_t stack_top, D
     observers_.tell_end();
   };
   while (!yield) {
+    if (cause == Cause::kGrowth && !is_still_due_when_free()) return {};
     bool is_ready = false;
     turns_.during([&] { is_ready = get_ready(cause); });
     if (!is_ready) return {};
@@ -73,6 +74,15 @@ Collections::Yield Collections::collect_once(Cause cause, uintptr_t stack_top, D
   stall.ended = now();
   setup_.listener->after_stall(stall);
   return *yield;
+}
+
+// Each turn's end wakes every thread that waits. So if each of those took a turn, only to learn
+// that another had collected, the work would grow with the square of their number.
+bool Collections::is_still_due_when_free() {
+  while (!t_has_turn && !turns_.is_free() && turns_.wait()) {
+    if (!planner_.is_due()) return false;
+  }
+  return true;
 }
 
 // Returns whether a pause is wanted.

@@ -61,6 +61,7 @@ class Collections {
   // pause is next. The stack from `stack_top` up is scanned.
   bool fullcollect(Cause cause, uintptr_t stack_top);
   Yield collect_once(Cause cause, uintptr_t stack_top, Duration entered);
+  bool is_still_due_when_free();
   bool get_ready(Cause cause);
   std::optional<Yield> pause_if_wanted(Cause cause, uintptr_t stack_top);
   void start_threads_after_pause();

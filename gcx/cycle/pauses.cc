@@ -53,7 +53,7 @@ void Pauses::close_cycle(CycleReport& report, Duration last_pause) {
 // Such a pause costs by the thread, and the sooner a block is reused, the warmer it is. In any case
 // it must come before the freed blocks make a collection due.
 bool Pauses::is_quarantine_worth_a_pause(size_t allowance) const {
-  constexpr size_t kBytesPerThread = 512 * kKiB;
+  constexpr size_t kBytesPerThread = 256 * kKiB;
   return heap_.quarantined_bytes() >
          std::min(kBytesPerThread * thread::member_count(), allowance / 2);
 }

@@ -37,7 +37,9 @@ void HugePages::decide(const PageRange& range, Pool pool, Density density, size_
 
 bool HugePages::earns_huge_page(Trial& trial, size_t chunk, const PageRange& unwritten) const {
   const size_t page = chunk * kChunkPages;
-  if (chunk >= kSmallPagedChunks) {
+  if (trial.rest != 0) {
+    --trial.rest;
+  } else if (chunk >= kSmallPagedChunks) {
     const bool overlaps = unwritten.first < trial.end_page && unwritten.end() > trial.first_page;
     judge(trial, overlaps ? unwritten.first : trial.end_page);
     if (trial.credit != 0) {
@@ -54,6 +56,7 @@ bool HugePages::earns_huge_page(Trial& trial, size_t chunk, const PageRange& unw
 void HugePages::judge(Trial& trial, size_t end_page) const {
   // A small heap has no quarter to speak of, so it is given this much until it disappoints.
   constexpr size_t kBenefitOfDoubt = 4;
+  constexpr size_t kLongestRest = 16;
   constexpr size_t kMostPagesAskedFor = 2 * kChunkPages;
   const size_t tried_pages = less(end_page, trial.first_page);
   if (tried_pages < kChunkPages / 4) return;
@@ -64,7 +67,7 @@ void HugePages::judge(Trial& trial, size_t end_page) const {
     trial.credit = trial.dense_chunks / 4 + less(kBenefitOfDoubt, 2 * trial.failures);
   } else {
     trial.dense_chunks = 0;
-    ++trial.failures;
+    trial.rest = std::min(trial.failures++, kLongestRest);
   }
   trial.first_page = trial.end_page = 0;
 }

@@ -42,6 +42,7 @@ class HugePages {
     size_t dense_chunks = 0;  // In a row.
     size_t credit = 0;
     size_t failures = 0;
+    size_t rest = 0;  // Chunks to go before the kernel is asked again.
   };
 
   bool earns_huge_page(Trial& trial, size_t chunk, const PageRange& unwritten) const;

@@ -25,7 +25,7 @@ class CollectionLock {
   // Its holder may be waiting for this thread to stop, so the wait is a safepoint.
   void lock() {
     fork_alarm_.check();
-    while (!lock_.try_lock_for(std::chrono::milliseconds(10))) thread::safepoint();
+    while (!lock_.try_lock_for(thread::safepoint_interval())) thread::safepoint();
   }
 
   void unlock() { lock_.unlock(); }

@@ -28,20 +28,21 @@ void Turns::end() {
 }
 
 bool Turns::wait() {
-  constexpr auto kNap = std::chrono::milliseconds(10);
-  constexpr int kPatienceInNaps = 100;
+  constexpr auto kPatience = std::chrono::seconds(1);
   const uint32_t seen = count_;
   if (seen % 2 == 0 || t_has_turn) return true;
   expect_to_take(Rank::kProgram);
   ++waiters_;
   size_t progress = 0;
-  for (int naps = 0; count_ == seen && lost_at_.load(kAnyOrder) != progress_.load(kAnyOrder);) {
-    if (futex_wait_for(count_, seen, kNap)) continue;
+  for (Duration stalled{};
+       count_ == seen && lost_at_.load(kAnyOrder) != progress_.load(kAnyOrder);) {
+    const Duration nap = thread::safepoint_interval();
+    if (futex_wait_for(count_, seen, nap)) continue;
     thread::safepoint();  // The turn's thread may be waiting for this one to stop.
-    naps = std::exchange(progress, progress_.load(kAnyOrder)) == progress_.load(kAnyOrder)
-               ? naps + 1
-               : 0;
-    if (may_be_lost_ && naps == kPatienceInNaps) lost_at_.store(progress, kAnyOrder);
+    stalled = std::exchange(progress, progress_.load(kAnyOrder)) == progress_.load(kAnyOrder)
+                  ? stalled + nap
+                  : Duration{};
+    if (may_be_lost_ && stalled >= kPatience) lost_at_.store(progress, kAnyOrder);
   }
   --waiters_;
   return count_ != seen;

@@ -37,6 +37,7 @@ class Turns {
 
   // Returns once another thread's turn that is under way has ended. False if it seems lost.
   bool wait();
+  bool is_free() const { return count_ % 2 == 0; }
 
   // Does nothing if this thread has no turn.
   void end();
@@ -50,7 +51,6 @@ class Turns {
   // Of a number that is only compared with itself.
   static constexpr auto kAnyOrder = std::memory_order_relaxed;
 
-  bool is_free() const { return count_ % 2 == 0; }
   bool try_begin();
   bool begin();
 

@@ -61,7 +61,9 @@ void Schedule::note_full(const CycleReport& report) {
   } else if (is_tracking_) {
     is_tracking_ = full_.scanned_bytes >= kLargeHeap / 2;
   } else {
-    is_tracking_ = full_.scanned_bytes >= kLargeHeap && report.end - report.start >= kLongPause;
+    // Every pause reads all of the roots, so tracking can spare it only the rest.
+    is_tracking_ = less(full_.scanned_bytes, root_bytes_) >= std::max(kLargeHeap, root_bytes_) &&
+                   report.end - report.start >= kLongPause;
   }
 }
 
