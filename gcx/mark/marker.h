@@ -42,6 +42,9 @@ class Marker {
   void add_root(const void* word);
   // For blocks that are marked already. See Rescan.
   void add_work(Work work);
+  void add_extra_reference_of(const Block& block) {
+    add_root(shared_.target().extra_reference(block));
+  }
   void settle_roots();
 
   // Returns when no marker has work left.

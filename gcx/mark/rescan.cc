@@ -20,6 +20,7 @@ DGCX_READS_ANY_MEMORY bool any_is_marked(const uint8_t* first, const uint8_t* la
 }  // namespace
 
 void Rescan::add_block(const Block& block) {
+  if (scan_for(block.attrs) == Scan::kExtraReference) return marker_.add_extra_reference_of(block);
   add_part(address_of(block.base), block.attrs, {address_of(block.base), address_of(block.end())});
 }
 
