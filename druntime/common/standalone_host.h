@@ -1,5 +1,5 @@
-// The host for C, Tango and the `gc_*` names. Such a program has no runtime that knows its threads, so
-// the thread layer's registry stands in for one.
+// The host for C, Tango and the `gc_*` names. Such a program has no runtime that knows its threads,
+// so the thread layer's registry stands in for one.
 #pragma once
 
 #include "gcx/host.h"
