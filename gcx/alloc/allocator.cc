@@ -30,8 +30,11 @@ template <typename Attempt>
 Block Allocator::allocate(const Request& request) {
   Mutator* self = own_mutator();
   if (self == nullptr) return {};
-  if (!self->is_seated) [[unlikely]]
-    self->is_seated = mutators_.commons().try_to_seat(self->cache.claimed_bytes());
+  if (!self->is_seated && mutators_.commons().try_to_seat(self->cache.claimed_bytes()))
+      [[unlikely]] {
+    const thread::InsideGate inside(*thread::current());
+    self->is_seated = true;
+  }
   const bool is_watched = watcher_.brief(*self);
   if (watcher_.is_stress_due() && pacer_.is_enabled()) [[unlikely]]
     collections_.fullcollectshell(Cause::kStress);
