@@ -18,6 +18,16 @@ void* map_anonymous(uintptr_t address, size_t size, int protection, int flags) {
   return memory == MAP_FAILED ? nullptr : memory;
 }
 
+Committed map_exactly(uintptr_t address, size_t size, int protection) {
+  const ErrnoGuard errno_guard;
+  void* memory = mmap(pointer_to(address), size, protection,
+                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0);
+  if (address_of(memory) == address) return Committed::kYes;
+  if (memory == MAP_FAILED) return errno == EEXIST ? Committed::kInUse : Committed::kNoMemory;
+  munmap(memory, size);  // The flag was taken as a hint.
+  return Committed::kInUse;
+}
+
 bool advise(uintptr_t address, size_t size, int advice) {
   const ErrnoGuard errno_guard;
   return madvise(pointer_to(address), size, advice) == 0;
@@ -71,13 +81,13 @@ bool protect_pages(uintptr_t address, size_t size, int protection) {
 }
 
 Committed commit_unreserved(uintptr_t address, size_t size) {
-  const ErrnoGuard errno_guard;
-  void* memory = mmap(pointer_to(address), size, kReadWrite,
-                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0);
-  if (address_of(memory) == address) return Committed::kYes;
-  if (memory == MAP_FAILED) return errno == EEXIST ? Committed::kInUse : Committed::kNoMemory;
-  munmap(memory, size);  // The flag was taken as a hint.
-  return Committed::kInUse;
+  return map_exactly(address, size, kReadWrite);
+}
+
+bool are_addresses_vacant(uintptr_t address, size_t size) {
+  const Committed outcome = map_exactly(address, size, PROT_NONE);
+  if (outcome == Committed::kYes) unmap_memory(pointer_to(address), size);
+  return outcome != Committed::kInUse;
 }
 
 void prefer_huge_pages(uintptr_t address, size_t size) { advise(address, size, MADV_HUGEPAGE); }

@@ -26,6 +26,8 @@ bool reserve_again(uintptr_t address, size_t size);
 enum class Committed : uint8_t { kYes, kNoMemory, kInUse };
 // Maps usable memory at exactly this unreserved address.
 Committed commit_unreserved(uintptr_t address, size_t size);
+// True as well if a limit keeps the system from saying.
+bool are_addresses_vacant(uintptr_t address, size_t size);
 // `protection` is as for mprotect.
 bool protect_pages(uintptr_t address, size_t size, int protection);
 

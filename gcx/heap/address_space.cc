@@ -63,14 +63,16 @@ bool can_map_at(uintptr_t address) {
 }  // namespace
 
 bool AddressSpace::open(size_t capacity) {
-  const uintptr_t preferred = preferred_start();
+  constexpr int kMostPlaces = 8;
   size_t chunks = divide_up(std::min(capacity, kMaxCapacity), kChunkSize);
-  if (can_map_at(preferred)) {
-    lay_out(preferred, chunks);
+  for (int place = 0; place < kMostPlaces; ++place) {
+    const uintptr_t start = preferred_start();
+    if (!can_map_at(start) || !are_addresses_vacant(start, total_size(chunks))) continue;
+    lay_out(start, chunks);
     return true;
   }
   for (; chunks != 0; chunks /= 2) {
-    const uintptr_t start = reserve_addresses(preferred, total_size(chunks));
+    const uintptr_t start = reserve_addresses(preferred_start(), total_size(chunks));
     if (start == 0) continue;
     is_reserved_ = true;
     lay_out(round_up(start, kChunkSize), chunks);
