@@ -21,7 +21,7 @@ namespace {
 // A visitor must be stoppable like any thread of the host's, and take no signal that the program's
 // own threads have blocked.
 sigset_t mask_for_visitors() {
-  sigset_t mask;
+  sigset_t mask{};  // libc fills only a part, and old pointers in the rest would be roots.
   pthread_sigmask(SIG_SETMASK, nullptr, &mask);
   for (int number = 1; number < SIGRTMIN; ++number) {
     if (number != SIGUSR1 && number != SIGUSR2 && number != arch::kUnusedSignal)

@@ -47,6 +47,16 @@ class PageMap {
         entries_(space.start_of<std::atomic<PageEntry>>(Area::kPageEntries)),
         states_(space.start_of<uint8_t>(Area::kStates)) {}
 
+  // The heap may be growing meanwhile.
+  PageMap(const PageMap& other) { *this = other; }
+  PageMap& operator=(const PageMap& other) {
+    base_ = other.base_;
+    extent_ = other.extent();
+    entries_ = other.entries_;
+    states_ = other.states_;
+    return *this;
+  }
+
   uintptr_t base() const { return base_; }
 
   // Acquire: pairs with set_extent(), or a reader could use table memory that is not mapped yet.

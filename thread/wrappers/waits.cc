@@ -6,7 +6,6 @@
 #include "thread/wrappers/waits.h"
 
 #include <array>
-#include <tuple>
 
 #include "config.h"
 #include "thread/region.h"
@@ -62,7 +61,11 @@ class Wait {
     }
     Function* function = next_.get<Function>();
     long result = 0;
-    const auto call = [&] { result = std::apply(function, arguments); };
+    // Not by std::apply(): unoptimised, its frames would put the wait too deep for an alibi.
+    const auto call = [&] {
+      const auto& [a, b, c, d, e, f, g] = arguments;
+      result = function(a, b, c, d, e, f, g);
+    };
     is_region_.load(std::memory_order_relaxed) ? run_blocking(Region::kLibcWait, call) : call();
     return result;
   }
