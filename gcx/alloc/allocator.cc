@@ -3,8 +3,6 @@
 #include <cstring>
 #include <utility>
 
-#include "gcx/heap/clearing.h"
-
 namespace dgcx::gcx {
 
 // Calls attempt() inside the gate, and collects if it fails.
@@ -122,7 +120,7 @@ Mutator* Allocator::admit_thread() {
   footprint_.make_up_for(block.size - dirty_bytes);
   if (is_successor && block.size >= kChunkSize / 4) heap_.leave_headroom(block);
   if (block && (request.contents == Contents::kZeroed || scan_for(block.attrs) == Scan::kEveryWord))
-    clear_what_was_written(block.base, dirty_bytes);
+    heap_.backing().clear(block, dirty_bytes);
   return block;
 }
 

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "base/lock.h"
+#include "gcx/heap/clearing.h"
 #include "gcx/heap/huge_pages.h"
 #include "gcx/heap/span_supply.h"
 
@@ -25,6 +26,13 @@ class Backing {
   void prepare(const PageRange& range, Pool pool, Density density) {
     if (!huge_pages_.is_decided(range)) [[unlikely]]
       decide(range, pool, density);
+  }
+
+  // Zeroes the start of a large block that has just been taken. No lock.
+  void clear(const Block& block, size_t bytes) const {
+    const bool is_sparse = huge_pages_.is_likely_sparse(block.base, pool_for(block.attrs));
+    clear_what_was_written(block.base, bytes,
+                           is_sparse ? StrayPages::kDiscard : StrayPages::kClear);
   }
 
   // These do the first from the given place on, and move that past it. False if there is none.

@@ -18,6 +18,11 @@ bool HugePages::is_decided(const PageRange& range) const {
   return true;
 }
 
+bool HugePages::is_likely_sparse(const void* block, Pool pool) const {
+  return trials_[static_cast<size_t>(pool)].has_failed.load(std::memory_order_relaxed) &&
+         !huge_.peek((address_of(block) - base_) / kChunkSize);
+}
+
 void HugePages::decide(const PageRange& range, Pool pool, Density density, size_t heap_chunks) {
   const size_t first = range.first / kChunkPages;
   const size_t end = divide_up(range.end(), kChunkPages);
@@ -69,6 +74,7 @@ void HugePages::judge(Trial& trial, size_t end_page) const {
     trial.dense_chunks = 0;
     trial.rest = std::min(trial.failures++, kLongestRest);
   }
+  trial.has_failed.store(trial.dense_chunks == 0, std::memory_order_relaxed);
   trial.first_page = trial.end_page = 0;
 }
 

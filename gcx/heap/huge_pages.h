@@ -7,10 +7,11 @@
 // chunks get huge pages on credit. The credit is a quarter of what has been dense so far, which
 // bounds the waste when the program changes its ways.
 //
-// Needs the growth lock, but for is_decided(). Makes system calls.
+// Needs the growth lock, but for the two questions. Makes system calls.
 #pragma once
 
 #include <array>
+#include <atomic>
 
 #include "base/bitmap.h"
 #include "gcx/heap/page_allocator.h"
@@ -27,6 +28,8 @@ class HugePages {
   void attach(const AddressSpace& space);
 
   bool is_decided(const PageRange& range) const;
+  // Whether the last trial of this pool failed, and this block starts in small pages.
+  bool is_likely_sparse(const void* block, Pool pool) const;
   // For pages that have just been taken, before they are touched.
   void decide(const PageRange& range, Pool pool, Density density, size_t heap_chunks);
 
@@ -42,7 +45,8 @@ class HugePages {
     size_t dense_chunks = 0;  // In a row.
     size_t credit = 0;
     size_t failures = 0;
-    size_t rest = 0;  // Chunks to go before the kernel is asked again.
+    std::atomic<bool> has_failed{false};  // Relaxed: it is only a hint.
+    size_t rest = 0;                      // Chunks to go before the kernel is asked again.
   };
 
   bool earns_huge_page(Trial& trial, size_t chunk, const PageRange& unwritten) const;

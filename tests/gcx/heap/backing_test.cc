@@ -96,6 +96,11 @@ TEST_F(Backed, AShrunkBlocksTailIsFree) {
   EXPECT_EQ(words(kBlock, kNoScan), block + 104 * kKiB / kWordSize);
 }
 
+TEST_F(Backed, NoOtherHeapWouldBeLaidOverIt) {
+  const uintptr_t base = heap.spans().map().base();
+  EXPECT_FALSE(are_addresses_vacant(base - 64 * kMiB, 128 * kMiB));
+}
+
 TEST(StateArrays, CutUpAFreeArrayWhenTheirAreaCannotGrow) {
   StateArrays arrays;
   std::vector<uint8_t> area(arrays.bytes_wanted());
@@ -113,13 +118,16 @@ TEST(StateArrays, CutUpAFreeArrayWhenTheirAreaCannotGrow) {
 
 TEST(Clearing, ZeroesEveryByteAndNoOther) {
   constexpr size_t kBytes = 300 * kClearingStep + 48;
-  for (const size_t stride : {size_t{1}, kClearingStep - 1, 5 * kClearingStep + 7, kBytes - 1}) {
-    std::vector<std::byte> bytes(kBytes + 1);
-    for (size_t at = 0; at < kBytes; at += stride) bytes[at] = std::byte{1};
-    bytes.back() = std::byte{1};
-    clear_what_was_written(bytes.data(), kBytes);
-    EXPECT_EQ(std::ranges::find(bytes, std::byte{1}) - bytes.begin(), ptrdiff_t{kBytes});
+  auto* bytes = static_cast<std::byte*>(map_memory(kBytes + 1));
+  bytes[kBytes] = std::byte{1};
+  for (const StrayPages strays : {StrayPages::kClear, StrayPages::kDiscard}) {
+    for (const size_t stride : {size_t{1}, kClearingStep - 1, 5 * kClearingStep + 7, kBytes - 1}) {
+      for (size_t at = 0; at < kBytes; at += stride) bytes[at] = std::byte{1};
+      clear_what_was_written(bytes, kBytes, strays);
+      EXPECT_EQ(std::find(bytes, bytes + kBytes + 1, std::byte{1}), bytes + kBytes);
+    }
   }
+  unmap_memory(bytes, kBytes + 1);
 }
 
 }  // namespace
