@@ -42,6 +42,7 @@ class Collections {
   // The work that a thread does for the collector before it takes this many bytes from the heap:
   // marking, and any pause that is due.
   void pay_dues(size_t bytes) {
+    if (bytes >= Planner::kHugeRequest) planner_.note_huge_request(bytes);
     if (planner_.is_due() || cycle_.is_under_way()) [[unlikely]]
       pay_dues_now(bytes);
   }

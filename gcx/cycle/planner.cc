@@ -36,6 +36,15 @@ void Planner::start_tracking_if_planned() {
   if (t_has_turn && pacer_.plan().needs_tracking && !thread::has_suspended_all()) tracking_.start();
 }
 
+void Planner::note_huge_request(size_t bytes) {
+  const size_t like_it = bytes / 4 * 3;
+  const size_t last = last_huge_request_.exchange(bytes, std::memory_order_relaxed);
+  if (last >= like_it && bytes >= last_full_scanned_bytes_ / 8 && pacer_.is_enabled() &&
+      heap_.grown_bytes() >= std::max(like_it, pacer_.plan().least_allowance)) {
+    is_replacing_.store(true, std::memory_order_relaxed);
+  }
+}
+
 bool Planner::is_wanted(Cause cause) const {
   DGCX_CHECK(collection_lock_.is_mine());
   if (!setup_.host->may_collect()) return false;  // It may have shut down meanwhile.
@@ -62,7 +71,7 @@ CycleKind Planner::kind_for(Cause cause, const Plan& plan) const {
   if (ends_cycle(cause)) return CycleKind::kConcurrent;
   switch (cause) {
     case Cause::kGrowth:
-      return plan.kind;
+      return is_replacing_.load(std::memory_order_relaxed) ? plan.full_kind : plan.kind;
     case Cause::kStress:
       return plan.allows_minor && stress_cycles_ % 4 != 3 ? CycleKind::kMinor : plan.full_kind;
     case Cause::kExplicitMinor:
@@ -102,13 +111,14 @@ unsigned Planner::helpers_for(CycleKind kind) {
   if (kind != CycleKind::kFinalizeOnly) limits_.refresh();
   // Until a cycle has measured it, assume that a quarter of what was allocated needs scanning.
   const size_t work = kind == CycleKind::kMinor       ? heap_.spans().nursery().scanned_bytes()
-                      : last_full_scanned_bytes_ != 0 ? last_full_scanned_bytes_
+                      : last_full_scanned_bytes_ != 0 ? last_full_scanned_bytes_.load()
                                                       : heap_.grown_bytes() / 4;
   // Counting the CPUs takes a system call, which a small heap is spared.
   return helpers_worth_using(work, 1) == 0 ? 0 : helpers_worth_using(work, limits_.spare_cpus());
 }
 
 void Planner::learn_from(const CycleReport& report) {
+  is_replacing_.store(false, std::memory_order_relaxed);
   last_trigger_bytes_ = trigger_bytes_.exchange(0, std::memory_order_relaxed);
   if (report.cause == Cause::kStress) ++stress_cycles_;
   if (report.kind != CycleKind::kMinor) last_full_scanned_bytes_ = report.measured.scanned_bytes;

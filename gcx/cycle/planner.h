@@ -40,9 +40,15 @@ class Planner {
     const Cycle::Phase phase = cycle_.phase();
     if (phase == Cycle::Phase::kMarking) return false;
     if (phase == Cycle::Phase::kReady) return pacer_.is_enabled();
+    if (is_replacing_.load(std::memory_order_relaxed)) return pacer_.is_enabled();
     return pacer_.is_due(heap_.growth(), heap_.spans().nursery().added_bytes());
   }
 
+  // No lock. A second huge block of about the same size often replaces the first, and a few of
+  // those would double the heap. So that makes a full cycle due, unless marking would cost far
+  // more.
+  static constexpr size_t kHugeRequest = 16 * kMiB;
+  void note_huge_request(size_t bytes);
   // No lock. The size of the request that is about to begin a cycle.
   void note_trigger(size_t bytes) { trigger_bytes_.store(bytes, std::memory_order_relaxed); }
 
@@ -81,9 +87,11 @@ class Planner {
   // Sequentially consistent: setting it publishes the tuning.
   std::atomic<bool> is_tuned_{false};
   // Relaxed: if threads race, either request will do.
+  std::atomic<size_t> last_huge_request_{0};
+  std::atomic<bool> is_replacing_{false};
   std::atomic<size_t> trigger_bytes_{0};
   size_t last_trigger_bytes_ = 0;
-  size_t last_full_scanned_bytes_ = 0;
+  std::atomic<size_t> last_full_scanned_bytes_{0};
   size_t stress_cycles_ = 0;
   const char* told_refusal_ = nullptr;
 };

@@ -112,6 +112,7 @@ Plan Schedule::plan(const SizingSettings& settings) const {
   Plan plan;
   plan.needs_tracking = mode_ == Mode::kAuto ? is_tracking_ : mode_ != Mode::kStopTheWorld;
   plan.allowance = std::max(less(allowance, promoted_bytes()), least);
+  plan.least_allowance = settings.heap_factor > 0 ? plan.allowance : least;
   if (!plan.needs_tracking) return plan;
 
   // Survivors, a nursery and a runway can add up to a third more than the allowance.

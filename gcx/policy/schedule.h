@@ -26,6 +26,7 @@ struct Plan {
   CycleKind kind = CycleKind::kFull;
   size_t allowance = 0;             // It is due after this much growth,
   size_t nursery_limit = SIZE_MAX;  // or once a minor collection would have this much to go over.
+  size_t least_allowance = 0;       // What the settings promise, whatever is allocated.
   bool needs_tracking = false;
   bool allows_minor = false;  // The written pages are known, and will be until it is due.
   CycleKind full_kind = CycleKind::kFull;

@@ -197,7 +197,7 @@ static:
         nodes = new Node*[4_000_000];
         foreach (ref node; nodes) node = new Node;
         foreach (_; 0 .. 20) nodes = nodes.dup;
-        assert(peakMiB < 300);
+        assert(peakMiB < 200);
     }
 
     void sleepingPool()
