@@ -48,14 +48,12 @@ class PageMap {
         states_(space.start_of<uint8_t>(Area::kStates)) {}
 
   // The heap may be growing meanwhile.
-  PageMap(const PageMap& other) { *this = other; }
-  PageMap& operator=(const PageMap& other) {
-    base_ = other.base_;
-    extent_ = other.extent();
-    entries_ = other.entries_;
-    states_ = other.states_;
-    return *this;
-  }
+  PageMap(const PageMap& other)
+      : base_(other.base_),
+        extent_(other.extent()),
+        entries_(other.entries_),
+        states_(other.states_) {}
+  PageMap& operator=(const PageMap&) = default;
 
   uintptr_t base() const { return base_; }
 
