@@ -39,8 +39,9 @@ inline DGCX_THREAD_LOCAL Member* t_current = nullptr;
 // The calling thread's member, or null if it has none yet.
 inline Member* current() { return t_current; }
 
-// The calling thread's member, made if need be. Null without memory. Waits out a pause.
 enum class Owner : bool { kProgram, kDgcx };
+
+// The calling thread's member, made if need be. Null without memory. Waits out a pause.
 Member* enroll(Owner owner = Owner::kProgram);
 // No lock, so it is only a hint.
 unsigned member_count();

@@ -94,10 +94,7 @@ size_t Heap::free(const void* base, Reuse reuse, Doomed doomed) {
   const Locked locked(lock_);
   const Block block = find(base, doomed);
   if (!block || block.base != base) return 0;
-  if (const State state = State::load(spans().state_of(base)); !state.has(State::kDoomed)) {
-    freed_bytes_ += block.size;
-    if (state.colour() == marked_) marked_bytes_ -= static_cast<ptrdiff_t>(block.size);
-  }
+  count_as_freed(base, block.size);
   if (reuse == Reuse::kAtOnce) {
     add_growth(-static_cast<ptrdiff_t>(block.size));
     supply_.vacate(block.base);
@@ -166,10 +163,7 @@ void Heap::shrink(const void* base, size_t size) {
   if (block.size <= kept) return;
   const size_t bytes = block.size - kept;
   const PageIndex span = spans().map().span_of(base);
-  if (const State state = State::load(spans().state_of(base)); !state.has(State::kDoomed)) {
-    freed_bytes_ += bytes;
-    if (state.colour() == marked_) marked_bytes_ -= static_cast<ptrdiff_t>(bytes);
-  }
+  count_as_freed(base, bytes);
   add_growth(-static_cast<ptrdiff_t>(bytes));
   supply_.spans().shorten(span, bytes / kPageSize);
   supply_.pages().give_back(spans()[span].pool, span + kept / kPageSize, bytes / kPageSize);
@@ -263,6 +257,14 @@ void Heap::start_sweep(Colour live, Sweep which) {
   DGCX_CHECK(lock_.is_held());
   supply_.start_sweep(live, which);
   growth_.store(0, std::memory_order_relaxed);
+}
+
+// Needs the lock. A doomed block has been counted as reclaimed already.
+void Heap::count_as_freed(const void* base, size_t bytes) {
+  const State state = State::load(spans().state_of(base));
+  if (state.has(State::kDoomed)) return;
+  freed_bytes_ += bytes;
+  if (state.colour() == marked_) marked_bytes_ -= static_cast<ptrdiff_t>(bytes);
 }
 
 // Needs the lock, so no read-modify-write is needed.

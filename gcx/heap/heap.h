@@ -98,6 +98,7 @@ class Heap {
   PageIndex own_span(SizeClass size_class, Attrs attrs);
   // Returns the next of its owner's spans.
   PageIndex disown(PageIndex span);
+  void count_as_freed(const void* base, size_t bytes);
   void add_growth(ptrdiff_t bytes);
 
   SpanSupply supply_;
