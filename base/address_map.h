@@ -39,6 +39,15 @@ class AddressMap {
     return &entries_[entries_.size() - 1].value;
   }
 
+  // Of a key that is present.
+  size_t index_of(uintptr_t key) const { return slots_[slot_of(key)] - 1; }
+
+  void swap_entries(size_t a, size_t b) {
+    std::swap(slots_[slot_of(entries_[a].key)], slots_[slot_of(entries_[b].key)]);
+    std::swap(entries_[a], entries_[b]);
+  }
+
+  // The last entry takes its place.
   void erase(uintptr_t key) {
     if (find(key) == nullptr) return;
     const size_t slot = slot_of(key);

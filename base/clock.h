@@ -7,6 +7,8 @@ namespace dgcx {
 
 using Duration = std::chrono::nanoseconds;
 
+inline constexpr Duration kNever = Duration::max();
+
 // Monotonic time. std::chrono's own clocks live in libstdc++, which the library does without.
 inline Duration now() {
   timespec time{};

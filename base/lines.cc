@@ -50,34 +50,44 @@ long open_in(std::string_view folder, std::string_view file, Room& room) {
   return syscall(SYS_openat, AT_FDCWD, room.data(), O_RDONLY | O_CLOEXEC | O_NOCTTY);
 }
 
-void read_lines(long descriptor, Room& room, FunctionRef<void(std::string_view)> visit) {
+bool read_lines(long descriptor, Room& room, FunctionRef<bool(std::string_view)> visit) {
   for (size_t kept = 0; room.reserve(kept + 1);) {
     const long count = syscall(SYS_read, descriptor, room.data() + kept, room.size() - kept);
     if (count < 0 && errno == EINTR) continue;
-    if (count == 0 && kept != 0) visit({room.data(), kept});
-    if (count <= 0) return;
+    if (count == 0 && kept != 0) return visit({room.data(), kept});
+    if (count <= 0) break;
     const bool is_full = kept + count == room.size();
     std::string_view rest(room.data(), kept + count);
     for (size_t end = 0; (end = rest.find('\n')) != std::string_view::npos;) {
-      visit({rest.data(), end});
+      if (!visit({rest.data(), end})) return false;
       rest.remove_prefix(end + 1);
     }
     kept = rest.size();
     memmove(room.data(), rest.data(), kept);
     if (is_full) room.reserve(os_page_size());  // For fewer calls, if it can be had.
   }
+  return true;
 }
 
 }  // namespace
 
-void for_each_line(std::string_view folder, const char* file,
-                   FunctionRef<void(std::string_view)> visit) {
+bool for_each_line_while(std::string_view folder, const char* file,
+                         FunctionRef<bool(std::string_view)> visit) {
   const ErrnoGuard errno_guard;
   Room room;
   const long descriptor = open_in(folder, file, room);
-  if (descriptor < 0) return;
-  read_lines(descriptor, room, visit);
+  if (descriptor < 0) return true;
+  const bool has_read_all = read_lines(descriptor, room, visit);
   syscall(SYS_close, descriptor);
+  return has_read_all;
+}
+
+void for_each_line(std::string_view folder, const char* file,
+                   FunctionRef<void(std::string_view)> visit) {
+  for_each_line_while(folder, file, [&](std::string_view line) {
+    visit(line);
+    return true;
+  });
 }
 
 }  // namespace dgcx

@@ -11,4 +11,8 @@ namespace dgcx {
 void for_each_line(std::string_view folder, const char* file,
                    FunctionRef<void(std::string_view)> visit);
 
+// As that, until visit() returns false. Returns whether it never did.
+bool for_each_line_while(std::string_view folder, const char* file,
+                         FunctionRef<bool(std::string_view)> visit);
+
 }  // namespace dgcx

@@ -39,6 +39,12 @@ size_t os_page_size() { return getpagesize(); }
 
 void* map_memory(size_t size) { return map_anonymous(0, size, kReadWrite, 0); }
 
+void* map_shared_memory(size_t size) {
+  const ErrnoGuard errno_guard;
+  void* memory = mmap(nullptr, size, kReadWrite, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  return memory == MAP_FAILED ? nullptr : memory;
+}
+
 void* remap_memory(void* memory, size_t old_size, size_t new_size) {
   const ErrnoGuard errno_guard;
   void* moved = mremap(memory, old_size, new_size, MREMAP_MAYMOVE);

@@ -11,7 +11,9 @@ size_t os_page_size();
 
 // Zeroed, writable memory, or null.
 void* map_memory(size_t size);
-// Grows or shrinks such memory, perhaps moving it. Null leaves it as it was.
+// Likewise, and a child shares it.
+void* map_shared_memory(size_t size);
+// Grows or shrinks private memory, perhaps moving it. Null leaves it as it was.
 void* remap_memory(void* memory, size_t old_size, size_t new_size);
 // The start of a file, read-only. Or null.
 void* map_file(int descriptor, size_t size);

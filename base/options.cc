@@ -35,11 +35,17 @@ std::optional<bool> parse_is_runtime(std::string_view text) {
 }
 
 constexpr std::array kModeNames{"stw", "generational", "concurrent", "auto"};
+constexpr std::array kTrackerNames{"auto", "userfaultfd", "fork"};
+
+template <typename Enum, const auto& kNames>
+std::optional<Enum> parse_name(std::string_view text) {
+  const auto* name = std::ranges::find_if(kNames, [&](auto n) { return same_word(text, n); });
+  if (name == kNames.end()) return {};
+  return static_cast<Enum>(name - kNames.begin());
+}
 
 bool assign_mode(Options& options, std::string_view text) {
-  const auto* name = std::ranges::find_if(kModeNames, [&](auto n) { return same_word(text, n); });
-  if (name == kModeNames.end()) return false;
-  options.mode = static_cast<Mode>(name - kModeNames.begin());
+  if (!assign<&Options::mode, parse_name<Mode, kModeNames>>(options, text)) return false;
   options.names_mode = true;
   return true;
 }
@@ -82,7 +88,13 @@ constexpr OptionSpec kTable[] = {
     {"children", kFlag, "1", "Let child processes inherit a preloaded dgcx.",
      assign<&Options::children, parse_flag>},
     {"mode", "stw, generational, concurrent or auto", DGCX_DEFAULT_MODE,
-     "How to collect. auto starts as stw, and moves up when that pays.", assign_mode},
+     "How to collect. auto starts as stw, and moves up before pauses get long.", assign_mode},
+    {"max_pause", "a time such as 2ms or 500us", "0",
+     "A goal for the length of each pause, for which speed is given up. 0 is none.",
+     assign<&Options::max_pause, parse_duration>},
+    {"tracker", "auto, userfaultfd or fork", "auto",
+     "How writes are tracked. auto is the first of the two that the system allows.",
+     assign<&Options::tracker, parse_name<Tracker, kTrackerNames>>},
     {"min_growth", kSize, "2M", "The least that is allocated between two automatic collections.",
      assign<&Options::min_growth, parse_size>},
     {"limit", kSize, "0",
@@ -190,6 +202,8 @@ std::string_view take_setting(std::string_view& text) {
 }  // namespace
 
 const char* name_of(Mode mode) { return kModeNames[static_cast<size_t>(mode)]; }
+
+const char* name_of(Tracker tracker) { return kTrackerNames[static_cast<size_t>(tracker)]; }
 
 std::span<const OptionSpec> option_table() { return kTable; }
 

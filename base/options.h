@@ -6,6 +6,7 @@
 #include <span>
 #include <string_view>
 
+#include "base/clock.h"
 #include "base/function_ref.h"
 
 namespace dgcx {
@@ -20,7 +21,10 @@ inline constexpr int kRefusalStatus = 126;
 
 enum class Mode : uint8_t { kStopTheWorld, kGenerational, kConcurrent, kAuto };
 
+enum class Tracker : uint8_t { kAuto, kUserfaultfd, kFork };
+
 const char* name_of(Mode mode);
+const char* name_of(Tracker tracker);
 
 // The defaults are in the table.
 struct Options {
@@ -29,6 +33,8 @@ struct Options {
   bool children = false;
   Mode mode = Mode::kAuto;
   bool names_mode = false;  // It is the user's choice, and not the default.
+  Duration max_pause{};
+  Tracker tracker = Tracker::kAuto;
   size_t min_growth = 0;
   size_t limit = 0;
   size_t max_heap = 0;

@@ -30,6 +30,28 @@ std::optional<size_t> bytes_in_unit(std::string_view unit) {
   return size_t{1} << 10 * (power + 1);
 }
 
+std::optional<size_t> nanoseconds_in_unit(std::string_view unit) {
+  if (is_any_of(unit, {"us", "µs", "μs", "usec", "usecs"})) return 1000;
+  if (is_any_of(unit, {"ms", "msec", "msecs"})) return 1000'000;
+  if (is_any_of(unit, {"s", "sec", "secs", "second", "seconds"})) return 1000'000'000;
+  return {};
+}
+
+// A decimal number and a unit, as a whole number of the smallest unit.
+std::optional<size_t> parse_quantity(std::string_view text,
+                                     std::optional<size_t> (*worth_of)(std::string_view unit)) {
+  constexpr size_t kMaxDecimals = 6;
+  std::string_view decimals = take_front(text, text.find_first_not_of("0123456789."));
+  const auto whole = parse_count(take_until(decimals, "."));
+  const auto fraction = decimals.empty() ? 0 : parse_count(decimals);
+  const auto unit = worth_of(trim(text));
+  if (!whole || !fraction || !unit || decimals.size() > kMaxDecimals) return {};
+  if (*whole >= SIZE_MAX / *unit) return {};
+  size_t part = *fraction * *unit;
+  for (size_t i = 0; i < decimals.size(); ++i) part /= 10;
+  return *whole * *unit + part;
+}
+
 }  // namespace
 
 std::string_view take_until(std::string_view& text, std::string_view separators) {
@@ -63,16 +85,14 @@ std::optional<size_t> parse_count(std::string_view text) {
 }
 
 std::optional<size_t> parse_size(std::string_view text) {
-  constexpr size_t kMaxDecimals = 6;
-  std::string_view decimals = take_front(text, text.find_first_not_of("0123456789."));
-  const auto whole = parse_count(take_until(decimals, "."));
-  const auto fraction = decimals.empty() ? 0 : parse_count(decimals);
-  const auto unit = bytes_in_unit(trim(text));
-  if (!whole || !fraction || !unit || decimals.size() > kMaxDecimals) return {};
-  if (*whole >= SIZE_MAX / *unit) return {};
-  size_t part = *fraction * *unit;
-  for (size_t i = 0; i < decimals.size(); ++i) part /= 10;
-  return *whole * *unit + part;
+  return parse_quantity(text, bytes_in_unit);
+}
+
+std::optional<Duration> parse_duration(std::string_view text) {
+  constexpr size_t kLongest = INT64_MAX / 1024;  // Months, and safe to compute with.
+  const auto count = text == "0" ? 0 : parse_quantity(text, nanoseconds_in_unit);
+  if (!count || *count > kLongest) return {};
+  return Duration(*count);
 }
 
 }  // namespace dgcx

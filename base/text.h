@@ -5,6 +5,8 @@
 #include <optional>
 #include <string_view>
 
+#include "base/clock.h"
+
 namespace dgcx {
 
 // Removes the text up to the first of any `separators`, and that separator, and returns the text.
@@ -32,5 +34,8 @@ std::optional<size_t> parse_count(std::string_view text);
 
 // "4096", "512M", "1.5 gb", "2GiB". Every unit is a power of 1024.
 std::optional<size_t> parse_size(std::string_view text);
+
+// "2ms", "0.5 s", "500us". Only 0 needs no unit.
+std::optional<Duration> parse_duration(std::string_view text);
 
 }  // namespace dgcx

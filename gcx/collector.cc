@@ -82,24 +82,24 @@ void enable_collections() { g_parts.pacer.enable(); }
 bool are_collections_enabled() { return g_parts.pacer.is_enabled(); }
 
 bool add_root(const void* root, Repeats repeats) {
-  return g_parts.registrations.add_root(root, repeats);
+  return parts().registrations.add_root(root, repeats);
 }
 
 bool add_range(const void* begin, size_t size, Repeats repeats) {
   if (g_parts.heap.spans().map().covers(address_of(begin)))
     g_parts.heap.backing().keep_mapped_for(Backing::Reader::kRange, true);
-  return g_parts.registrations.add_range(begin, size, repeats);
+  return parts().registrations.add_range(begin, size, repeats);
 }
 
-void remove_root(const void* root) { g_parts.registrations.remove_root(root); }
-void remove_range(const void* begin) { g_parts.registrations.remove_range(begin); }
+void remove_root(const void* root) { parts().registrations.remove_root(root); }
+void remove_range(const void* begin) { parts().registrations.remove_range(begin); }
 
 int for_each_root(FunctionRef<int(void*)> visit) {
-  return g_parts.registrations.for_each_root(visit);
+  return parts().registrations.for_each_root(visit);
 }
 
 int for_each_range(FunctionRef<int(void*, size_t)> visit) {
-  return g_parts.registrations.for_each_range(visit);
+  return parts().registrations.for_each_range(visit);
 }
 
 WeakReference* create_weak_reference(void* target) {
@@ -146,7 +146,7 @@ void between_pauses(FunctionRef<void()> work) {
 }
 
 void with_roots_locked(FunctionRef<void()> work) {
-  const Locked locked(g_parts.registrations.lock());
+  const Locked locked(parts().registrations.lock());
   work();
 }
 

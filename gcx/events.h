@@ -36,6 +36,13 @@ struct HeapMeasurements {
   bool was_barely_written = false;  // What was allocated since the cycle before.
 };
 
+// Of the marking beside the program, in bytes.
+struct Pace {
+  size_t allocated = 0;  // Meanwhile.
+  size_t marked = 0;
+  size_t assisted = 0;  // Marked by allocating threads, since the collector's own were behind.
+};
+
 // What a cycle measured.
 struct CycleReport {
   Cause cause{};
@@ -44,21 +51,42 @@ struct CycleReport {
   size_t growth = 0;               // Since the cycle before,
   Duration interval{};             // which ended this long ago.
   size_t root_bytes = 0;           // Of the bytes scanned.
+  size_t fleeting_root_bytes = 0;  // Those of them that every pause must read.
   size_t rescanned_bytes = 0;      // In the last pause, because they were written.
   size_t written_bytes = 0;        // Likewise in the whole cycle, as often as they were.
   size_t kept_for_finalizers = 0;  // Marked, but not counted as live.
   size_t reclaimed_bytes = 0;
-  bool was_tracked = false;
+  bool has_armed_pages = false;  // So a minor cycle can follow.
   bool took_one_pause = true;
+  Pace pace;
+  Duration longest_pause{};
   Duration start{};
   Duration end{};
+};
+
+// Why a pause was longer than `max_pause`.
+enum class Miss : uint8_t {
+  kNone,
+  // It could not be split.
+  kAskedFor,
+  kNoTracking,
+  kNoRetreat,
+  // This took most of it.
+  kStopping,
+  kFindingWrites,
+  kRoots,
+  kMarking,
 };
 
 struct PauseTimes {
   Duration start{};
   Duration whole{};
   Duration stopping{};
-  Duration harvesting{};  // Asking what was written. The rest is mostly marking.
+  Duration harvesting{};  // Asking what was written.
+  Duration roots{};       // Not told from the marking in a full cycle.
+  Miss miss = Miss::kNone;
+
+  Duration marking() const { return whole - stopping - harvesting - roots; }
 };
 
 // One thread's time in a collection, as moments.
@@ -78,6 +106,7 @@ struct Timings {
   Duration longest_time{};
   Duration total_pause{};
   Duration longest_pause{};
+  size_t missed_pauses = 0;
   PauseTimes longest_short_pause;  // Of a minor or concurrent cycle.
 };
 
@@ -94,7 +123,10 @@ struct Usage {
 // How the collector is running.
 struct Status {
   Mode mode{};  // As asked for.
+  Duration pause_goal{};
   bool is_tracking = false;
+  const char* tracker = nullptr;             // The latest that has worked.
+  const char* reason_for_tracker = nullptr;  // Why it is not the better one.
   const char* tracking_refusal = nullptr;
   size_t soft_limit = SIZE_MAX;  // On resident memory.
   size_t surviving_bytes = 0;    // Of the last cycle.

@@ -23,6 +23,11 @@ const char* name_of(CycleKind kind) {
   return kNames[static_cast<size_t>(kind)];
 }
 
+const char* name_of(gcx::Miss miss) {
+  static_assert(format::kMisses.size() == static_cast<size_t>(gcx::Miss::kMarking));
+  return format::kMisses[static_cast<size_t>(miss) - 1];
+}
+
 }  // namespace
 
 void CollectionLog::open(const FilePattern& pattern, const char* host) {
@@ -91,7 +96,9 @@ void CollectionLog::write_ended() {
         .add("stop_us", times.stopping)
         .add("find_writes_us", times.harvesting)
         .add("mark_us", times.whole - times.stopping - times.harvesting)
-        .end_object();
+        .add("roots_us", times.roots);
+    if (times.miss != gcx::Miss::kNone) out.add("missed", name_of(times.miss));
+    out.end_object();
     paused += times.whole;
     entry.longest_stall = std::max(entry.longest_stall, times.whole);
   }
@@ -108,6 +115,8 @@ void CollectionLog::write_ended() {
       .add("root_bytes", report.root_bytes);
   if (status.soft_limit != SIZE_MAX) out.add("limit_bytes", status.soft_limit);
   out.add("mode", name_of(status.mode));
+  if (status.pause_goal != Duration{}) out.add("max_pause_us", status.pause_goal);
+  if (status.tracker != nullptr) out.add("tracker", status.tracker);
   if (status.tracking_refusal != nullptr) out.add("tracking_refused", status.tracking_refusal);
   out.end_line();
   file_.flush();

@@ -4,6 +4,7 @@
 #include <sys/socket.h>
 #include <sys/un.h>
 
+#include <array>
 #include <cstdint>
 #include <cstdio>
 #include <string_view>
@@ -16,6 +17,10 @@ inline constexpr char kLog[] = "log";
 inline constexpr char kProfile[] = "profile";
 inline constexpr char kSnapshot[] = "snapshot";
 inline constexpr unsigned kVersion = 1;
+
+// Why a pause missed its goal, in the order of gcx::Miss.
+inline constexpr std::array kMisses{"asked for",      "no tracking", "no retreat", "stopping",
+                                    "finding writes", "roots",       "marking"};
 
 // Shared by a process and all that it starts, so that they can tell each other's files from old
 // ones.

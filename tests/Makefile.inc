@@ -22,6 +22,7 @@ gcx_tests = \
   tests/gcx/mark/marking_test.cc tests/gcx/mutator/turns_test.cc tests/gcx/policy/sampler_test.cc \
   tests/gcx/policy/schedule_test.cc tests/gcx/policy/sizing_test.cc tests/gcx/process/fork_test.cc \
   tests/gcx/process/walk_test.cc tests/gcx/roots/finalizers_test.cc \
+  tests/gcx/roots/standing_roots_test.cc \
   tests/gcx/roots/weak_references_test.cc tests/gcx/tracked_fixture.h
 
 c_api_tests = \
@@ -46,7 +47,7 @@ tests_arch_test_LDADD = libtest_support.la libarch.la libbase.la
 tests_arch_test_SOURCES = \
   tests/arch/cpu/range_filter_test.cc tests/arch/cpu/registers_test.cc \
   tests/arch/linux/cgroup_test.cc tests/arch/linux/machine_test.cc \
-  tests/arch/linux/write_protection_test.cc
+  tests/arch/linux/twin_test.cc tests/arch/linux/write_protection_test.cc
 tests_thread_test_LDADD = libtest_support.la libthread.la libarch.la libbase.la
 tests_thread_test_SOURCES = \
   tests/thread/gate_test.cc tests/thread/service_test.cc

@@ -14,6 +14,11 @@ void ErrandThread::post(Callback errand) {
   bell_.ring();
 }
 
+bool ErrandThread::rest(Duration time) {
+  bell_.wait_until([this] { return is_wanted(); }, now() + time);
+  return !is_wanted();
+}
+
 void ErrandThread::forget() {
   service_.forget();
   has_errand_ = false;
@@ -25,11 +30,12 @@ void ErrandThread::wait_until_idle() {
 
 void ErrandThread::serve() {
   for (;;) {
-    bell_.wait_until([this] { return has_errand_ || service_.is_ending(); });
+    bell_.wait_until([this] { return is_wanted(); });
     if (!has_errand_) return;
     errand_();
     has_errand_ = false;
     bell_.ring();
+    if (chores_.function != nullptr) chores_();
   }
 }
 

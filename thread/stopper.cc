@@ -1,5 +1,7 @@
 #include "thread/stopper.h"
 
+#include <sched.h>
+
 #include <cerrno>
 #include <optional>
 #include <utility>
@@ -177,6 +179,7 @@ void resume_threads(ThreadList threads) {
   if (!any_waiting) return;
   ++g_resumes;
   futex_wake(g_resumes);
+  sched_yield();  // One that is woken on this CPU could otherwise wait for the next timer tick.
 }
 
 const Whereabouts* whereabouts_of(pthread_t thread) {

@@ -13,6 +13,7 @@
 #include <cstdint>
 #include <cstdio>
 
+#include "arch/linux/proc_path.h"
 #include "base/errno_guard.h"
 #include "base/lines.h"
 #include "base/mapping.h"
@@ -79,6 +80,20 @@ size_t written_bytes_in(Range range) {
   }
   syscall(SYS_close, pagemap);
   return written * os_page_size();
+}
+
+ThreadStatus ThreadStatus::of(pid_t thread) {
+  ThreadStatus status;
+  for_each_line(ProcPath::of_thread(thread).c_str(), "status", [&](std::string_view line) {
+    const std::string_view name = take_until(line, ":");
+    line = trim(line);
+    const size_t number = parse_count(take_until(line, " ")).value_or(0);
+    if (name == "FDSize") status.descriptor_slots = number;
+    if (name == "VmPin") status.pinned_bytes = number * kKiB;
+    if (name == "VmSize") status.foreign_bytes += number * kKiB;
+    if (name == "VmData" || name == "VmStk") status.foreign_bytes -= number * kKiB;
+  });
+  return status;
 }
 
 size_t address_space_limit() {

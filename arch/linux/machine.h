@@ -1,6 +1,8 @@
 // What the system lets this process use.
 #pragma once
 
+#include <sys/types.h>
+
 #include <cstddef>
 #include <cstdint>
 
@@ -20,6 +22,15 @@ size_t resident_bytes();
 // How much of these whole pages is resident and this process's own, as a page is once it has been
 // written. 0 if that cannot be read.
 size_t written_bytes_in(Range range);
+
+// From a thread's status file. All zeros if that cannot be read.
+struct ThreadStatus {
+  size_t descriptor_slots = 0;
+  size_t pinned_bytes = 0;
+  size_t foreign_bytes = 0;  // Mapped, and neither private data nor the first stack.
+
+  static ThreadStatus of(pid_t thread);
+};
 
 // The limit of `ulimit -v`, or SIZE_MAX.
 size_t address_space_limit();

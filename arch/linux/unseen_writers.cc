@@ -8,10 +8,9 @@
 
 #include <array>
 
+#include "arch/linux/mappings.h"
 #include "arch/linux/proc_path.h"
 #include "base/errno_guard.h"
-#include "base/lines.h"
-#include "base/text.h"
 
 namespace dgcx::arch {
 namespace {
@@ -31,29 +30,24 @@ bool is_ring(int descriptor, long flags) {
 
 }  // namespace
 
-UnseenWriters UnseenWriters::survey(pid_t thread) {
-  UnseenWriters found;
-  const ProcPath folder = ProcPath::of_thread(thread);
-  for_each_line(folder.c_str(), "status", [&](std::string_view line) {
-    const std::string_view name = take_until(line, ":");
-    line = trim(line);
-    const size_t number = parse_count(take_until(line, " ")).value_or(0);
-    if (name == "VmPin") found.has_pinned_pages_ = number != 0;
-    if (name == "FDSize") found.descriptor_slots_ = number;
+void UnseenWriters::read_mappings(FunctionRef<bool(size_t)> goes_on) {
+  size_t count = 0;
+  bool has_ring = false;
+  const bool has_read_all = for_each_mapping([&](const Mapping& mapping) {
+    has_ring |= mapping.name == kRingName;
+    return goes_on(++count);
   });
-  // A ring that is registered with a thread works on after its descriptor is closed.
-  for_each_line(folder.c_str(), "maps", [&](std::string_view line) {
-    found.has_mapped_ring_ |= line.find(kRingName) != std::string_view::npos;
-  });
-  return found;
+  has_mapped_ring_ = has_ring || (has_mapped_ring_ && !has_read_all);
+  if (has_read_all) foreign_bytes_when_read_ = status_.foreign_bytes;
 }
 
 const char* UnseenWriters::reason() const {
-  if (descriptor_slots_ == 0) return "/proc is not mounted";
-  if (has_pinned_pages_) return "the program has pinned memory for a device to write to";
+  if (status_.descriptor_slots == 0) return "/proc is not mounted";
+  if (status_.pinned_bytes != 0) return "the program has pinned memory for a device to write to";
   if (has_mapped_ring_) return kHasRing;
   const ErrnoGuard errno_guard;
-  for (int descriptor = 0; static_cast<size_t>(descriptor) < descriptor_slots_; ++descriptor) {
+  for (int descriptor = 0; static_cast<size_t>(descriptor) < status_.descriptor_slots;
+       ++descriptor) {
     const long flags = syscall(SYS_fcntl, descriptor, F_GETFL);
     if (flags < 0) continue;
     if ((flags & O_DIRECT) != 0 && (flags & O_ACCMODE) != O_WRONLY)

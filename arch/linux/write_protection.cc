@@ -3,19 +3,16 @@
 #include <fcntl.h>
 #include <linux/userfaultfd.h>
 #include <sys/ioctl.h>
-#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <sys/utsname.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include <array>
-#include <cerrno>
-#include <cstdio>
 #include <span>
-#include <utility>
 
+#include "base/lines.h"
 #include "base/math.h"
+#include "base/text.h"
 
 namespace dgcx::arch {
 namespace {
@@ -40,71 +37,58 @@ constexpr uint64_t kPageIsHuge = 1 << 6;
 constexpr uint64_t kFeatureUnpopulated = 1 << 13;
 constexpr uint64_t kFeatureAsync = 1 << 15;
 constexpr int kUserModeOnly = 1;
-constexpr int kUnshareTable = 1 << 1;
+constexpr unsigned long kNewFromDevice = _IO(0xaa, 0);
 
-constexpr char kNoUserfaultfd[] = "userfaultfd is not available or not allowed";
-
-// System calls are made directly, since sanitizers and preloaded libraries assume one table.
 bool control(int descriptor, unsigned long request, void* argument) {
   return syscall(SYS_ioctl, descriptor, request, argument) == 0;
 }
 
-void close_if_open(int& descriptor) {
-  if (descriptor >= 0) syscall(SYS_close, std::exchange(descriptor, -1));
+// The device comes first, since no filter forbids it where it is offered.
+int open_userfaultfd() {
+  int device = syscall(SYS_openat, AT_FDCWD, "/dev/userfaultfd", O_RDWR);
+  const int faults = device < 0 ? -1 : syscall(SYS_ioctl, device, kNewFromDevice, kUserModeOnly);
+  close_if_open(device);
+  return faults >= 0 ? faults : syscall(SYS_userfaultfd, kUserModeOnly);
+}
+
+bool this_kernel_keeps_dirty_bits() {
+  utsname system{};
+  if (uname(&system) == 0 && kernel_keeps_dirty_bits(system.release)) return true;
+  bool keeps = false;
+  for_each_line("/proc", "version_signature",
+                [&](std::string_view line) { keeps = signature_keeps_dirty_bits(line); });
+  return keeps;
 }
 
 }  // namespace
 
-bool kernel_keeps_dirty_bits(const char* release) {
-  std::array<unsigned, 3> version{};
-  sscanf(release, "%u.%u.%u", &version[0], &version[1], &version[2]);
-  return version >= std::array{6U, 8U, 10U};
+bool kernel_keeps_dirty_bits(std::string_view release) {
+  std::array<size_t, 3> version{};
+  for (size_t& number : version) number = parse_count(take_until(release, ".-+_~")).value_or(0);
+  return version >= std::array<size_t, 3>{6, 8, 10};
+}
+
+bool signature_keeps_dirty_bits(std::string_view signature) {
+  signature.remove_prefix(signature.rfind(' ') + 1);
+  return kernel_keeps_dirty_bits(signature);
 }
 
 const char* WriteProtection::open() {
-  utsname system{};
-  if (uname(&system) != 0 || !kernel_keeps_dirty_bits(system.release))
-    return "the kernel is older than 6.8.10";
-  const int filter = prctl(PR_GET_SECCOMP);
-  if ((filter > 0 || (filter < 0 && errno != EINVAL)) && is_fatal_to_open())
+  if (!this_kernel_keeps_dirty_bits()) return "the kernel is older than 6.8.10";
+  if (is_fatal_to([this] { open_descriptors(); }))
     return "a seccomp filter forbids a system call that it needs";
-  const char* refusal = open_descriptors();
-  if (refusal != nullptr) close();
-  return refusal;
-}
-
-// A filter may kill the process for a call rather than refuse it, so a child tries first. It sends
-// no SIGCHLD and runs no fork handlers.
-bool WriteProtection::is_fatal_to_open() {
-  const long child = syscall(SYS_clone, 0, 0, 0, 0, 0);
-  if (child == 0) {
-    prctl(PR_SET_DUMPABLE, 0);  // No core file.
-    open_descriptors();
-    syscall(SYS_exit, 0);
-  }
-  int status = -1;
-  return child < 0 || waitpid(child, &status, __WCLONE) != child || status != 0;
+  return open_descriptors();
 }
 
 const char* WriteProtection::open_descriptors() {
-  // Impossible flags find out without making a descriptor in the program's table.
-  if (syscall(SYS_userfaultfd, ~0U) != -1 || errno != EINVAL) return kNoUserfaultfd;
-  if (syscall(SYS_close_range, 0, ~0U, kUnshareTable) != 0) return "close_range is not allowed";
-  faults_ = syscall(SYS_userfaultfd, kUserModeOnly);
-  if (faults_ < 0) return kNoUserfaultfd;
+  // A process that may not read its page map must still try each call that could kill it.
+  const char* refusal = memory_.open();
+  if (memory_.has_own_table()) faults_ = open_userfaultfd();
+  if (memory_.has_own_table() && faults_ < 0) return "userfaultfd is not available or not allowed";
+  if (refusal != nullptr) return refusal;
   uffdio_api api{.api = UFFD_API, .features = kFeatureAsync | kFeatureUnpopulated, .ioctls = 0};
   if (!control(faults_, UFFDIO_API, &api)) return "the kernel cannot write-protect pages";
-  pagemap_ = syscall(SYS_openat, AT_FDCWD, "/proc/thread-self/pagemap", O_RDONLY);
-  if (pagemap_ < 0)
-    return errno == ENOENT ? "/proc is not mounted" : "the process may not read its own pagemap";
   return take_written(0, 0, [](uintptr_t, uintptr_t) {}) ? nullptr : "PAGEMAP_SCAN is not allowed";
-}
-
-void WriteProtection::uncover_all() { close_if_open(faults_); }
-
-void WriteProtection::close() {
-  uncover_all();
-  close_if_open(pagemap_);
 }
 
 bool WriteProtection::cover(uintptr_t begin, uintptr_t end) const {
@@ -130,7 +114,7 @@ bool WriteProtection::take_written(uintptr_t begin, uintptr_t end,
     request.vec = address_of(found.data());
     request.vec_len = found.size();
     request.category_mask = request.return_mask = kPageIsWritten;
-    const long count = syscall(SYS_ioctl, pagemap_, kPagemapScan, &request);
+    const long count = syscall(SYS_ioctl, memory_.pagemap(), kPagemapScan, &request);
     if (count < 0) return false;
     for (const PageRegion& region : std::span(found.data(), count)) visit(region.start, region.end);
     begin = request.walk_end;
@@ -149,8 +133,8 @@ bool WriteProtection::is_full_of_small_pages(uintptr_t begin, uintptr_t end) con
   request.category_inverted = kPageIsSharedZero | kPageIsHuge;
   request.category_mask = kPageIsPresent | request.category_inverted;
   request.return_mask = kPageIsPresent;
-  return syscall(SYS_ioctl, pagemap_, kPagemapScan, &request) == 1 && first.start == begin &&
-         first.end == end;
+  return syscall(SYS_ioctl, memory_.pagemap(), kPagemapScan, &request) == 1 &&
+         first.start == begin && first.end == end;
 }
 
 }  // namespace dgcx::arch

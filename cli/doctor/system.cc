@@ -4,6 +4,7 @@
 
 #include "arch/linux/cgroup.h"
 #include "arch/linux/machine.h"
+#include "arch/linux/twin.h"
 #include "arch/linux/write_protection.h"
 #include "base/math.h"
 #include "cli/doctor/finding.h"
@@ -34,6 +35,8 @@ Finding examine_settings(Options& options) {
 }
 
 const char* remedy_for_refusal(std::string_view refusal) {
+  if (refusal.find("overcommit") != std::string_view::npos)
+    return "Allow userfaultfd, or set vm.overcommit_memory to 0.";
   if (refusal.find("kernel") != std::string_view::npos)
     return "Use Linux 6.8.10 or later, built with userfaultfd.";
   if (refusal.starts_with("/proc")) return "Mount /proc.";
@@ -41,14 +44,33 @@ const char* remedy_for_refusal(std::string_view refusal) {
     return "Set DGCX_OPTS=mode=concurrent, so that tracking starts before the process changes its "
            "user.";
   return "Allow userfaultfd, close_range and ioctl in the seccomp profile of the container or "
-         "service. Under valgrind or qemu-user there is no remedy.";
+         "service, or give it /dev/userfaultfd. Under valgrind or qemu-user there is no remedy.";
 }
 
-Finding examine_tracking() {
+// Null if it works. Opening gives the thread a descriptor table of its own.
+const char* refusal_of(Tracker tracker) {
   const char* refusal = nullptr;
-  // Opening gives the thread a descriptor table of its own.
-  std::thread([&] { refusal = arch::WriteProtection().open(); }).join();
-  if (refusal == nullptr) return {"Write tracking", "works, so large heaps get short pauses"};
+  std::thread([&] {
+    arch::OwnMemory memory;
+    refusal = tracker == Tracker::kFork ? arch::Twin(memory).open(0)
+                                        : arch::WriteProtection(memory).open();
+  }).join();
+  return refusal;
+}
+
+Finding examine_tracking(const Options& options) {
+  const Tracker first = options.tracker == Tracker::kFork ? Tracker::kFork : Tracker::kUserfaultfd;
+  const char* refusal = refusal_of(first);
+  if (refusal == nullptr) {
+    return {"Write tracking",
+            std::string("works by ") + name_of(first) + ", so large heaps get short pauses"};
+  }
+  if (options.tracker == Tracker::kAuto && refusal_of(Tracker::kFork) == nullptr) {
+    return {"Write tracking",
+            std::string("works by fork, since ") + refusal +
+                "; large heaps get short pauses, but no minor collections",
+            std::string("For minor collections too: ") + remedy_for_refusal(refusal)};
+  }
   return {"Write tracking",
           std::string("refused, since ") + refusal + "; every collection stops the world",
           remedy_for_refusal(refusal)};
@@ -124,7 +146,7 @@ std::vector<Finding> examine_system() {
   const Finding settings = examine_settings(options);
   return {examine_library(),
           settings,
-          examine_tracking(),
+          examine_tracking(options),
           examine_cpus(limits),
           examine_memory(limits, options),
           examine_address_space(),

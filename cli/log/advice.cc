@@ -4,6 +4,7 @@
 
 #include "base/math.h"
 #include "cli/show/figures.h"
+#include "record/formats.h"
 
 namespace dgcx::cli {
 namespace {
@@ -83,6 +84,34 @@ std::string on_time_lost(const Log& log, const Totals& totals) {
          std::to_string(2 * divide_up(totals.peak_heap_bytes + 1, kMiB)) + "M`.";
 }
 
+std::string explain_miss(const std::string& reason) {
+  constexpr std::array kExplanations{
+      "The program called GC.collect or ran out of memory, and either stops the world.",
+      "Writes were not tracked, so it could not be split. `dgcx doctor` says whether they can be.",
+      "The program wrote faster than marking could follow, so the cycle had to end as it was.",
+      "Threads were slow to stop. Run no more busy threads than there are CPUs.",
+      "Finding the written pages took most of it. That grows with the heap, and with the number "
+      "of mappings if the tracker is fork.",
+      "Stacks, static data and small ranges took most of it, and every pause reads all of those.",
+      "Marking took most of it, and could not be left for later."};
+  static_assert(kExplanations.size() == record::format::kMisses.size());
+  const auto* known = std::ranges::find(record::format::kMisses, reason);
+  return known == record::format::kMisses.end()
+             ? ""
+             : std::string(" ") + kExplanations[known - record::format::kMisses.begin()];
+}
+
+std::string on_misses(const std::string& reason, std::span<const LoggedPause* const> pauses) {
+  constexpr size_t kMostNamed = 3;
+  std::string text = show_count(pauses.size()) + (pauses.size() == 1 ? " pause" : " pauses") +
+                     " missed the goal (" + reason + "): ";
+  for (size_t i = 0; i < std::min(pauses.size(), kMostNamed); ++i) {
+    text += (i == 0 ? "" : ", ") + show_time(pauses[i]->length()) + " at " +
+            show_time(pauses[i]->start);
+  }
+  return text + (pauses.size() > kMostNamed ? " and shorter ones." : ".") + explain_miss(reason);
+}
+
 }  // namespace
 
 std::vector<std::string> advise(const Log& log, const Totals& totals) {
@@ -91,6 +120,7 @@ std::vector<std::string> advise(const Log& log, const Totals& totals) {
   for (const auto rule : {on_growth, on_long_pauses, on_slow_stops, on_limits, on_time_lost}) {
     if (std::string text = rule(log, totals); !text.empty()) advice.push_back(std::move(text));
   }
+  for (const auto& [reason, pauses] : totals.misses) advice.push_back(on_misses(reason, pauses));
   return advice;
 }
 

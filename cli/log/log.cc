@@ -9,7 +9,8 @@ LoggedCollection collection_in(const Fields& line) {
   std::vector<LoggedPause> pauses;
   for (const Fields& pause : line.objects("pauses")) {
     pauses.push_back({pause.number("start_us"), pause.number("stop_us"),
-                      pause.number("find_writes_us"), pause.number("mark_us")});
+                      pause.number("find_writes_us"), pause.number("mark_us"),
+                      pause.has("missed") ? pause.text("missed") : ""});
   }
   if (line.number("end_us") < line.number("start_us")) throw Damage("it ends before it starts");
   return {.cause = line.text("cause"),
@@ -47,6 +48,8 @@ Log read_log(const std::filesystem::path& path) {
       log.length = std::max(log.length, added.end + added.finalize + added.sweep);
       log.mode = line.text("mode");
       log.limit_bytes = line.number_or("limit_bytes", 0);
+      log.pause_goal = line.number_or("max_pause_us", 0);
+      if (line.has("tracker")) log.tracker = line.text("tracker");
       if (line.has("tracking_refused")) log.tracking_refusal = line.text("tracking_refused");
     }
     return true;

@@ -7,6 +7,7 @@ namespace dgcx::cli {
 
 struct LoggedPause {
   uint64_t start, stop, find_writes, mark;
+  std::string miss;  // Why it was longer than the goal, if it was.
 
   uint64_t length() const { return stop + find_writes + mark; }
 };
@@ -29,7 +30,9 @@ struct Log {
   bool has_exit = false;
   // As of the last collection.
   std::string mode;
+  std::string tracker;
   std::string tracking_refusal;
+  uint64_t pause_goal = 0;
   uint64_t limit_bytes = 0;
 };
 

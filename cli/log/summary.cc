@@ -46,6 +46,13 @@ std::string describe_trend(const Totals& totals) {
          show_bytes(std::abs(trend.bytes_per_second)) + " a second";
 }
 
+std::string describe_goal(const Log& log, const Totals& totals) {
+  size_t missed = 0;
+  for (const auto& [reason, pauses] : totals.misses) missed += pauses.size();
+  return show_time(log.pause_goal) + ", missed by " + show_count(missed) + " of " +
+         show_count(totals.pauses.size()) + " pauses";
+}
+
 // By nearest rank.
 Row percentiles_of(const char* label, const std::vector<uint64_t>& sorted) {
   Row row{label, show_count(sorted.size())};
@@ -69,7 +76,8 @@ Summary summarize(const Log& log) {
   }
   summary.facts.insert(
       summary.facts.end(),
-      {{"Collections", tally(totals, &LoggedCollection::kind) + ", in mode " + log.mode},
+      {{"Collections", tally(totals, &LoggedCollection::kind) + ", in mode " + log.mode +
+                           (log.tracker.empty() ? "" : ", tracked by " + log.tracker)},
        {"Causes", tally(totals, &LoggedCollection::cause)},
        {"Share of time",
         show_share(totals.stalled, log.length) + " (" + show_time(totals.stalled) + ")"},
@@ -78,6 +86,7 @@ Summary summarize(const Log& log) {
                     show_bytes(totals.collections.back()->after_bytes) +
                     " in use after the last collection"},
        {"Trend", describe_trend(totals)}});
+  if (log.pause_goal != 0) summary.facts.push_back({"Pause goal", describe_goal(log, totals)});
   summary.percentiles = {{"", "Count", "Median", "90%", "99%", "Longest"},
                          percentiles_of("Pauses of all threads", totals.pauses),
                          percentiles_of("Stalls of one thread", totals.stalls)};

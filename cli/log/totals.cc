@@ -34,6 +34,7 @@ Totals::Totals(const Log& log) {
     collections.push_back(&collection);
     for (const LoggedPause& pause : collection.pauses) {
       pauses.push_back(pause.length());
+      if (!pause.miss.empty()) misses[pause.miss].push_back(&pause);
       stop += pause.stop;
       find_writes += pause.find_writes;
       mark += pause.mark;
@@ -49,6 +50,8 @@ Totals::Totals(const Log& log) {
   }
   std::ranges::sort(pauses);
   std::ranges::sort(stalls);
+  for (auto& [reason, missed] : misses)
+    std::ranges::sort(missed, std::greater(), &LoggedPause::length);
   trend = trend_of(collections);
 }
 

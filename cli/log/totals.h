@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 
 #include "cli/log/log.h"
@@ -13,6 +14,7 @@ struct Totals {
   std::vector<const LoggedCollection*> collections;
   std::vector<uint64_t> pauses;  // Both sorted.
   std::vector<uint64_t> stalls;
+  std::map<std::string, std::vector<const LoggedPause*>> misses;  // By reason, longest first.
   double stalled = 0, stalled_on_request = 0;
   double stop = 0, find_writes = 0, mark = 0, assist = 0, finalize = 0, sweep = 0;
   double scanned_bytes = 0, root_bytes = 0;

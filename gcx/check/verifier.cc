@@ -19,7 +19,8 @@ void report_root(const Root& root, size_t index) {
                               "an attaching thread's blocks"};
   static_assert(kNames.size() == static_cast<size_t>(Root::Kind::kAttaching) + 1);
   const char* name = kNames[static_cast<size_t>(root.kind)];
-  if (root.is_copy) return message("verify: it is one of %s", name);
+  if (root.is_copy || root.kind == Root::Kind::kRegistered)
+    return message("verify: it is one of %s", name);
   message("verify: the reference is the word at %p, in %s",
           static_cast<const void*>(root.words.data() + index), name);
 }
@@ -44,6 +45,17 @@ std::span<const uintptr_t> Verifier::copy(const Root& root) {
   words_.resize(first + words.size());
   for (size_t i = 0; i < words.size(); ++i) words_[first + i] = read_word(&words[i]);
   return {&words_[first], words.size()};
+}
+
+void Verifier::copy(const Root& root, FunctionRef<bool(const uintptr_t*, uintptr_t)> is_old) {
+  const size_t first = words_.size();
+  copy(root);
+  for (size_t i = 0; i < root.words.size() && has_memory_; ++i) {
+    uintptr_t& word = words_[first + i];
+    if (target_.spans->colour_of(pointer_to(word)) == Colour::kYoung &&
+        is_old(&root.words[i], word))
+      word = 0;
+  }
 }
 
 void Verifier::check_marks() {

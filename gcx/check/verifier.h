@@ -29,6 +29,8 @@ class Verifier {
   bool has_room_for(const Root& root) const { return words_.has_room_for(root.words.size()); }
   // Returns the copy, or the root's own words without memory.
   std::span<const uintptr_t> copy(const Root& root);
+  // For a root that the markers read only in part. is_old() says whether they have seen a word.
+  void copy(const Root& root, FunctionRef<bool(const uintptr_t* place, uintptr_t word)> is_old);
 
   // Follows the roots that were copied since the last call. Aborts at a block that is not marked.
   void check_marks();

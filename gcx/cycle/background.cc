@@ -26,7 +26,8 @@ void Background::catch_up(size_t slices, bool even_if_ahead) {
       if (cycle_.phase() != Cycle::Phase::kMarking ||
           !(even_if_ahead || cycle_.rounds().is_behind()))
         return;
-      if (cycle_.slice()) {
+      const bool has_leader = leaders_.load(std::memory_order_relaxed) != 0;
+      if (cycle_.slice(has_leader ? Rounds::Role::kAssistant : Rounds::Role::kLeader)) {
         --slices;
         continue;
       }
@@ -38,18 +39,26 @@ void Background::catch_up(size_t slices, bool even_if_ahead) {
 
 void Background::serve() {
   thread::Member* self = thread::enroll(thread::Owner::kDgcx);
+  if (self == nullptr) return;
   const auto slice = [&] {
     const thread::InsideGate inside(*self);
-    return cycle_.slice();
+    return cycle_.slice(Rounds::Role::kLeader);
   };
-  while (self != nullptr) {
+  leaders_.fetch_add(1, std::memory_order_relaxed);
+  for (;;) {
     bell_.wait_until([this] {
       return threads_.is_ending() ||
              (cycle_.phase() == Cycle::Phase::kMarking && pacer_.is_enabled());
     });
-    if (threads_.is_ending()) return;
+    if (threads_.is_ending()) break;
     if (!slice()) sleep_for(kNap);
   }
+  leaders_.fetch_sub(1, std::memory_order_relaxed);
+}
+
+void Background::forget() {
+  threads_.forget();
+  leaders_ = 0;
 }
 
 }  // namespace dgcx::gcx

@@ -21,6 +21,9 @@ class Background {
   // For a thread that is about to allocate this much, outside the gate. Takes time in proportion.
   void assist(size_t bytes, bool even_if_ahead);
 
+  // In the child of a fork.
+  void forget();
+
  private:
   void catch_up(size_t slices, bool even_if_ahead);
   void serve();
@@ -28,6 +31,8 @@ class Background {
   const Setup& setup_;
   const Pacer& pacer_;
   Cycle& cycle_;
+  // Relaxed: any thread can lead, so a stale count only delays a harvest, or misplaces one.
+  std::atomic<unsigned> leaders_{0};
   Bell bell_;
   thread::Service threads_{"dgcx-collect", bell_, Callback::to<&Background::serve>(*this)};
 };

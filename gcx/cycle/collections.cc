@@ -25,13 +25,25 @@ void Collections::pay_dues_now(size_t bytes) {
   constexpr int kMostSteps = 64;  // Those who hold the work may have been suspended.
   for (int step = 0; step < kMostSteps && pacer_.is_enabled(); ++step) {
     if (planner_.is_due()) {
-      if (!cycle_.is_under_way()) planner_.note_trigger(bytes);
+      if (!cycle_.is_under_way()) {
+        if (!sweep_ahead(bytes)) return;
+        planner_.note_trigger(bytes);
+      }
       fullcollectshell(Cause::kGrowth);
     } else if (cycle_.phase() == Cycle::Phase::kMarking) {
       background_.assist(bytes, cycle_.rounds().would_be_overrun_by(bytes));
     }
     if (!cycle_.is_under_way() || !cycle_.rounds().would_be_overrun_by(bytes)) return;
   }
+}
+
+// A cycle cannot begin until the last one's sweep is finished. Where stalls are to be short, that
+// is spread over several requests. Returns whether it is done, or may be left to the cycle.
+bool Collections::sweep_ahead(size_t bytes) {
+  constexpr Duration kLeast = std::chrono::microseconds(250);
+  constexpr size_t kBytesPerLeast = 64 * kKiB;
+  return !planner_.keeps_stalls_short() ||
+         heap_.sweep_until(now() + kLeast * (1 + std::min(bytes, kGiB) / kBytesPerLeast));
 }
 
 [[gnu::noinline]] bool Collections::fullcollect(Cause cause, uintptr_t stack_top) {
@@ -88,7 +100,7 @@ bool Collections::is_still_due_when_free() {
 // Returns whether a pause is wanted.
 bool Collections::get_ready(Cause cause) {
   if (const Locked locked(collection_lock_); !planner_.is_wanted(cause)) return false;
-  if (cause != Cause::kShutdown) planner_.start_tracking_if_planned();
+  planner_.prepare_tracking(cause);
   collection_lock_.lock();
   const unsigned helpers = planner_.order_for(cause).helpers;
   collection_lock_.unlock();
@@ -103,7 +115,7 @@ std::optional<Collections::Yield> Collections::pause_if_wanted(Cause cause, uint
   const bool ends_cycle = planner_.ends_cycle(cause);
   const Order order = planner_.order_for(cause);
   const std::optional<CycleReport> report =
-      ends_cycle ? pauses_.try_to_finish_cycle(order.helpers != 0, stack_top)
+      ends_cycle ? pauses_.try_to_finish_cycle(order.helpers, stack_top)
                  : pauses_.begin_cycle(order, stack_top);
   return report ? Yield{report->measured.scanned_bytes, report->kept_for_finalizers} : Yield{};
 }

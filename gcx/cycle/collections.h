@@ -58,6 +58,7 @@ class Collections {
   };
 
   void pay_dues_now(size_t bytes);
+  bool sweep_ahead(size_t bytes);
   // Suspends, marks, resumes, finalizes and sweeps; or, for an automatic cause, does whichever
   // pause is next. The stack from `stack_top` up is scanned.
   bool fullcollect(Cause cause, uintptr_t stack_top);

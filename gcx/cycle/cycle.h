@@ -10,9 +10,9 @@
 //             pause will do
 //
 // A full cycle has no budget, and so takes one pause. A concurrent one marks nothing in its first.
-// A minor one marks for a few milliseconds, which is nearly always enough. The last pause must see
-// the roots and the written pages at one instant, so it cannot be split. But until it commits it
-// has changed nothing that rounds could not, so if it finds too much to do, it retreats.
+// A minor one marks until its budget is spent, which is nearly always enough. The last pause must
+// see the roots and the written pages at one instant, so it cannot be split. But until it commits
+// it has changed nothing that rounds could not, so if it runs out of time, it retreats.
 #pragma once
 
 #include <optional>
@@ -27,7 +27,9 @@ struct Order {
   CycleKind kind = CycleKind::kFull;
   // Without one, a minor cycle must end in its first pause. A concurrent one needs it.
   std::optional<Runway> runway;
-  unsigned helpers = 0;  // Worth having beside the thread that collects.
+  unsigned helpers = 0;      // Worth having beside the thread that collects.
+  Duration budget = kNever;  // For each pause that can leave work to the rounds.
+  size_t room = SIZE_MAX;    // The memory that a tracker may take.
 };
 
 class Cycle {
@@ -39,9 +41,13 @@ class Cycle {
     kSpoilt,  // Writes may have been missed. The next begin() drops the marks.
   };
 
-  constexpr Cycle(const Heap& heap, Tracking& tracking, Trace& trace, Rounds& rounds,
+  constexpr Cycle(Tracking& tracking, Changes& changes, Trace& trace, Rounds& rounds,
                   Reclaimer& reclaimer)
-      : heap_(heap), tracking_(tracking), trace_(trace), rounds_(rounds), reclaimer_(reclaimer) {}
+      : tracking_(tracking),
+        changes_(changes),
+        trace_(trace),
+        rounds_(rounds),
+        reclaimer_(reclaimer) {}
 
   // Relaxed: whoever acts on it does so inside the gate, or with it closed.
   Phase phase() const { return phase_.load(std::memory_order_relaxed); }
@@ -49,37 +55,44 @@ class Cycle {
 
   // These two return a report if the cycle has ended. The first replaces any cycle that has not,
   // and makes a minor one full if there is any doubt about what was written.
-  std::optional<CycleReport> begin(const Pause& pause, const Order& order);
-  std::optional<CycleReport> try_to_finish(const Pause& pause, bool in_parallel);
-  // What the latest of them spent on asking for the written pages.
-  Duration harvest_time() const { return harvest_time_; }
+  std::optional<CycleReport> begin(Pause& pause, const Order& order);
+  std::optional<CycleReport> try_to_finish(Pause& pause, unsigned helpers);
+  // The phases of the latest of them. The miss is what has kept it from any budget, if anything.
+  const PauseTimes& times() const { return times_; }
 
   // Inside the gate. False if there was nothing to do.
-  bool slice();
+  bool slice(Rounds::Role role);
   const Rounds& rounds() const { return rounds_; }
 
   // Once tracking has ended under it, with no slice running.
   void spoil();
 
  private:
-  std::optional<CycleReport> begin_full(const Pause& pause, CycleKind kind, bool in_parallel);
-  std::optional<CycleReport> begin_minor(const Pause& pause, const Order& order);
-  std::optional<CycleReport> go_beside_program(const Pause& pause, const Runway& runway);
-  bool retreat(const Pause& pause);
-  CycleReport finish(const Pause& pause);
-  bool harvest(bool (Tracking::*how)());
+  std::optional<CycleReport> begin_full(Pause& pause);
+  std::optional<CycleReport> begin_concurrent(Pause& pause);
+  std::optional<CycleReport> begin_minor(Pause& pause);
+  std::optional<CycleReport> go_beside_program(const Pause& pause);
+  bool arm(const Pause& pause);
+  bool is_worth_arming_again() const;
+  std::optional<CycleReport> arm_again(const Pause& pause);
+  std::optional<CycleReport> retreat(const Pause& pause);
+  std::optional<CycleReport> finish(Pause& pause);
+  void add_roots(const Pause& pause);
+  bool harvest(const Pause& pause, Changes::Nursery nursery, bool is_in_haste);
+  bool mark_changes(const Pause& pause, bool may_stop);
+  Duration deadline_for(const Pause& pause) const;
 
-  const Heap& heap_;
   Tracking& tracking_;
+  Changes& changes_;
   Trace& trace_;
   Rounds& rounds_;
   Reclaimer& reclaimer_;
 
   std::atomic<Phase> phase_{Phase::kOff};
   // Only pauses use the rest.
-  Cause cause_{};
+  Order order_;
   unsigned retreats_ = 0;
-  Duration harvest_time_{};
+  PauseTimes times_;
 };
 
 }  // namespace dgcx::gcx

@@ -4,7 +4,7 @@
 
 namespace dgcx::gcx {
 
-size_t Ledger::note_survivors(const Pause& /*pause*/) {
+size_t Ledger::note_survivors(const Quiescence& /*quiescence*/) {
   const size_t unfreed = mutators_.total_allocated_bytes() - heap_.totals().freed_bytes;
   const size_t before = std::exchange(reclaimed_bytes_, unfreed - heap_.surviving_bytes());
   return std::max<ptrdiff_t>(static_cast<ptrdiff_t>(reclaimed_bytes_ - before), 0);
@@ -14,6 +14,7 @@ void Ledger::note_pause(const PauseTimes& times, bool is_short) {
   DGCX_CHECK(collection_lock_.is_mine());
   timings_.total_pause += times.whole;
   timings_.longest_pause = std::max(timings_.longest_pause, times.whole);
+  if (times.miss != Miss::kNone) ++timings_.missed_pauses;
   if (is_short && times.whole > timings_.longest_short_pause.whole)
     timings_.longest_short_pause = times;
 }

@@ -16,7 +16,7 @@ class Ledger {
       : heap_(heap), collection_lock_(collection_lock), world_(world), mutators_(mutators) {}
 
   // At the end of a cycle's last pause. Returns the bytes that it has reclaimed.
-  size_t note_survivors(const Pause& pause);
+  size_t note_survivors(const Quiescence& quiescence);
   // These need the collection lock. A pause is short if it is that of a minor or concurrent cycle.
   void note_pause(const PauseTimes& times, bool is_short);
   void note_cycle(const CycleReport& report);

@@ -3,32 +3,50 @@
 #include "base/errno_guard.h"
 
 namespace dgcx::gcx {
+namespace {
+
+Miss reason_for_missing(Duration goal, const PauseTimes& times) {
+  if (goal == Duration{} || times.whole <= goal) return Miss::kNone;
+  if (times.miss != Miss::kNone && times.marking() > times.whole - goal) return times.miss;
+  return std::max(
+             {std::pair(times.stopping, Miss::kStopping),
+              std::pair(times.harvesting, Miss::kFindingWrites),
+              std::pair(times.roots, Miss::kRoots),
+              std::pair(times.marking(), times.miss == Miss::kNone ? Miss::kMarking : times.miss)})
+      .second;
+}
+
+}  // namespace
 
 std::optional<CycleReport> Pauses::begin_cycle(const Order& order, uintptr_t stack_top) {
   cycle_start_ = now();
+  longest_pause_ = {};
   heap_.finish_sweep();
   if (order.kind != CycleKind::kFinalizeOnly) footprint_.review_before_cycle();
-  return run(stack_top, [&](const Pause& pause) { return cycle_.begin(pause, order); });
+  return run(stack_top, [&](Pause& pause) { return cycle_.begin(pause, order); });
 }
 
-std::optional<CycleReport> Pauses::try_to_finish_cycle(bool in_parallel, uintptr_t stack_top) {
-  return run(stack_top,
-             [&](const Pause& pause) { return cycle_.try_to_finish(pause, in_parallel); });
+std::optional<CycleReport> Pauses::try_to_finish_cycle(unsigned helpers, uintptr_t stack_top) {
+  return run(stack_top, [&](Pause& pause) { return cycle_.try_to_finish(pause, helpers); });
 }
 
 std::optional<CycleReport> Pauses::run(uintptr_t stack_top, Step step) {
   setup_.listener->before_pause();
-  PauseTimes times{.start = now()};
-  std::optional<CycleReport> report = [&] {
-    const Pause pause(world_, stack_top);
-    times.stopping = now() - times.start;
-    std::optional<CycleReport> ended = step(pause);
-    if (ended && ended->kind != CycleKind::kFinalizeOnly)
-      ended->reclaimed_bytes = ledger_.note_survivors(pause);
-    return ended;
-  }();
-  times.whole = now() - times.start;
-  times.harvesting = cycle_.harvest_time();
+  PauseTimes times;
+  std::optional<CycleReport> report;
+  {
+    Pause pause(world_, stack_top);
+    const Duration stopped = now();
+    report = step(pause);
+    if (report && report->kind != CycleKind::kFinalizeOnly)
+      report->reclaimed_bytes = ledger_.note_survivors(pause);
+    times = cycle_.times();
+    times.start = pause.start();
+    times.stopping = stopped - times.start;
+    times.whole = pause.release() - times.start;
+  }
+  times.miss = reason_for_missing(setup_.options.max_pause, times);
+  longest_pause_ = std::max(longest_pause_, times.whole);
 
   breather_.note_pause(times.start, times.start + times.whole);
   ledger_.note_pause(times, !report || report->kind == CycleKind::kMinor ||
@@ -41,6 +59,7 @@ std::optional<CycleReport> Pauses::run(uintptr_t stack_top, Step step) {
 void Pauses::close_cycle(CycleReport& report, Duration last_pause) {
   report.start = cycle_start_;
   report.end = now();
+  report.longest_pause = longest_pause_;
   report.measured.was_barely_written = footprint_.was_barely_written(report);
   planner_.learn_from(report);
   markers_.trim();

@@ -33,7 +33,7 @@ class Pauses {
   // As the steps of a Cycle. These need the collection lock and Host::hold_roots(), and scan the
   // calling thread's stack from `stack_top` up.
   std::optional<CycleReport> begin_cycle(const Order& order, uintptr_t stack_top);
-  std::optional<CycleReport> try_to_finish_cycle(bool in_parallel, uintptr_t stack_top);
+  std::optional<CycleReport> try_to_finish_cycle(unsigned helpers, uintptr_t stack_top);
 
   // No lock. A pause that marks nothing, and only lets the host forget the blocks that were freed.
   void recycle_quarantine();
@@ -43,7 +43,7 @@ class Pauses {
   Status status();
 
  private:
-  using Step = FunctionRef<std::optional<CycleReport>(const Pause&)>;
+  using Step = FunctionRef<std::optional<CycleReport>(Pause&)>;
 
   std::optional<CycleReport> run(uintptr_t stack_top, Step step);
   void close_cycle(CycleReport& report, Duration last_pause);
@@ -60,6 +60,7 @@ class Pauses {
   Observers& observers_;
   Breather breather_;
   Duration cycle_start_{};
+  Duration longest_pause_{};  // Of this cycle.
 };
 
 }  // namespace dgcx::gcx

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "arch/linux/machine.h"
 #include "base/errno_guard.h"
 #include "thread/world.h"
 
@@ -20,20 +21,32 @@ void Planner::tune() {
     if (setup_.tuning.start_disabled) pacer_.disable();
     pacer_.update([this](SizingSettings& settings, Schedule& schedule) {
       schedule.set_mode(setup_.mode());
+      schedule.set_pause_goal(setup_.options.max_pause);
       settings.min_growth = setup_.options.min_growth;
       settings.heap_factor = setup_.tuning.heap_factor;
     });
     if (!setup_.allows_threads()) tracking_.refuse("gcopt parallel:0 rules out its thread");
     footprint_.reserve(setup_.tuning.initial_reserve);
-    start_tracking_if_planned();
+    if (pacer_.plan().needs_tracking) start_tracking();
     const Locked locked(collection_lock_);
     feasible_plan();
     is_tuned_ = true;
   });
 }
 
-void Planner::start_tracking_if_planned() {
-  if (t_has_turn && pacer_.plan().needs_tracking && !thread::has_suspended_all()) tracking_.start();
+void Planner::prepare_tracking(Cause cause) {
+  if (cause == Cause::kShutdown) return;
+  const Plan plan = pacer_.update([&](SizingSettings& settings, Schedule& schedule) {
+    if (is_automatic(cause) && !cycle_.is_under_way())
+      schedule.foresee(settings, heap_.spans().nursery().scanned_bytes());
+  });
+  // A program that does all of its own collecting would pay for the faults, and gain nothing.
+  if (plan.needs_tracking && (is_automatic(cause) || setup_.mode() != Mode::kAuto))
+    start_tracking();
+}
+
+void Planner::start_tracking() {
+  if (t_has_turn && !thread::has_suspended_all()) tracking_.start();
 }
 
 void Planner::note_huge_request(size_t bytes) {
@@ -64,7 +77,16 @@ Order Planner::order_for(Cause cause) {
   if (order.runway && trigger >= order.runway->overrunning_bytes() && setup_.mode() == Mode::kAuto)
     order = {cause, order.kind == CycleKind::kMinor ? order.kind : CycleKind::kFull, {}};
   order.helpers = helpers_for(order.kind);
+  if (!order.runway) return order;
+  order.budget = plan.pause_budget;
+  order.room = room_for_tracker(*order.runway);
   return order;
+}
+
+size_t Planner::room_for_tracker(const Runway& runway) const {
+  if (tracking_.rearms()) return SIZE_MAX;
+  return less(std::min(limits_.memory(), arch::memory_size()),
+              arch::resident_bytes() + runway.length);
 }
 
 CycleKind Planner::kind_for(Cause cause, const Plan& plan) const {
@@ -136,7 +158,10 @@ void Planner::learn_from(const CycleReport& report) {
 
 void Planner::describe(Status& status) const {
   status.mode = setup_.mode();
+  status.pause_goal = setup_.options.max_pause;
   status.is_tracking = tracking_.is_on();
+  status.tracker = tracking_.name();
+  status.reason_for_tracker = tracking_.reason_for_tracker();
   status.tracking_refusal = tracking_.refusal();
   status.soft_limit = limits_.memory();
 }

@@ -33,7 +33,9 @@ class Planner {
   }
 
   // May start a thread, so no lock may be held. Does nothing without the turn.
-  void start_tracking_if_planned();
+  void prepare_tracking(Cause cause);
+  // No lock.
+  bool keeps_stalls_short() const { return tracking_.is_on(); }
 
   // No lock. Whether an automatic pause is due, whether to begin a cycle or to end one.
   bool is_due() const {
@@ -69,7 +71,9 @@ class Planner {
 
  private:
   void tune();
+  void start_tracking();
   Plan feasible_plan();
+  size_t room_for_tracker(const Runway& runway) const;
   void fall_back_to_stopping(const char* reason);
   CycleKind kind_for(Cause cause, const Plan& plan) const;
   unsigned helpers_for(CycleKind kind);

@@ -4,24 +4,24 @@
 
 namespace dgcx::gcx {
 
-size_t Reclaimer::reclaim(const Pause& pause, CycleKind kind, bool may_queue_finalizers) {
+size_t Reclaimer::reclaim(Pause& pause, CycleKind kind, bool may_queue_finalizers) {
   const auto is_marked = [&](const void* block) {
     return heap_.spans().colour_of(block) == trace_.live();
   };
   // Before the finalizers' blocks are marked, so that none is found through a weak reference.
   weak_references_.clear_dead(is_marked);
+  setup_.host->forget_dead_blocks(is_marked);
   const size_t kept = trace_.keep_for_finalizers(pause, may_queue_finalizers);
   if (kind == CycleKind::kFinalizeOnly) trace_.mark_everything(pause);
 
-  setup_.host->forget_dead_blocks(is_marked);
   if (setup_.options.poison)
     poison_dead_blocks(heap_.spans(), trace_.judged_spans(), trace_.live());
   heap_.release_quarantine();
-  start_sweep(kind);
+  start_sweep(pause, kind);
   return kept;
 }
 
-void Reclaimer::start_sweep(CycleKind kind) {
+void Reclaimer::start_sweep(const Quiescence& /*quiescence*/, CycleKind kind) {
   const size_t in_use = heap_.marked_bytes() + heap_.grown_bytes();
   const bool is_compact = heap_.spans().total_pages() * kPageSize < in_use + in_use / 4;
   heap_.start_sweep(trace_.live(), kind != CycleKind::kMinor ? Sweep::kAll

@@ -3,6 +3,9 @@
 // Nothing is swept here. Whatever could still lead to a dead block is cut first: weak references,
 // finalizers and the host's caches. Then the spans are only noted as unswept, for threads to sweep
 // as they need room.
+//
+// What the dead finalizable blocks keep may be most of the heap. The program cannot reach it, so
+// its threads are released before that is marked. The gate stays closed.
 #pragma once
 
 #include "gcx/cycle/trace.h"
@@ -21,10 +24,10 @@ class Reclaimer {
         trace_(trace) {}
 
   // For a trace that has just finished. Returns the bytes that are kept for finalizers' sake.
-  size_t reclaim(const Pause& pause, CycleKind kind, bool may_queue_finalizers);
+  size_t reclaim(Pause& pause, CycleKind kind, bool may_queue_finalizers);
 
  private:
-  void start_sweep(CycleKind kind);
+  void start_sweep(const Quiescence& quiescence, CycleKind kind);
 
   const Setup& setup_;
   Heap& heap_;

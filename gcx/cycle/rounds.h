@@ -4,7 +4,7 @@
 // Each harvests the written pages, a few chunks at a time, and then marks until no work is left.
 // The first round thus marks nearly the whole heap, and each later one only what the program wrote
 // during the one before. If the rounds stop shrinking, every allocating thread is made to help.
-// When they are small, or that fails too, it is time for the last pause.
+// When one would fit in a pause, or that fails too, it is time for the last pause.
 //
 // All of it is done in short slices inside the gate, by any number of threads. Closing the gate
 // therefore stops it, with all of its work in the backlog.
@@ -27,21 +27,31 @@ class Rounds {
     kLostWrites,  // The trace can never be finished.
   };
 
-  constexpr Rounds(Heap& heap, Tracking& tracking, MarkingTeam& markers, Trace& trace)
-      : heap_(heap), tracking_(tracking), markers_(markers), trace_(trace) {}
+  // A harvest waits for the tracker's thread, so an allocating thread leaves it to a leader.
+  enum class Role : bool { kLeader, kAssistant };
 
-  void begin(const Pause& pause, const Runway& runway);
+  constexpr Rounds(Heap& heap, const Tracking& tracking, MarkingTeam& markers, Changes& changes,
+                   Trace& trace)
+      : heap_(heap), tracking_(tracking), markers_(markers), changes_(changes), trace_(trace) {}
+
+  // `budget` is that of the last pause.
+  void begin(const Pause& pause, const Runway& runway, Duration budget);
   // After a last pause that has retreated.
   void go_on(const Pause& pause);
   // By one request of this size. No lock, so it is only a hint.
   bool would_be_overrun_by(size_t bytes) const {
     return bytes >= overrunning_bytes_.load(std::memory_order_relaxed);
   }
-  // What a last pause may expect to rescan.
-  size_t last_round_bytes() const { return last_round_bytes_; }
+  // World stopped. For a tracker that does not rearm: the most that it should now report, if it
+  // is not in doubt.
+  size_t expected_written_bytes() const { return 2 * last_harvest_bytes_ + small_round_bytes_; }
+  size_t last_rescanned_bytes() const { return last_rescanned_bytes_; }
+  // Whether they ended because they had stopped shrinking.
+  bool are_outrun() const { return are_outrun_; }
+  Pace pace() const;
 
   // Inside the gate.
-  Outcome slice();
+  Outcome slice(Role role);
   // Whether allocating threads should do slices too.
   bool is_behind() const;
   // The bytes scanned so far. Any thread.
@@ -52,29 +62,35 @@ class Rounds {
 
  private:
   void start_round();
-  Outcome advance(Marker& marker);
-  Outcome harvest_some(Marker& marker);
+  size_t allocated_bytes() const;
+  Outcome advance(Marker& marker, Role role);
   Outcome end_round();
 
   Heap& heap_;
-  Tracking& tracking_;
+  const Tracking& tracking_;
   MarkingTeam& markers_;
+  Changes& changes_;
   Trace& trace_;
 
   // Set in a pause.
   Runway runway_;
+  size_t small_round_bytes_ = 0;
   std::atomic<size_t> overrunning_bytes_{SIZE_MAX};
   ptrdiff_t growth_at_start_ = 0;
 
-  Lock lock_{Rank::kRounds};  // Guards these, and the tracking.
+  Lock lock_{Rank::kRounds};  // Guards these, the changes and the tracking.
   bool have_ended_ = false;
-  size_t next_chunk_ = 0;
+  bool are_outrun_ = false;
   unsigned count_ = 0;
   size_t progress_at_round_start_ = 0;
+  Changes::Totals totals_at_round_start_;
   size_t last_round_bytes_ = 0;
+  size_t last_harvest_bytes_ = 0;
+  size_t last_rescanned_bytes_ = 0;
 
   // Relaxed: they only set the pace.
   alignas(kCacheLineSize) std::atomic<size_t> progress_{0};
+  std::atomic<size_t> assisted_{0};
   std::atomic<bool> needs_all_hands_{false};
 };
 

@@ -7,37 +7,53 @@
 
 namespace dgcx::gcx {
 
-void Trace::begin(const Pause& /*pause*/, CycleKind kind) {
+void Trace::begin(const Pause& pause, CycleKind kind) {
   DGCX_CHECK(heap_.supply().is_swept());
   const Colour last = heap_.supply().live_colour();
   target_ = {.spans = &heap_.spans(),
              .live = kind == CycleKind::kMinor ? last : opposite(last),
-             .extra_reference = setup_.host->extra_reference(),
-             .is_concurrent = true};
+             .extra_reference = setup_.host->extra_reference()};
   heap_.backing().keep_mapped_for(Backing::Reader::kTrace, true);
   report_ = {};
   report_.kind = kind;
-  earlier_root_bytes_ = 0;
+  all_root_bytes_ = 0;
   if (kind != CycleKind::kMinor) heap_.forget_marked_bytes(target_.live);
-  markers_.begin(target_, false);
+  changes_.begin(pause, kind, target_.live);
   if (setup_.options.verify && kind == CycleKind::kConcurrent) {
     colour_every_block(last);  // So that the verifier can tell which blocks are newer than this.
     mutators_.colour_reserved(Colour::kYoung);
   }
 }
 
-void Trace::add_roots(const Pause& pause) {
-  const bool is_at_shutdown = report_.kind == CycleKind::kFinalizeOnly;
-  const bool reads_every_word = report_.kind == CycleKind::kFull || is_at_shutdown;
+bool Trace::reads_every_word() const {
+  return report_.kind == CycleKind::kFull || report_.kind == CycleKind::kFinalizeOnly;
+}
+
+void Trace::enter(const Pause& /*pause*/, bool in_parallel) {
+  target_.is_concurrent = false;
+  in_parallel_ = in_parallel;
+  markers_.begin(target_, in_parallel, Duration{});
   if (setup_.options.verify)
-    verifier_.begin(target_, reads_every_word ? nullptr : &tracking_.shadow());
+    verifier_.begin(target_, reads_every_word() ? nullptr : &tracking_.shadow());
   // Rule "windows". Coloured before any root is marked, the reserved blocks are never scanned. One
   // that is handed out during a concurrent mark is then written, and so rescanned.
   mutators_.colour_reserved(target_.live);
+}
 
-  earlier_root_bytes_ += std::exchange(report_.root_bytes, 0);
-  roots_.for_each(pause, is_at_shutdown ? RootSet::Threads::kLeftOut : RootSet::Threads::kIncluded,
+void Trace::add_roots(const Pause& pause) {
+  using enum RootSet::Scope;
+  if (setup_.options.verify && !reads_every_word()) {
+    standing_roots_.for_each(pause, [&](const Root& root, StandingRoots::IsOld is_old) {
+      verifier_.copy(root, is_old);
+    });
+  }
+  report_.root_bytes = 0;
+  roots_.for_each(pause,
+                  report_.kind == CycleKind::kFinalizeOnly ? kBesideThreads
+                  : reads_every_word()                     ? kAll
+                                                           : kBesideStanding,
                   [this](const Root& root) { add_root(root); });
+  all_root_bytes_ += report_.root_bytes;
 }
 
 void Trace::add_root(const Root& root) {
@@ -45,7 +61,7 @@ void Trace::add_root(const Root& root) {
   std::span<const uintptr_t> words = root.words;
   if (setup_.options.verify) {
     // The markers may have yet to read the copies that are about to move.
-    if (!verifier_.has_room_for(root)) marker.settle_roots();
+    if (!verifier_.has_room_for(root)) marker.drain_as_lead();
     words = verifier_.copy(root);
   }
   if (root.is_copy) return marker.add_root(pointer_to(words.front()));
@@ -53,42 +69,26 @@ void Trace::add_root(const Root& root) {
   report_.root_bytes += words.size_bytes();
 }
 
-size_t Trace::add_written(const Pause& /*pause*/) {
-  const size_t written = add_written(markers_.lead());
-  // No write shows that a block has become worth scanning.
-  SpanTable& spans = heap_.supply().spans();
-  Rescan rescan(spans.map(), target_.live, markers_.lead());
-  spans.for_each_span(spans.retagged(), [&](PageIndex span) {
-    const uintptr_t start = address_of(spans.map().start_of(span));
-    rescan.add_marked_in({start, start + spans[span].bytes()});
-    // In the other pool, which is not tracked, no later write will show either.
-    if (spans[span].pool == Pool::kScanned) spans.retagged().clear(span);
-  });
-  return report_.rescanned_bytes = written + rescan.finish();
+bool Trace::add_changes(const Pause& pause, Duration deadline) {
+  const size_t before = changes_.totals().rescanned;
+  const bool has_all = changes_.add(pause, markers_.lead(), deadline);
+  report_.rescanned_bytes = changes_.totals().rescanned - before;
+  return has_all;
 }
 
-size_t Trace::add_written(Marker& marker) {
-  Rescan rescan(heap_.spans().map(), target_.live, marker);
-  for (const Range& range : tracking_.written()) rescan.add_marked_in(range);
-  const size_t bytes = rescan.finish();
-  report_.written_bytes += bytes;
-  return bytes;
-}
-
-bool Trace::mark(const Pause& /*pause*/, size_t budget) {
-  DGCX_CHECK(target_.is_concurrent);
-  markers_.lead().mark_slice(budget);
+bool Trace::mark(const Pause& /*pause*/) {
+  markers_.lead().drain_as_lead();
   return markers_.is_idle();
 }
 
-void Trace::commit(const Pause& /*pause*/, bool in_parallel) {
-  target_.is_concurrent = false;
-  in_parallel_ = in_parallel;
-  markers_.begin(target_, in_parallel);
+void Trace::leave(const Pause& /*pause*/) {
+  markers_.lead().hand_over();
+  target_.is_concurrent = true;
+  markers_.begin(target_, false);
 }
 
-CycleReport Trace::finish(const Pause& /*pause*/) {
-  DGCX_CHECK(!target_.is_concurrent);
+CycleReport Trace::finish(const Pause& pause) {
+  markers_.set_deadline(kNever);
   const MarkTotals totals = markers_.drain();
   heap_.backing().keep_mapped_for(Backing::Reader::kTrace, false);
   heap_.release_headroom();
@@ -98,24 +98,42 @@ CycleReport Trace::finish(const Pause& /*pause*/) {
   }
   heap_.add_marked_bytes(totals.marked_bytes);
   // The schedule wants what one pass over the heap costs, without what had to be done again.
-  const size_t repeated_bytes =
-      earlier_root_bytes_ + (report_.kind == CycleKind::kConcurrent ? report_.written_bytes : 0);
+  size_t scanned_bytes = totals.scanned_bytes + report_.root_bytes - all_root_bytes_;
+  report_.written_bytes = changes_.totals().rescanned;
+  const size_t standing_bytes = standing_roots_.bytes(pause);
+  report_.fleeting_root_bytes = less(report_.root_bytes, reads_every_word() ? standing_bytes : 0);
+  if (report_.kind == CycleKind::kConcurrent) {
+    scanned_bytes = less(scanned_bytes + standing_bytes, changes_.totals().sum());
+    report_.root_bytes += standing_bytes;
+  } else {
+    report_.root_bytes += changes_.totals().standing_roots;
+  }
   report_.interval = now() - last_finish_;
   last_finish_ += report_.interval;
-  report_.measured = {heap_.marked_bytes(), less(totals.scanned_bytes, repeated_bytes),
-                      mutators_.count_busy(report_.interval)};
+  report_.measured = {heap_.marked_bytes(), scanned_bytes, mutators_.count_busy(report_.interval)};
   report_.growth = heap_.grown_bytes();
   return report_;
 }
 
-size_t Trace::keep_for_finalizers(const Pause& /*pause*/, bool may_queue) {
+// A query must not see the dead before they are hidden, so it waits as it would for finalizers.
+void Trace::release(Pause& pause) {
+  if (report_.kind == CycleKind::kFinalizeOnly) return;
+  finalizers_.expect();
+  pause.release();
+}
+
+size_t Trace::keep_for_finalizers(Pause& pause, bool may_queue) {
+  constexpr size_t kFewSpans = 256;
   target_.dooms = may_queue && Finalizers::can_run();
   markers_.begin(target_, in_parallel_);
   Marker& marker = markers_.lead();
   size_t bytes = 0;
   if (target_.dooms) {
+    if (heap_.supply().spans().finalizable().count(0, heap_.spans().page_count()) > kFewSpans)
+      release(pause);
     // Marking from one dead block may reach another, so all are queued before any is scanned.
     bytes = finalizers_.queue_dead_blocks(judged_spans(), target_.live);
+    if (bytes != 0) release(pause);
     Rescan rescan(heap_.spans().map(), target_.live, marker);
     finalizers_.for_each_queued([&](const Block& block) { rescan.add_block(block); });
     rescan.finish();

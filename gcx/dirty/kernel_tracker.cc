@@ -1,49 +1,28 @@
 #include "gcx/dirty/kernel_tracker.h"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <utility>
 
-#include "arch/linux/machine.h"
-#include "arch/linux/unseen_writers.h"
-#include "base/mapping.h"
-#include "gcx/heap/size_class.h"
+#include "arch/linux/mappings.h"
+#include "base/math.h"
 
 namespace dgcx::gcx {
 
-const char* KernelTracker::start() {
-  if (!keeper_.service().staff(1)) return "a thread could not be started";
-  const char* refusal = nullptr;
-  keeper_.run([&] {
-    covered_ = {};
-    refusal = protection_.open();
-  });
-  if (refusal != nullptr) stop({});
-  return refusal;
+const char* KernelTracker::open(uintptr_t /*heap_base*/) {
+  covered_ = to_disarm_ = to_mend_ = {};
+  return protection_.open();
 }
 
-void KernelTracker::stop(Range heap) {
-  keeper_.run([&] { covered_ = heap; });
-  keeper_.post(Callback::to<&KernelTracker::wind_up>(*this));
-  keeper_.service().ask_to_end();
-}
+void KernelTracker::disarm_for_good() { protection_.uncover_all(); }
 
-void KernelTracker::wind_up() {
-  protection_.uncover_all();
-  // A write to an armed huge page has split it.
-  if (arch::huge_pages() == arch::HugePages::kAllowed) {
-    for (uintptr_t at = covered_.begin; at < covered_.end; at += kChunkSize) {
-      if (protection_.is_full_of_small_pages(at, at + kChunkSize))
-        restore_huge_page(at, kChunkSize);
-    }
-  }
-  protection_.close();
+bool KernelTracker::may_be_split(Range chunk) const {
+  return protection_.is_full_of_small_pages(chunk.begin, chunk.end);
 }
 
 bool KernelTracker::take_written(Range heap, std::span<const Range> parts, RangeVisitor visit) {
   bool known = false;
   keeper_.run([&] {
+    to_disarm_ = to_mend_ = {};
     // The kernel passes over holes, and leaves alone what is covered already.
     if (std::exchange(has_new_mappings_, false) || heap.end > covered_.end) {
       if (!protection_.cover(heap.begin, heap.end)) return;
@@ -55,26 +34,41 @@ bool KernelTracker::take_written(Range heap, std::span<const Range> parts, Range
   return known;
 }
 
-const char* KernelTracker::blind_spot() {
-  arch::UnseenWriters writers;
-  const auto survey = [&, caller = gettid()] { writers = arch::UnseenWriters::survey(caller); };
-  // The program's own table of descriptors may be full.
-  keeper_.service().is_staffed() ? keeper_.run(survey) : survey();
-  return writers.reason();
+// To cover part of a mapping would split it, and the program could then not mremap() it. A shared
+// one can be written through other page tables.
+bool KernelTracker::cover_outside(Range pages) {
+  bool is_covered = false;
+  keeper_.run([&] {
+    const std::optional<Range> whole = arch::private_mappings_around(pages);
+    is_covered = whole && protection_.cover(whole->begin, whole->end);
+  });
+  return is_covered;
 }
 
-void KernelTracker::relax() { keeper_.post(Callback::to<&KernelTracker::disarm_all>(*this)); }
+bool KernelTracker::take_written_outside(Range pages, RangeVisitor visit) {
+  bool known = false;
+  keeper_.run([&] { known = protection_.take_written(pages.begin, pages.end, visit); });
+  return known;
+}
 
-void KernelTracker::disarm_all() {
+void KernelTracker::relax(Range /*heap*/) {
+  keeper_.run([&] { to_disarm_ = to_mend_ = covered_; });
+}
+
+void KernelTracker::tend() {
   // In pieces, since each call keeps the program from mapping memory.
   constexpr size_t kPiece = 16 * kMiB;
-  for (uintptr_t at = covered_.begin; at < covered_.end; at += kPiece)
-    protection_.disarm(at, std::min(at + kPiece, covered_.end));
+  while (to_disarm_.size() != 0 && !keeper_.is_wanted()) {
+    const uintptr_t end = std::min(to_disarm_.begin + kPiece, to_disarm_.end);
+    protection_.disarm(std::exchange(to_disarm_.begin, end), end);
+  }
+  while (to_mend_.size() != 0 && keeper_.rest(std::chrono::microseconds(50)))
+    mend_first_chunk(to_mend_);
 }
 
 void KernelTracker::forget() {
-  keeper_.forget();
-  protection_ = {};
+  KeptTracker::forget();
+  protection_.forget();
 }
 
 }  // namespace dgcx::gcx

@@ -1,37 +1,34 @@
-// Written pages, as the kernel reports them.
-//
-// That takes two descriptors, which a program could close, count or pass to a child. So they belong
-// to a thread with a descriptor table of its own, and every request is an errand for that thread.
 #pragma once
 
 #include "arch/linux/write_protection.h"
-#include "gcx/dirty/write_tracker.h"
-#include "thread/errand_thread.h"
+#include "base/options.h"
+#include "gcx/dirty/kept_tracker.h"
 
 namespace dgcx::gcx {
 
-// The kernel's write tracking, used through the thread that owns its descriptors.
-class KernelTracker final : public WriteTracker {
+// Written pages, as userfaultfd reports them. Asking costs little and arms them again.
+class KernelTracker final : public KeptTracker {
  public:
-  const char* start() override;
-  void stop(Range heap) override;
-  bool answers_beside_program() const override { return true; }
+  const char* name() const override { return name_of(Tracker::kUserfaultfd); }
   bool take_written(Range heap, std::span<const Range> parts, RangeVisitor visit) override;
   void note_new_mappings() override { has_new_mappings_ = true; }
-  const char* blind_spot() override;
-  void relax() override;
+  bool cover_outside(Range pages) override;
+  bool take_written_outside(Range pages, RangeVisitor visit) override;
+  void relax(Range heap) override;
   void forget() override;
-  void join() override { keeper_.service().dismiss(); }
 
  private:
-  void wind_up();
-  void disarm_all();
+  const char* open(uintptr_t heap_base) override;
+  void disarm_for_good() override;
+  void tend() override;
+  bool may_be_split(Range chunk) const override;
 
-  thread::ErrandThread keeper_{"dgcx-track"};
   bool has_new_mappings_ = false;
   // Only the keeper uses the rest.
-  arch::WriteProtection protection_;
+  arch::WriteProtection protection_{memory_};
   Range covered_;
+  Range to_disarm_;
+  Range to_mend_;
 };
 
 }  // namespace dgcx::gcx

@@ -1,20 +1,9 @@
 #include "gcx/dirty/tracking.h"
 
 #include "base/message.h"
+#include "base/range_queue.h"
 
 namespace dgcx::gcx {
-namespace {
-
-constexpr char kNoMemory[] = "there was no memory to list the written pages";
-
-bool append(MappedVector<Range>& ranges, Range range) {
-  if (range.size() == 0) return true;
-  if (ranges.empty() || ranges.end()[-1].end != range.begin) return ranges.push_back(range);
-  ranges.end()[-1].end = range.end;
-  return true;
-}
-
-}  // namespace
 
 void Tracking::use(WriteTracker& tracker) {
   DGCX_CHECK(!is_on_);
@@ -23,19 +12,40 @@ void Tracking::use(WriteTracker& tracker) {
   refusal_may_pass_ = false;
 }
 
-bool Tracking::has_blind_spot() {
-  refusal_ = tracker_->blind_spot();
+bool Tracking::confirm(WriteTracker::Haste haste) {
+  if (refusal_ != nullptr && !refusal_may_pass_) return false;
+  refusal_ = tracker_->blind_spot(haste);
   refusal_may_pass_ = refusal_ != nullptr;
-  return refusal_may_pass_;
+  return !refusal_may_pass_;
+}
+
+void Tracking::give_up_for_want_of_memory() {
+  refusal_ = "there was no memory to list the written pages";
 }
 
 bool Tracking::start() {
-  if (!is_on_ && refusal_may_pass_ && has_blind_spot()) return false;
+  if (!is_on_ && refusal_may_pass_ && !confirm(WriteTracker::Haste::kNone)) return false;
   if (!is_on_ && refusal_ == nullptr) {
-    refusal_ = tracker_->start();
+    refusal_ = start_tracker();
     is_on_ = refusal_ == nullptr;
+    if (is_on_) name_ = tracker_->name();
   }
   return is_on_;
+}
+
+const char* Tracking::start_tracker() {
+  const uintptr_t base = heap_.spans().map().base();
+  const Tracker wanted = setup_.options.tracker;
+  const bool needs_minors = setup_.mode() == Mode::kGenerational;
+  if (wanted == Tracker::kFork && needs_minors) return "the fork tracker has no minor collections";
+  if (tracker_ == &kernel_ && wanted == Tracker::kFork) tracker_ = &fork_;
+  const char* refusal = tracker_->start(base);
+  if (refusal == nullptr || tracker_ != &kernel_ || wanted != Tracker::kAuto || needs_minors)
+    return refusal;
+  kernel_.join();
+  kernels_refusal_ = refusal;
+  tracker_ = &fork_;
+  return tracker_->start(base);
 }
 
 void Tracking::stop() {
@@ -43,7 +53,7 @@ void Tracking::stop() {
 }
 
 void Tracking::relax() {
-  if (is_on()) tracker_->relax();
+  if (is_on()) tracker_->relax(range_of(0, heap_.spans().page_count()));
 }
 
 void Tracking::dismiss() {
@@ -55,6 +65,23 @@ void Tracking::forget() {
   tracker_->forget();
   parts_ = written_ = {};  // They may have been growing.
   is_on_ = false;
+}
+
+bool Tracking::arm(size_t room, FunctionRef<void(RangeVisitor)> list_outside) {
+  if (rearms()) return true;
+  // A copy of a page that a device is writing to could also lose the program that data.
+  if (!confirm(WriteTracker::Haste::kWorldIsStopped)) return false;
+  bool is_listed = choose_chunks(0, SIZE_MAX, true);
+  const size_t heap_parts = parts_.size();
+  list_outside([&](uintptr_t begin, uintptr_t end) {
+    is_listed = is_listed && parts_.push_back({begin, end});
+  });
+  if (!is_listed || !tracker_->arm(parts_, room)) return false;
+  if (keeps_shadow()) {
+    shadow_.cover(range_of(0, heap_.spans().page_count()));
+    shadow_.copy({parts_.begin(), heap_parts});
+  }
+  return true;
 }
 
 bool Tracking::harvest_chunks(size_t first, size_t end) {
@@ -73,7 +100,7 @@ bool Tracking::harvest_beside_nursery() {
     if (spans[span].pool == Pool::kScanned)
       known = known && append(written_, range_of(span, span + spans[span].bytes() / kPageSize));
   });
-  if (!known && refusal_ == nullptr) refusal_ = kNoMemory;
+  if (!known && refusal_ == nullptr) give_up_for_want_of_memory();
   return known;
 }
 
@@ -121,12 +148,9 @@ bool Tracking::take_written(bool parts_are_chosen) {
       parts.empty() || tracker_->take_written(heap, parts, [&](uintptr_t begin, uintptr_t end) {
         listed = listed && append(written_, {begin, end});
       });
-  if (!known || !listed) {
-    refusal_ = known ? kNoMemory : "a scan for writes failed";
-    return false;
-  }
-  // Only a page that was reported has just been armed.
-  if (!written_.empty() && refusal_ == nullptr && has_blind_spot()) return false;
+  if (!listed) give_up_for_want_of_memory();
+  if (!known) refusal_ = "a scan for writes failed";
+  if (!known || !listed) return false;
   if (setup_.options.checksum) shadow_.check_changes_are_in(written());
   return true;
 }

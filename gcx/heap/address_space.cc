@@ -11,7 +11,6 @@ namespace dgcx::gcx {
 namespace {
 
 constexpr size_t kAreaCount = static_cast<size_t>(Area::kCount);
-constexpr size_t kMaxCapacity = 1024 * kGiB;
 
 constexpr size_t bytes_per_chunk(Area area) {
   switch (area) {

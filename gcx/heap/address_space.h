@@ -45,6 +45,9 @@ enum class Area : uint8_t {
   kCount,
 };
 
+// The tables add less than as much again.
+inline constexpr size_t kMaxCapacity = 1024 * kGiB;
+
 // What kPageEntries and kSpans hold for each page.
 inline constexpr size_t kPageEntryBytes = 8;
 inline constexpr size_t kSpanBytes = 32;

@@ -197,12 +197,13 @@ bool Heap::reserve(size_t bytes) {
   return true;
 }
 
-void Heap::finish_sweep() {
-  for (;;) {
+bool Heap::sweep_until(Duration deadline) {
+  do {
     const Locked locked(lock_);
-    if (supply_.is_swept()) return;
+    if (supply_.is_swept()) return true;
     supply_.sweep_some();
-  }
+  } while (deadline == kNever || now() < deadline);
+  return false;
 }
 
 void Heap::forget_reserve() {

@@ -2,6 +2,7 @@
 // runs under that lock, and a collector holds it for the whole pause.
 #pragma once
 
+#include "base/clock.h"
 #include "base/lock.h"
 #include "base/mapped_vector.h"
 #include "gcx/heap/backing.h"
@@ -54,7 +55,9 @@ class Heap {
   // Makes sure that the heap has this many bytes of free pages in a row.
   bool reserve(size_t bytes);
   void forget_reserve();
-  void finish_sweep();
+  // Returns whether the sweep is finished.
+  bool sweep_until(Duration deadline);
+  void finish_sweep() { sweep_until(kNever); }
 
   struct Totals {
     size_t freed_bytes;  // Explicitly, ever.

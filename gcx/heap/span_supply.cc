@@ -89,6 +89,8 @@ void SpanSupply::start_sweep(Colour live, Sweep which) {
   DGCX_CHECK(is_swept() && readers_ == 0);
   live_ = live;
   ++sweeps_;
+  // Pairs with Bitmap::peek(), or find() could judge an unswept span by the last colour.
+  std::atomic_thread_fence(std::memory_order_release);
   retires_half_full_ = which == Sweep::kNurseryWithRoomToSpare;
   if (which == Sweep::kAll) {
     bins_.clear();

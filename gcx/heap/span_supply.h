@@ -77,9 +77,9 @@ class SpanSupply {
   // Works out everything else again from which spans exist, and forgets any readers.
   void rebuild();
 
-  // World stopped. Every block that is not `live` is dead from here on.
+  // Gate closed. Every block that is not `live` is dead from here on.
   void start_sweep(Colour live, Sweep which);
-  // World stopped. An owned span cannot wait for the lazy sweep, since its owner writes its states.
+  // Gate closed. An owned span cannot wait for the lazy sweep, since its owner writes its states.
   void sweep_owned(PageIndex span);
 
   // The colour of the blocks that survived the last collection.

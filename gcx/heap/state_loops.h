@@ -45,6 +45,12 @@ inline uint64_t queued_slots(const uint8_t* group, size_t count) {
   return slots_where(group, count, [](uint64_t states) { return states << 5 & states << 7; });
 }
 
+inline uint64_t slots_of_colour(const uint8_t* group, size_t count, Colour colour) {
+  const uint64_t others = ~(0x0101'0101'0101'0101U * static_cast<uint8_t>(colour));
+  return slots_where(group, count,
+                     [&](uint64_t states) { return (states ^ others) & (states ^ others) << 1; });
+}
+
 using StateVector [[gnu::vector_size(kMinStateBytes), gnu::may_alias]] = uint8_t;
 
 // With the array's vacant padding.
@@ -71,7 +77,7 @@ struct Finalizable {
   size_t newly_doomed = 0;
 };
 
-// Dooms and marks every finalizable block that is not `live`. World stopped.
+// Dooms and marks every finalizable block that is not `live`. Gate closed.
 inline Finalizable doom_dead_states(std::span<uint8_t> states, Colour live) {
   const auto colour = static_cast<uint8_t>(live);
   StateVector any{};

@@ -65,59 +65,95 @@ void publish_marks() { std::atomic_thread_fence(std::memory_order_seq_cst); }
 }  // namespace
 
 void Marker::add_root_range(std::span<const uintptr_t> words) {
-  if (shared_.target().is_concurrent) return shade(words);
-  for (size_t i = 0; i < words.size(); i += Work::kMaxWords)
-    add_work({address_of(&words[i]), std::min(words.size() - i, Work::kMaxWords), true});
+  for (size_t i = 0; i < words.size(); i += Work::kMaxWords) {
+    roots_[root_count_++] = {address_of(&words[i]), std::min(words.size() - i, Work::kMaxWords)};
+    if (root_count_ < kMostRoots) continue;
+    shared_.put_roots(roots_) ? void(root_count_ = 0) : read_roots();
+  }
 }
 
-void Marker::shade(std::span<const uintptr_t> words) {
-  Batch& batch = batches_.front();
-  totals_.scanned_bytes += words.size_bytes();
-  for (size_t i = 0; i < words.size(); i += kBatchWords) {
-    limit_roots();
-    batch.items[0] = {&words[i], std::min(words.size() - i, kBatchWords)};
-    batch.count = 1;
-    const size_t count = filter(batch, batches_.back());
-    batch.count = 0;
-    locate(count);
-    mark(count);
+void Marker::read_roots() {
+  constexpr size_t kPageWalkDistance = 12;  // Each stack is a miss in the TLB.
+  constexpr size_t kPrefetchDistance = 4;
+  constexpr size_t kMostPrefetched = kKiB;  // The hardware follows on from there.
+  const PageMap& map = shared_.target().spans->map();
+  const size_t count = std::exchange(root_count_, 0);
+  size_t found = 0;
+  const auto mark_found = [&] {
+    locate(found);
+    mark(std::exchange(found, 0));
+    limit_added();
+  };
+  for (size_t i = 0; i < count; ++i) {
+    __builtin_prefetch(pointer_to(roots_[std::min(i + kPageWalkDistance, count - 1)].address()));
+    const Work ahead = roots_[std::min(i + kPrefetchDistance, count - 1)];
+    const uintptr_t ahead_end =
+        ahead.address() + std::min(ahead.words() * kWordSize, kMostPrefetched);
+    for (uintptr_t at = round_down(ahead.address(), kCacheLineSize); at < ahead_end;
+         at += kCacheLineSize)
+      __builtin_prefetch(pointer_to(at));
+
+    const Work root = roots_[i];
+    totals_.scanned_bytes += root.words() * kWordSize;
+    for (size_t done = 0; done < root.words(); done += kBatchWords) {
+      const arch::Words words{pointer_to<const AnyWord>(root.address()) + done,
+                              std::min(root.words() - done, kBatchWords)};
+      found = filter_({&words, 1}, &words, map.base(), map.extent(), candidates_.data() + found) -
+              candidates_.data();
+      if (found >= kBatchWords) mark_found();
+    }
   }
+  if (found != 0) mark_found();
 }
 
 void Marker::add_root(const void* word) {
   const PageMap& map = shared_.target().spans->map();
   if (!map.covers(address_of(word))) return;
-  limit_roots();
   candidates_[0] = address_of(word) - map.base();
   locate(1);
   mark(1);
+  limit_added();
 }
 
 void Marker::add_work(Work work) {
-  limit_roots();
   stack_[depth_++] = work;
+  limit_added();
 }
 
-void Marker::limit_roots() {
-  if (depth_ < kMaxRoots) return;
-  if (shared_.target().is_concurrent) return hand_over();
-  if (!shared_.is_wanted() || !give_away(depth_)) drain();
+// Keeps what has been added from filling the stack, or from waiting there while a helper is idle.
+void Marker::limit_added() {
+  if (depth_ >= kBatchWords && shared_.is_wanted() && give_away(depth_)) return;
+  if (depth_ < kMostAdded) return;
+  shared_.target().is_concurrent ? hand_over() : drain_until_deadline();
 }
 
-void Marker::settle_roots() {
-  if (!shared_.target().is_concurrent) drain_as_lead();
+void Marker::drain_until_deadline() {
+  constexpr size_t kBytesPerLookAtClock = 32 * kKiB;
+  while (depth_ != 0 && !shared_.is_overdue())
+    drain(shared_.has_deadline() ? totals_.scanned_bytes + kBytesPerLookAtClock : SIZE_MAX);
+  if (depth_ != 0) hand_over();
+}
+
+bool Marker::accept(SharedWork::Share share) {
+  root_count_ = share.roots;
+  depth_ = share.blocks;
+  return root_count_ != 0 || depth_ != 0;
 }
 
 void Marker::drain_as_lead() {
+  constexpr size_t kLeastToShare = 16;
+  if (root_count_ >= kLeastToShare && shared_.put_roots({roots_.data(), root_count_}))
+    root_count_ = 0;
   do {
-    drain();
-    depth_ = shared_.take_as_lead({stack_.data(), kMaxRoots});
-  } while (depth_ != 0);
+    read_roots();
+    drain_until_deadline();
+  } while (accept(shared_.take_as_lead(room())));
 }
 
 void Marker::serve_as_helper(FunctionRef<bool()> is_dismissed) {
-  while ((depth_ = shared_.take_as_helper({stack_.data(), kMaxRoots}, is_dismissed)) != 0) {
-    drain();
+  while (accept(shared_.take_as_helper(room(), is_dismissed))) {
+    read_roots();
+    drain_until_deadline();
     shared_.add_totals(take_totals());
     shared_.finish_work();
   }
@@ -251,13 +287,13 @@ arch::Words Marker::split(Work work) {
     words = (std::max(address_of(block.end()), begin + kWordSize) - begin) / kWordSize;
     if (words > kPiecesPerSplit * Work::kMaxWords) {
       words = kPiecesPerSplit * Work::kMaxWords;
-      stack_[depth_++] = {begin + words * kWordSize, Work::kRestOfBlock, work.is_root()};
+      stack_[depth_++] = {begin + words * kWordSize, Work::kRestOfBlock};
     }
   }
   while (words > kBatchWords) {
     const size_t piece = std::min(words - kBatchWords, Work::kMaxWords);
     words -= piece;
-    stack_[depth_++] = {begin + words * kWordSize, piece, work.is_root()};
+    stack_[depth_++] = {begin + words * kWordSize, piece};
   }
   return {pointer_to<const AnyWord>(begin), words};
 }
@@ -340,9 +376,7 @@ bool Marker::give_away(size_t count) {
 
 void Marker::make_room() {
   if (give_away(depth_ / 2)) return;
-  const auto* kept = std::remove_if(stack_.begin(), stack_.begin() + depth_,
-                                    [](Work work) { return !work.is_root(); });
-  depth_ = kept - stack_.begin();
+  depth_ = 0;
   totals_.dropped_work = true;
 }
 

@@ -17,8 +17,11 @@
 // there is little work, the marker follows pointers directly. There it does branch, so that the CPU
 // can run ahead to the next node before it knows this one's slot.
 //
-// When the stack is full its older half goes to the shared backlog. If that cannot grow, work for
-// blocks is dropped and the totals say so; the caller then rescans the marked blocks.
+// Roots are many short ranges, such as fibers' stacks, whose addresses are all known beforehand. So
+// they have a loop of their own, which prefetches them whole and further ahead.
+//
+// When the stack is full its older half goes to the shared backlog. If that cannot grow, the work
+// is dropped and the totals say so; the caller then rescans the marked blocks.
 //
 // A concurrent mark runs the same loop in slices, between which all work is in the backlog. Threads
 // then free and retag blocks meanwhile, so the mark stage uses compare-and-swap.
@@ -36,8 +39,8 @@ class Marker {
  public:
   explicit Marker(SharedWork& shared) : shared_(shared) {}
 
-  // The memory must stay as it is until marking is over, or until settle_roots(). In a concurrent
-  // mark it is read at once, and the blocks that it points to are only queued.
+  // The memory must stay as it is until drain_as_lead() has returned, or in a slice until
+  // read_roots() has.
   void add_root_range(std::span<const uintptr_t> words);
   void add_root(const void* word);
   // For blocks that are marked already. See Rescan.
@@ -45,9 +48,9 @@ class Marker {
   void add_extra_reference_of(const Block& block) {
     add_root(shared_.target().extra_reference(block));
   }
-  void settle_roots();
+  void read_roots();
 
-  // Returns when no marker has work left.
+  // Returns when every root has been read, and no marker has work left or the deadline has passed.
   void drain_as_lead();
   void serve_as_helper(FunctionRef<bool()> is_dismissed);
 
@@ -68,8 +71,9 @@ class Marker {
   static constexpr size_t kPiecesPerSplit = 16;
   static constexpr size_t kStackSize = 8192;
   static constexpr size_t kStackHeadroom = kMaxCandidates + kBatchItems * (kPiecesPerSplit + 1);
-  static constexpr size_t kMaxRoots = kStackSize / 4;
-  static_assert(2 * kMaxRoots + kStackHeadroom < kStackSize);
+  static constexpr size_t kMostAdded = kStackSize / 4;
+  static_assert(2 * kMostAdded + kStackHeadroom < kStackSize);
+  static constexpr size_t kMostRoots = 128;
 
   struct Batch {
     std::array<arch::Words, kBatchItems> items{};
@@ -83,8 +87,10 @@ class Marker {
     Work work;
   };
 
-  void shade(std::span<const uintptr_t> words);
-  void limit_roots();
+  SharedWork::Room room() { return {roots_, {stack_.data(), kMostAdded}}; }
+  bool accept(SharedWork::Share share);
+  void limit_added();
+  void drain_until_deadline();
   // Stops early once the totals have reached this many scanned bytes.
   void drain(size_t limit = SIZE_MAX);
   template <bool kIsRacing>
@@ -104,11 +110,13 @@ class Marker {
   arch::RangeFilter* filter_ = arch::range_filters().back();
   MarkTotals totals_;
   size_t depth_ = 0;
+  size_t root_count_ = 0;
   uint8_t discarded_state_ = 0;
   std::array<Batch, 2> batches_;
   // Offsets into the heap.
   std::array<uintptr_t, kMaxCandidates + arch::kFilterOverrun> candidates_;
   std::array<Located, kMaxCandidates> located_;
+  std::array<Work, kMostRoots> roots_;
   std::array<Work, kStackSize> stack_;
 };
 

@@ -26,8 +26,8 @@ void MarkingTeam::help() {
   unmap_memory(marker, sizeof(Marker));
 }
 
-void MarkingTeam::begin(const MarkTarget& target, bool in_parallel) {
-  shared_.begin(target, in_parallel && helpers_.size() != 0);
+void MarkingTeam::begin(const MarkTarget& target, bool in_parallel, Duration deadline) {
+  shared_.begin(target, in_parallel && helpers_.size() != 0, deadline);
 }
 
 MarkTotals MarkingTeam::drain() {

@@ -18,16 +18,20 @@ class MarkingTeam {
   // Each has a marker, and takes part in any mark that is begun in parallel.
   thread::Service& helpers() { return helpers_; }
 
-  void begin(const MarkTarget& target, bool in_parallel);
+  // Past the deadline, roots are still read, but the blocks that they point to are only queued.
+  void begin(const MarkTarget& target, bool in_parallel, Duration deadline = kNever);
+  void set_deadline(Duration deadline) { shared_.set_deadline(deadline); }
   // Takes the roots.
   Marker& lead() { return *lead_; }
-  // Marks everything that the roots given so far lead to. Returns the totals since the last call.
+  // With no deadline. Marks everything that the roots given so far lead to. Returns the totals
+  // since the last call.
   MarkTotals drain();
 
   // Outside a pause. Null if there is none to spare.
   Marker* borrow();
   void give_back(Marker* marker);
   bool is_idle() { return shared_.is_idle(); }
+  size_t backlog_size() { return shared_.backlog_size(); }
   // While no marker is running.
   void drop_work();
 

@@ -2,22 +2,9 @@
 
 #include <utility>
 
-#include "base/compiler.h"
+#include "gcx/heap/state_loops.h"
 
 namespace dgcx::gcx {
-namespace {
-
-// May also look at the states beside these. Most pages of a nursery have no marked block.
-DGCX_READS_ANY_MEMORY bool any_is_marked(const uint8_t* first, const uint8_t* last) {
-  static_assert(static_cast<uint8_t>(Colour::kEven) == 0x80 && Colour::kOdd > Colour::kEven);
-  uint64_t bits = 0;
-  for (uintptr_t at = round_down(address_of(first), kWordSize); at <= address_of(last);
-       at += kWordSize)
-    bits |= __atomic_load_n(pointer_to<const AnyWord>(at), __ATOMIC_RELAXED);
-  return (bits & 0x8080'8080'8080'8080) != 0;
-}
-
-}  // namespace
 
 void Rescan::add_block(const Block& block) {
   if (scan_for(block.attrs) == Scan::kExtraReference) return marker_.add_extra_reference_of(block);
@@ -34,14 +21,22 @@ void Rescan::add_marked_in(Range range) {
 
 void Rescan::add_marked_in_page(Range range) {
   const Slot first = map_.slot_at(range.begin - map_.base());
-  const size_t size = first.size != 0 ? first.size : range.end - address_of(first.base);
-  const uint8_t* slot = first.state;
-  const uint8_t* last = map_.slot_at(range.end - 1 - map_.base()).state;
-  if (first.size != 0 && !any_is_marked(slot, last)) return;
-  for (uintptr_t base = address_of(first.base); base < range.end; base += size, ++slot) {
-    const State state = State::peek(slot);
-    if (state.colour() != live_) continue;
-    add_part(base, state.attrs(), {std::max(base, range.begin), std::min(base + size, range.end)});
+  const uintptr_t base = address_of(first.base);
+  const size_t size = first.size != 0 ? first.size : range.end - base;
+  // Groups start at a whole word of states.
+  const size_t skipped = address_of(first.state) % kWordSize;
+  const size_t end = skipped + divide_up(range.end - base, size);
+  for (size_t group = 0; group < end; group += kGroupSlots) {
+    const uint8_t* states = first.state - skipped + group;
+    uint64_t marked = slots_of_colour(states, std::min(kGroupSlots, end - group), live_);
+    if (group == 0) marked &= UINT64_MAX << skipped;
+    for_each_bit(marked, [&](size_t index) {
+      const uintptr_t block = base + (group + index - skipped) * size;
+      const State state = State::peek(states + index);
+      if (state.colour() != live_) return;  // It has just been freed.
+      add_part(block, state.attrs(),
+               {std::max(block, range.begin), std::min(block + size, range.end)});
+    });
   }
 }
 

@@ -4,11 +4,18 @@
 
 namespace dgcx::gcx {
 
-void SharedWork::begin(const MarkTarget& target, bool wake_helpers) {
+void SharedWork::begin(const MarkTarget& target, bool wake_helpers, Duration deadline) {
   const Locked locked(lock_);
   target_ = target;
   wake_helpers_ = wake_helpers;
+  deadline_.store(deadline, std::memory_order_relaxed);
+  carried_size_ = backlog_.size();
   update_wanted();
+}
+
+void SharedWork::set_deadline(Duration deadline) {
+  const Locked locked(lock_);
+  deadline_.store(deadline, std::memory_order_relaxed);
 }
 
 MarkTotals SharedWork::take_helper_totals() {
@@ -26,37 +33,54 @@ void SharedWork::trim() {
   constexpr size_t kKeptBytes = 256 * kKiB;
   const Locked locked(lock_);
   if (backlog_.empty() && backlog_.mapped_bytes() > kKeptBytes) backlog_.release();
+  if (roots_.mapped_bytes() > kKeptBytes) roots_.release();
 }
 
 bool SharedWork::put(std::span<const Work> work) {
   lock_.lock();
-  const bool stored = backlog_.size() + work.size() <= backlog_limit() && backlog_.append(work);
+  // Past the deadline only roots add to it, and by no more than their own size.
+  const bool may_store = backlog_.size() + work.size() <= backlog_limit() || is_overdue();
+  const bool stored = may_store && backlog_.append(work);
   peak_backlog_size_ = std::max(peak_backlog_size_, backlog_.size());
   update_wanted();
   unlock_and_announce(wake_helpers_ ? 1 : 0);
   return stored;
 }
 
-size_t SharedWork::take_as_lead(std::span<Work> room) {
+bool SharedWork::put_roots(std::span<const Work> roots) {
   lock_.lock();
-  lead_is_waiting_ = true;
-  wait_until([this] { return !backlog_.empty() || busy_helpers_ == 0; });
-  lead_is_waiting_ = false;
-  return take(room, waiting_ + 1);
+  const bool stored = wake_helpers_ && roots_.append(roots);
+  unlock_and_announce(stored ? 1 : 0);
+  return stored;
 }
 
-size_t SharedWork::take_as_helper(std::span<Work> room, FunctionRef<bool()> is_dismissed) {
+SharedWork::Share SharedWork::take_as_lead(Room room) {
   lock_.lock();
-  wait_until([&] { return has_work_for_helpers() || is_dismissed(); });
-  if (!has_work_for_helpers()) return take({}, 1);
-  ++busy_helpers_;
-  return take(room, waiting_ + 1);
+  lead_is_waiting_ = true;
+  bool has_work = false;
+  wait_until([&] {
+    has_work = has_work_in_pause();
+    return has_work || busy_helpers_ == 0;
+  });
+  lead_is_waiting_ = false;
+  return take(has_work ? room : Room{}, waiting_ + 1);
+}
+
+SharedWork::Share SharedWork::take_as_helper(Room room, FunctionRef<bool()> is_dismissed) {
+  lock_.lock();
+  bool has_work = false;
+  wait_until([&] {
+    has_work = has_work_in_pause();
+    return has_work || is_dismissed();
+  });
+  if (has_work) ++busy_helpers_;
+  return take(has_work ? room : Room{}, waiting_ + 1);
 }
 
 size_t SharedWork::take_for_slice(std::span<Work> room) {
   lock_.lock();
   if (!backlog_.empty()) ++busy_helpers_;
-  return take(room, 2);  // Another thread may come to assist.
+  return take({{}, room}, 2).blocks;  // Another thread may come to assist.
 }
 
 void SharedWork::add_totals(const MarkTotals& totals) {
@@ -69,6 +93,11 @@ bool SharedWork::is_idle() {
   return backlog_.empty() && busy_helpers_ == 0;
 }
 
+size_t SharedWork::backlog_size() {
+  const Locked locked(lock_);
+  return backlog_.size();
+}
+
 void SharedWork::finish_work() {
   lock_.lock();
   if (--busy_helpers_ == 0 && lead_is_waiting_) return unlock_and_announce(INT_MAX);
@@ -77,28 +106,39 @@ void SharedWork::finish_work() {
 
 void SharedWork::forget_helpers() {
   lock_.reset();
-  backlog_ = {};  // It may have been growing.
+  backlog_ = roots_ = {};  // They may have been growing.
   busy_helpers_ = 0;
   waiting_ = 0;
 }
 
 // A pass that overflows a sixteenth of the heap has marked an eighth of it, so rescans are few.
 size_t SharedWork::backlog_limit() const {
-  return std::max(target_.spans->map().extent() / 16, kMiB) / sizeof(Work);
+  return carried_size_ + std::max(target_.spans->map().extent() / 16, kMiB) / sizeof(Work);
+}
+
+// Needs the lock.
+bool SharedWork::has_work_in_pause() const {
+  return !target_.is_concurrent && (!roots_.empty() || (!backlog_.empty() && !is_overdue()));
 }
 
 // Needs the lock, and releases it.
-size_t SharedWork::take(std::span<Work> room, size_t takers) {
-  const size_t count = std::min(room.size(), divide_up(backlog_.size(), takers));
-  std::copy(backlog_.end() - count, backlog_.end(), room.begin());
-  backlog_.resize(backlog_.size() - count);
+SharedWork::Share SharedWork::take(Room room, size_t takers) {
+  const auto take_from = [](MappedVector<Work>& queue, std::span<Work> into, size_t shares) {
+    const size_t count = std::min(into.size(), divide_up(queue.size(), shares));
+    std::copy(queue.end() - count, queue.end(), into.begin());
+    queue.resize(queue.size() - count);
+    return count;
+  };
+  // Roots are not given away again, so they are taken in smaller shares.
+  const Share share = roots_.empty() ? Share{0, take_from(backlog_, room.blocks, takers)}
+                                     : Share{take_from(roots_, room.roots, 4 * takers), 0};
   update_wanted();
-  if (backlog_.empty()) {
-    lock_.unlock();
-  } else {
+  if (has_work_in_pause()) {
     unlock_and_announce(wake_helpers_ ? 1 : 0);
+  } else {
+    lock_.unlock();
   }
-  return count;
+  return share;
 }
 
 // Needs the lock, and releases it meanwhile.

@@ -7,7 +7,7 @@
 
 namespace dgcx::gcx {
 
-// Something left to scan, in one word: an address, a length in words, and two flags.
+// Something left to scan, in one word: an address, a length in words, and a flag.
 class Work {
  public:
   static constexpr size_t kMaxWords = kMaxClassSize / kWordSize;
@@ -18,8 +18,8 @@ class Work {
   static constexpr size_t kExtraReference = 2 * kMaxWords;
 
   Work() = default;
-  constexpr Work(uintptr_t address, size_t words, bool is_root = false)
-      : bits_(address * (kAddressUnit / kWordSize) + (is_root ? kRootBit : 0) + words) {}
+  constexpr Work(uintptr_t address, size_t words)
+      : bits_(address * (kAddressUnit / kWordSize) + words) {}
 
   static constexpr size_t length_of(size_t block_size) {
     return std::min(block_size / kWordSize, kRestOfBlock);
@@ -28,13 +28,10 @@ class Work {
   constexpr Work plus(size_t words) const { return std::bit_cast<Work>(bits_ + words); }
 
   uintptr_t address() const { return bits_ / kAddressUnit * kWordSize; }
-  size_t words() const { return bits_ % kRootBit; }
-  // Roots cannot be found again from the heap, so they are never dropped.
-  bool is_root() const { return (bits_ & kRootBit) != 0; }
+  size_t words() const { return bits_ % kAddressUnit; }
 
  private:
-  static constexpr uint64_t kRootBit = 2 * kExtraReference;
-  static constexpr uint64_t kAddressUnit = 2 * kRootBit;
+  static constexpr uint64_t kAddressUnit = 2 * kExtraReference;
 
   uint64_t bits_;
 };

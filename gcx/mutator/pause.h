@@ -55,15 +55,9 @@ class World {
     thread::open_gate();
   }
 
-  void stop() {
-    quiesce();
-    setup_.host->stop_world();
-  }
-
-  void resume() {
-    setup_.host->resume_world();
-    end_quiescence();
-  }
+  // Between those two.
+  void stop() { setup_.host->stop_world(); }
+  void resume() { setup_.host->resume_world(); }
 
  private:
   const Setup& setup_;
@@ -78,25 +72,40 @@ class Quiescence {
   Quiescence& operator=(const Quiescence&) = delete;
   ~Quiescence() { world_.end_quiescence(); }
 
- private:
+ protected:
   World& world_;
 };
 
-// The world is stopped for the life of this object, so a function that takes one needs no other
-// proof. Inside: no malloc, and no lock that a stopped thread could hold.
-class Pause {
+// The world is stopped for the life of this object, or until release(), so a function that takes
+// one needs no other proof. Inside: no malloc, and no lock that a stopped thread could hold.
+class Pause : public Quiescence {
  public:
   // The calling thread's registers are on its stack, which is in use from `stack_top` up.
-  Pause(World& world, uintptr_t stack_top) : world_(world), stack_top_(stack_top) { world_.stop(); }
+  Pause(World& world, uintptr_t stack_top, Duration start = now())
+      : Quiescence(world), stack_top_(stack_top), start_(start) {
+    world_.stop();
+  }
   Pause(const Pause&) = delete;
   Pause& operator=(const Pause&) = delete;
-  ~Pause() { world_.resume(); }
+  ~Pause() { release(); }
 
   uintptr_t stack_top() const { return stack_top_; }
+  Duration start() const { return start_; }
+
+  // Lets the threads run on, up to their next slow paths. It is only a Quiescence from then on.
+  // Returns when that first happened.
+  Duration release() {
+    if (end_ == kNever) {
+      world_.resume();
+      end_ = now();
+    }
+    return end_;
+  }
 
  private:
-  World& world_;
   uintptr_t stack_top_;
+  Duration start_;
+  Duration end_ = kNever;
 };
 
 }  // namespace dgcx::gcx

@@ -10,10 +10,11 @@ namespace {
 
 using std::chrono::milliseconds;
 
-// A pause this long over this much is worth tracking for. The size keeps a descheduled collection
-// of a small heap from counting.
-constexpr Duration kLongPause = milliseconds(30);
-constexpr size_t kLargeHeap = 48 * kMiB;
+// Half a frame at 60 Hz. A shorter pause is not worth the faults that tracking costs.
+constexpr Duration kLongPause = milliseconds(8);
+// Nor is one over a small heap, where it would come and go with the machine's load.
+constexpr size_t kLargeHeap = 32 * kMiB;
+constexpr Duration kUsualBudget = milliseconds(4);
 
 constexpr size_t kSmallestNursery = 8 * kMiB;
 // About the most that stays in a last-level cache.
@@ -29,24 +30,32 @@ bool Runway::is_behind(size_t allocated, size_t marked) const {
   return allocated >= length || ratio(marked, work) < ratio(allocated, length);
 }
 
-void Schedule::note(const SizingSettings& settings, const CycleReport& report) {
-  if (report.kind == CycleKind::kFinalizeOnly) return lose_baseline();
-  has_baseline_ = report.was_tracked;
-  root_bytes_ = report.root_bytes;
-  report.kind == CycleKind::kMinor ? note_minor(settings, report) : note_full(report);
-  live_bytes_ = report.measured.live_bytes;
-
-  // The program writes everywhere, so it pays for the faults, and gets long pauses or spends them
-  // helping to mark the same pages again.
-  if (is_tracking_ && (report.rescanned_bytes > full_.scanned_bytes / 3 ||
-                       report.written_bytes > full_.scanned_bytes)) {
-    is_tracking_ = false;
-    fulls_to_rest_ = next_rest_;
-    next_rest_ *= 2;
-  }
+void Schedule::foresee(const SizingSettings& settings, size_t young_bytes) {
+  if (!is_tracking_ && fulls_to_rest_ == 0)
+    is_tracking_ = would_pause_long(settings, forecast_.bytes(young_bytes));
 }
 
-void Schedule::note_full(const CycleReport& report) {
+bool Schedule::would_pause_long(const SizingSettings& settings, size_t bytes) const {
+  // Every pause reads these roots, so tracking can spare it only the rest.
+  if (root_bytes_ > bytes / 2) return false;
+  const Duration pause = forecast_.pause(bytes);
+  if (goal_ != Duration{}) return pause >= goal_ / 4 * 3;
+  // If the program has a use for every CPU, it pays for all of the marking beside it.
+  const bool is_busy = full_.busy_threads > 1 && full_.busy_threads >= settings.cpus;
+  return pause >= kLongPause &&
+         ratio(pause.count(), kLongPause.count()) * ratio(bytes, kLargeHeap) >= (is_busy ? 3 : 1);
+}
+
+void Schedule::note(const SizingSettings& settings, const CycleReport& report) {
+  if (report.kind == CycleKind::kFinalizeOnly) return lose_baseline();
+  has_baseline_ = report.has_armed_pages;
+  root_bytes_ = report.fleeting_root_bytes;
+  report.kind == CycleKind::kMinor ? note_minor(settings, report) : note_full(settings, report);
+  live_bytes_ = report.measured.live_bytes;
+  if (is_tracking_ && !report.took_one_pause) judge_tracking(report);
+}
+
+void Schedule::note_full(const SizingSettings& settings, const CycleReport& report) {
   full_ = report.measured;
   full_start_ = report.start;
   full_end_ = report.end;
@@ -56,15 +65,25 @@ void Schedule::note_full(const CycleReport& report) {
   full_is_overdue_ = false;
   // A collection that the program asks for often marks the start of another phase.
   fulls_before_minors_ = report.took_one_pause ? 0 : less(fulls_before_minors_, 1);
-  if (fulls_to_rest_ != 0) {
-    --fulls_to_rest_;
-  } else if (is_tracking_) {
-    is_tracking_ = full_.scanned_bytes >= kLargeHeap / 2;
-  } else {
-    // Every pause reads all of the roots, so tracking can spare it only the rest.
-    is_tracking_ = less(full_.scanned_bytes, root_bytes_) >= std::max(kLargeHeap, root_bytes_) &&
-                   report.end - report.start >= kLongPause;
-  }
+  fulls_to_rest_ = less(fulls_to_rest_, 1);
+  forecast_.note_full(report);
+  // The margin keeps a heap on the border from going to and fro.
+  is_tracking_ = is_tracking_ && would_pause_long(settings, forecast_.bytes(0) / 3 * 4);
+  foresee(settings, 0);
+  if (!report.took_one_pause) pace_ = report.pace;
+}
+
+// If the program writes faster than rounds can follow, it pays for the faults and gets long pauses
+// all the same. One long pause alone may be chance.
+void Schedule::judge_tracking(const CycleReport& report) {
+  const Duration untracked = forecast_.pause(full_.scanned_bytes);
+  const bool was_outrun = goal_ == Duration{} && report.longest_pause > untracked / 3 &&
+                          report.written_bytes >= 2 * full_.scanned_bytes;
+  const bool has_failed = report.longest_pause > untracked / 3 * 2;
+  if (!(std::exchange(tracking_has_failed_, has_failed) && has_failed) && !was_outrun) return;
+  is_tracking_ = tracking_has_failed_ = false;
+  fulls_to_rest_ = next_rest_;
+  next_rest_ *= 2;
 }
 
 void Schedule::note_minor(const SizingSettings& settings, const CycleReport& report) {
@@ -106,6 +125,13 @@ size_t Schedule::nursery_size(const SizingSettings& settings) const {
 
 size_t Schedule::promoted_bytes() const { return less(live_bytes_, full_.live_bytes); }
 
+// Long enough for the collector's own threads to have done it all the last time.
+size_t Schedule::runway_length(size_t allowance) const {
+  const double needed = static_cast<double>(pace_.allocated) * 1.25 *
+                        ratio(pace_.marked, less(pace_.marked, pace_.assisted));
+  return 1 + static_cast<size_t>(std::clamp(needed, ratio(allowance, 3), ratio(allowance, 8) * 7));
+}
+
 Plan Schedule::plan(const SizingSettings& settings) const {
   size_t allowance = allowed_growth(settings, full_);
   const size_t least = least_growth(settings, {live_bytes_, 0, full_.busy_threads});
@@ -116,16 +142,17 @@ Plan Schedule::plan(const SizingSettings& settings) const {
   if (!plan.needs_tracking) return plan;
 
   // Survivors, a nursery and a runway can add up to a third more than the allowance.
-  allowance =
-      std::clamp(less(settings.soft_limit, full_.live_bytes) / 4 * 3, allowance / 4 * 3, allowance);
+  if (settings.heap_factor <= 0 || settings.soft_limit != SIZE_MAX) allowance = allowance / 4 * 3;
   plan.allowance = std::max(less(allowance, promoted_bytes()), least);
 
   if (mode_ != Mode::kGenerational) {
     plan.kind = plan.full_kind = CycleKind::kConcurrent;
-    plan.runway = {allowance / 3 + 1, full_.scanned_bytes + promoted_bytes()};
+    plan.runway = {runway_length(allowance), full_.scanned_bytes + promoted_bytes()};
     plan.allowance = std::max(less(plan.allowance, plan.runway.length), least);
+    plan.pause_budget = goal_ != Duration{} ? goal_ / 4 * 3 : kUsualBudget;
   }
-  plan.allows_minor = has_baseline_ && (mode_ != Mode::kAuto || fulls_before_minors_ == 0);
+  plan.allows_minor =
+      has_baseline_ && (mode_ != Mode::kAuto || goal_ != Duration{} || fulls_before_minors_ == 0);
   if (!plan.allows_minor) return plan;
 
   plan.allowance = nursery_size(settings);

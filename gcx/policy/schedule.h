@@ -8,6 +8,7 @@
 #include <cstdint>
 
 #include "gcx/events.h"
+#include "gcx/policy/forecast.h"
 #include "gcx/policy/sizing.h"
 
 namespace dgcx::gcx {
@@ -31,13 +32,17 @@ struct Plan {
   bool allows_minor = false;  // The written pages are known, and will be until it is due.
   CycleKind full_kind = CycleKind::kFull;
   Runway runway;
+  Duration pause_budget = kNever;
 };
 
 class Schedule {
  public:
   void set_mode(Mode mode) { mode_ = mode; }
   Mode mode() const { return mode_; }
+  void set_pause_goal(Duration goal) { goal_ = goal; }
 
+  // A collection is due, and this much that can hold pointers has been allocated since the last.
+  void foresee(const SizingSettings& settings, size_t young_bytes);
   void note(const SizingSettings& settings, const CycleReport& report);
   // Every page counts as written, so the next collection had better be full.
   void lose_baseline() { has_baseline_ = false; }
@@ -46,17 +51,22 @@ class Schedule {
   size_t live_bytes() const { return live_bytes_; }
 
  private:
-  void note_full(const CycleReport& report);
+  void note_full(const SizingSettings& settings, const CycleReport& report);
+  void judge_tracking(const CycleReport& report);
+  bool would_pause_long(const SizingSettings& settings, size_t bytes) const;
   void note_minor(const SizingSettings& settings, const CycleReport& report);
   size_t nursery_size(const SizingSettings& settings) const;
   size_t promoted_bytes() const;
+  size_t runway_length(size_t allowance) const;
 
   Mode mode_ = Mode::kStopTheWorld;
+  Duration goal_{};
   HeapMeasurements full_;  // What the last full collection found.
   Duration full_start_{};
   Duration full_end_{};
   size_t live_bytes_ = 0;
-  size_t root_bytes_ = 0;
+  size_t root_bytes_ = 0;  // That every pause reads.
+  Pace pace_;              // Of the last concurrent cycle.
   size_t growth_since_full_ = 0;
   size_t least_nursery_ = 0;
   size_t last_loss_ = 0;  // The cost of the last minor collection, if it did not pay.
@@ -64,8 +74,10 @@ class Schedule {
   bool full_is_overdue_ = false;
 
   // For Mode::kAuto.
+  Forecast forecast_;
   bool is_tracking_ = false;
-  size_t fulls_before_minors_ = 0;  // They have not paid.
+  bool tracking_has_failed_ = false;  // To shorten the last cycle's longest pause.
+  size_t fulls_before_minors_ = 0;    // They have not paid.
   size_t fulls_to_rest_ = 0;
   size_t next_rest_ = 32;
 };

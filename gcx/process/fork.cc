@@ -24,7 +24,7 @@ void forget_other_threads(Parts& parts) {
   parts.turns.forget_other_threads();
   if (!t_has_turn) parts.finalizers.abandon();
   parts.markers.forget_helpers();
-  parts.background.threads().forget();
+  parts.background.forget();
   parts.cycle.spoil();
   parts.tracking.forget();
   parts.scavenger.forget();
@@ -62,6 +62,7 @@ void after_fork_in_child(Parts& parts) {
 
 void recover_from_unannounced_fork(Parts& parts) {
   thread::registry_lock().reset();
+  parts.registrations.lock().reset();  // A slice may have been reading them.
   parts.heap.recover_from_fork();
   parts.mutators.commons().empty_after_fork(parts.heap);
   forget_other_threads(parts);

@@ -25,6 +25,7 @@ struct Parts {
   WeakReferences weak_references;
   Finalizers finalizers{setup, heap, turns, mutators};
   RootSet roots{setup, registrations, finalizers, mutators};
+  StandingRoots standing_roots{setup, heap, tracking, registrations};
   World world{setup,
               collection_lock,
               {&heap.backing().growth_lock(), &heap.lock(), &registrations.lock(),
@@ -35,10 +36,11 @@ struct Parts {
   Scavenger scavenger{setup, heap, discarder, pacer};
   Footprint footprint{heap, pacer, mutators, limits, discarder, scavenger};
 
-  Trace trace{setup, heap, tracking, markers, mutators, roots, finalizers};
-  Rounds rounds{heap, tracking, markers, trace};
+  Changes changes{heap, tracking, standing_roots};
+  Trace trace{setup, heap, tracking, markers, mutators, roots, standing_roots, finalizers, changes};
+  Rounds rounds{heap, tracking, markers, changes, trace};
   Reclaimer reclaimer{setup, heap, mutators, weak_references, trace};
-  Cycle cycle{heap, tracking, trace, rounds, reclaimer};
+  Cycle cycle{tracking, changes, trace, rounds, reclaimer};
   Background background{setup, pacer, cycle};
   Planner planner{setup, heap, pacer, tracking, turns, collection_lock, limits, footprint, cycle};
   Ledger ledger{heap, collection_lock, world, mutators};

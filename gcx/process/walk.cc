@@ -13,7 +13,7 @@ class HeapInPause final : public StoppedHeap {
       : spans_(parts.heap.spans()), roots_(parts.roots), pause_(pause) {}
 
   void for_each_root(FunctionRef<void(const Root&)> visit) const override {
-    roots_.for_each(pause_, RootSet::Threads::kIncluded, visit);
+    roots_.for_each(pause_, RootSet::Scope::kAll, visit);
   }
 
   Block block_at(const void* address) const override { return spans_.find(address); }

@@ -38,6 +38,7 @@ size_t FinalizerQueue::claim_in_span(SpanTable& spans, std::span<Block> room) {
     for (; queued != 0; queued &= queued - 1) {
       if (count == room.size()) return count;
       const Slot slot = first.after(std::countr_zero(queued));
+      __builtin_prefetch(slot.base, 1);
       room[count++] = slot.block();
       State::load(slot.state).without(kFinalize).store(slot.state);
     }

@@ -20,11 +20,11 @@ namespace dgcx::gcx {
 
 class FinalizerQueue {
  public:
-  // World stopped, marking drained, queue empty. Looks in the spans `among`, and returns the size
+  // Gate closed, marking drained, queue empty. Looks in the spans `among`, and returns the size
   // of the blocks that it queued and marked. They have yet to be scanned.
   size_t queue_dead_blocks(SpanTable& spans, const Bitmap& among, Colour live);
 
-  // World stopped. Calls visit(const Block&), in address order.
+  // Gate closed. Calls visit(const Block&), in address order.
   template <typename Visit>
   static void for_each(SpanTable& spans, Visit visit) {
     spans.for_each_span(spans.doomed(), [&](PageIndex span) {

@@ -9,9 +9,9 @@
 namespace dgcx::gcx {
 
 size_t Finalizers::queue_dead_blocks(const Bitmap& among, Colour live) {
-  DGCX_CHECK(can_run() && !are_pending_);
+  DGCX_CHECK(can_run());
   const size_t bytes = queue_.queue_dead_blocks(heap_.supply().spans(), among, live);
-  are_pending_ = bytes != 0;
+  if (bytes != 0) expect();
   return bytes;
 }
 

@@ -27,7 +27,9 @@ class Finalizers {
   // Whether this thread could run what a collection would queue.
   static bool can_run() { return t_has_turn && !t_in_finalizer; }
 
-  // As in FinalizerQueue. run_queued() must follow in the same turn.
+  // After either of these, run_queued() must follow in the same turn. The first makes queries wait
+  // for that, even before anything is queued. The second is as in FinalizerQueue.
+  void expect() { are_pending_ = true; }
   size_t queue_dead_blocks(const Bitmap& among, Colour live);
   template <typename Visit>
   void for_each_queued(Visit visit) const {

@@ -2,7 +2,7 @@
 
 namespace dgcx::gcx {
 
-void RootSet::for_each(const Pause& pause, Threads threads,
+void RootSet::for_each(const Pause& pause, Scope scope,
                        FunctionRef<void(const Root&)> visit) const {
   using enum Root::Kind;
   const auto pointers_as = [&](Root::Kind kind) {
@@ -21,10 +21,15 @@ void RootSet::for_each(const Pause& pause, Threads threads,
   };
 
   Host& host = *setup_.host;
-  registrations_.visit(pointers_as(kRegistered), ranges_as(kRegisteredRange));
+  using Large = Registrations::Large;
+  const bool has_standing = scope != Scope::kBesideStanding;
+  if (const std::span words = registrations_.root_words(); has_standing && !words.empty())
+    visit({kRegistered, words});
+  registrations_.visit_ranges(has_standing ? Large::kIncluded : Large::kLeftOut,
+                              pointers_as(kRegistered), ranges_as(kRegisteredRange));
   finalizers_.for_each_root(pointers_as(kFinalizing));
   host.scan_static_roots(ranges_as(kStaticData));
-  if (threads == Threads::kLeftOut) return;
+  if (scope == Scope::kBesideThreads) return;
   host.scan_roots(pause.stack_top(), ranges_as(kThread));
   // Rule "whose list". A thread that is attaching allocates before the host can see its stack.
   mutators_.for_each([&](const thread::Member& member, const Mutator& mutator) {

@@ -9,7 +9,11 @@ namespace dgcx::gcx {
 // Every root there is. The marker, the verifier and a snapshot all start from this one list.
 class RootSet {
  public:
-  enum class Threads : bool { kLeftOut, kIncluded };
+  enum class Scope : uint8_t {
+    kAll,
+    kBesideThreads,
+    kBesideStanding,  // See StandingRoots.
+  };
 
   constexpr RootSet(const Setup& setup, const Registrations& registrations,
                     const Finalizers& finalizers, const Mutators& mutators)
@@ -19,7 +23,7 @@ class RootSet {
         mutators_(mutators) {}
 
   // Needs Host::hold_roots(). No root is empty.
-  void for_each(const Pause& pause, Threads threads, FunctionRef<void(const Root&)> visit) const;
+  void for_each(const Pause& pause, Scope scope, FunctionRef<void(const Root&)> visit) const;
 
  private:
   const Setup& setup_;

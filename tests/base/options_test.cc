@@ -71,6 +71,17 @@ TEST(Options, NamesABadValueAndTheChoices) {
   EXPECT_EQ(parse(std::string(100'000, 'x')).problems.size(), 1U);
 }
 
+TEST(Text, Durations) {
+  using std::chrono::microseconds;
+  EXPECT_EQ(parse_duration("2ms"), microseconds(2000));
+  EXPECT_EQ(parse_duration("0.5 MS"), microseconds(500));
+  EXPECT_EQ(parse_duration("300us"), microseconds(300));
+  EXPECT_EQ(parse_duration("1s"), microseconds(1'000'000));
+  EXPECT_EQ(parse_duration("0"), Duration{});
+  for (const char* bad : {"", "ms", "2", "-1ms", "2 weeks", "99999999999999s"})
+    EXPECT_EQ(parse_duration(bad), std::nullopt) << bad;
+}
+
 TEST(Text, Sizes) {
   EXPECT_EQ(parse_size("4096"), 4096U);
   EXPECT_EQ(parse_size("1.5k"), 1536U);

@@ -12,35 +12,60 @@ class FakeTracker final : public WriteTracker {
  public:
   static constexpr size_t kCard = 4 * kKiB;
 
-  const char* start() override { return refusal; }
+  const char* name() const override { return "fake"; }
+  const char* start(uintptr_t /*heap_base*/) override { return refusal; }
   void stop(Range /*heap*/) override { armed_.clear(); }
-  void relax() override { armed_.clear(); }
+  void relax(Range /*heap*/) override { armed_.clear(); }
+  bool rearms() const override { return !is_armed_once; }
 
-  bool answers_beside_program() const override { return is_concurrent; }
+  bool arm(std::span<const Range> parts, size_t /*room*/) override {
+    ++armings;
+    armed_.clear();
+    if (cannot_arm || arms_nothing) return !cannot_arm;
+    for (const Range& part : parts) {
+      for (uintptr_t card = part.begin; card < part.end; card += kCard) arm(card);
+    }
+    return true;
+  }
 
   bool take_written(Range /*heap*/, std::span<const Range> parts, RangeVisitor visit) override {
-    ++harvests;
     for (const Range& part : parts) {
       for (uintptr_t card = part.begin; card < part.end; card += kCard) {
-        const auto [copy, is_new] = armed_.try_emplace(card);
-        if (!is_new && std::memcmp(copy->second.data(), pointer_to(card), kCard) == 0) continue;
-        std::memcpy(copy->second.data(), pointer_to(card), kCard);
+        const auto copy = armed_.find(card);
+        if (copy != armed_.end() && std::memcmp(copy->second.data(), pointer_to(card), kCard) == 0)
+          continue;
+        rearms() ? arm(card) : void(armed_.erase(card));
         if (!fails && card != round_down(address_of(overlooked), kCard)) visit(card, card + kCard);
       }
     }
     return !fails;
   }
 
-  const char* blind_spot() override { return blindness; }
+  bool cover_outside(Range /*pages*/) override { return covers_outside; }
+  bool take_written_outside(Range pages, RangeVisitor visit) override {
+    return take_written({}, {&pages, 1}, visit);
+  }
+  bool read_outside(uintptr_t address, std::span<uintptr_t> words) override {
+    if (reads_outside) std::memcpy(words.data(), pointer_to(address), words.size_bytes());
+    return reads_outside;
+  }
+
+  const char* blind_spot(Haste /*haste*/) override { return blindness; }
 
   const char* refusal = nullptr;
   const char* blindness = nullptr;
-  bool is_concurrent = true;
-  size_t harvests = 0;
+  bool is_armed_once = false;  // As the fork tracker is.
+  bool cannot_arm = false;
+  bool arms_nothing = false;
+  bool covers_outside = true;
+  bool reads_outside = true;
+  size_t armings = 0;
   bool fails = false;
   const void* overlooked = nullptr;
 
  private:
+  void arm(uintptr_t card) { std::memcpy(armed_[card].data(), pointer_to(card), kCard); }
+
   std::map<uintptr_t, std::array<std::byte, kCard>> armed_;
 };
 
@@ -53,6 +78,7 @@ class TrackedTest : public CollectorTest {
   void SetUp() override {
     CollectorTest::SetUp();
     setup.options.verify = setup.options.checksum = setup.options.poison = true;
+    setup.options.mode = Mode::kConcurrent;
     restart_with(tracker_);
   }
 
@@ -90,14 +116,14 @@ class TrackedTest : public CollectorTest {
   void begin_cycle(CycleKind kind = CycleKind::kConcurrent,
                    std::optional<Runway> runway = Runway{}) {
     const Locked locked(collection_lock);
-    pauses.begin_cycle({Cause::kGrowth, kind, runway}, 0);
+    pauses.begin_cycle({Cause::kGrowth, kind, runway, 0, budget_, room_}, 0);
   }
 
   void try_to_finish() {
     turns.during([&] {
       {
         const Locked locked(collection_lock);
-        pauses.try_to_finish_cycle(false, 0);
+        pauses.try_to_finish_cycle(0, 0);
       }
       finalizers.run_queued();
     });
@@ -105,7 +131,7 @@ class TrackedTest : public CollectorTest {
 
   bool step() {
     const thread::InsideGate inside(*thread::current());
-    return cycle.slice();
+    return cycle.slice(Rounds::Role::kLeader);
   }
 
   void step_until_ready() {
@@ -130,7 +156,37 @@ class TrackedTest : public CollectorTest {
     return links;
   }
 
+  // Runs a cycle over an old chain once for each point between two of its slices, and interferes
+  // there. The head is scanned first and the tail last.
+  void at_every_step(const std::function<void()>& prepare, const std::function<void()>& interfere,
+                     const std::function<void()>& check) {
+    bool was_ready = false;
+    for (int steps = 0; !was_ready; ++steps) {
+      SCOPED_TRACE(steps);
+      stack.clear();
+      collect();
+      const std::vector<void**> links = chain(4);
+      head_ = rooted(links.front());
+      tail_ = links.back();
+      prepare();
+      collect();
+      begin_cycle();
+      for (int i = 0; i < steps; ++i) step();
+      was_ready = cycle.phase() == Phase::kReady;
+      interfere();
+      finish_cycle();
+      check();
+      ASSERT_FALSE(HasFailure());
+    }
+  }
+
   FakeTracker tracker_;
+  // So that what a pause does depends on no clock, this is either far too little or plenty.
+  Duration budget_ = std::chrono::seconds(100);
+  size_t room_ = SIZE_MAX;
+  void** head_ = nullptr;
+  void** tail_ = nullptr;
+  void** block_ = nullptr;
 };
 
 }  // namespace dgcx::gcx

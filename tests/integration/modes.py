@@ -7,6 +7,7 @@ from harness import HERE, SOURCE, Skip, build_c, c_flags, cached, run
 
 MODES = ["generational", "concurrent"]
 NO_TRACKING = "this system cannot track writes"
+NO_TWIN = "this system cannot track writes by a fork"
 NO_HUGE_PAGES = "this system has no transparent huge pages"
 
 
@@ -32,6 +33,11 @@ def need_tracking():
         raise Skip(NO_TRACKING)
 
 
+def need_twin():
+    if NO_TWIN in lacks():
+        raise Skip(NO_TWIN)
+
+
 def cycles(done):
     return cycles_in(done.stderr)
 
@@ -40,6 +46,13 @@ def cycles_in(summaries):
     """The minor and concurrent cycles of each process that had any."""
     counts = re.findall(r"(\d+) minor and (\d+) concurrent", summaries)
     return [(int(minor), int(concurrent)) for minor, concurrent in counts]
+
+
+def assert_twin_tracked(summaries):
+    assert "tracker: fork" in summaries and "tracking: refused" not in summaries, summaries
+    counts = cycles_in(summaries)
+    assert counts and all(minor == 0 for minor, _ in counts), summaries
+    assert any(concurrent for _, concurrent in counts), summaries
 
 
 def assert_cycles_ran(mode, summaries):

@@ -15,7 +15,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from harness import SOURCE, run
-from modes import NO_HUGE_PAGES, NO_TRACKING, lacks
+from modes import NO_HUGE_PAGES, NO_TRACKING, NO_TWIN, lacks
 
 EMULATED = "aarch64|riscv64"
 
@@ -53,6 +53,7 @@ EXPECTED = [
         r"(arch|gcx)_test (WriteProtection\.|Machine\.ARangeWithAHole|ConcurrentThreads\.).*",
         EMULATED,
     ),
+    Expected(NO_TWIN, r"(arch|gcx)_test (TwinTest|ConcurrentThreads)\..*", EMULATED),
     Expected(NO_HUGE_PAGES, r"gcx_test (Scavenging\.HolesAreSafe|Backed\..*HugePages).*", EMULATED),
     Expected("the heap's range had to be reserved", r"gcx_test Backed\..*", f"tsan|{EMULATED}"),
     Expected(
@@ -64,7 +65,7 @@ EXPECTED = [
     Expected("this emulator wipes no page at a fork", r"gcx_test Forking\.AnUnann.*", EMULATED),
     Expected("no D programs are built for riscv64", "port_checks .*", "riscv64"),
     # What the machine explains.
-    Expected(f"({NO_TRACKING}|{NO_HUGE_PAGES})", port=".*", when=lambda what: what in lacks()),
+    Expected(f"({NO_TRACKING}|{NO_TWIN}|{NO_HUGE_PAGES})", port=".*", when=lambda what: what in lacks()),
     Expected("only root can .*|changing user needs root", when=lambda: os.geteuid() != 0),
     Expected("mlockall is not allowed", "test_guest .*"),
     Expected("only one CPU", when=lambda: len(os.sched_getaffinity(0)) == 1),
@@ -82,6 +83,7 @@ EXPECTED = [
     ),
     Expected("the sources are configured in place", when=(SOURCE / "config.status").exists),
     # The program that reports these has asked only the kernel.
+    Expected("this system does not offer /dev/userfaultfd", "test_modes .*"),
     Expected("this system does not offer (?:(?:closed )?io_uring|O_DIRECT)", "test_hazards .*"),
     Expected(
         "no mount namespace can be made, or there is no /usr/lib/debug",

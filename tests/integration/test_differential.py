@@ -13,7 +13,7 @@ import pytest
 from building import SOURCES, build_driver
 from comparison import DISAGREEMENT, Comparison, Failure
 from harness import COMPILERS, LDC, SOURCE, TIMEOUT, cached, run
-from modes import assert_cycles_ran, need_tracking
+from modes import assert_cycles_ran, assert_twin_tracked, need_tracking, need_twin
 from shrinking import Shrinker
 
 DIFFERENTIAL = SOURCE / "tests" / "differential"
@@ -95,6 +95,7 @@ MODES = {
     "plain": ("", 2, 50_000),
     "generational": ("mode=generational,verify=1,poison=1,stress=500", 1, 20_000),
     "concurrent": ("mode=concurrent,verify=1,poison=1,stress=500", 1, 20_000),
+    "twin": ("mode=concurrent,tracker=fork,verify=1,checksum=1,poison=1,stress=2000", 1, 10_000),
 }
 
 
@@ -103,13 +104,16 @@ MODES = {
 def test_the_collectors_agree(compiler, mode):
     build_driver(compiler)  # Skips the test if the compiler is missing.
     if mode != "plain":
-        need_tracking()
+        need_twin() if mode == "twin" else need_tracking()
     settings, sequences, length = MODES[mode]
     seed = 1000 * COMPILERS.index(compiler) + 100 * list(MODES).index(mode)
     arguments = [f"--seed={seed}", f"--length={length}", f"--operations={sequences * length}"]
     done = differential(f"--dc={compiler}", *arguments, env={"DGCX_OPTS": settings})
     assert f"{compiler}: {sequences * length} operations agree" in done.stdout
-    assert_cycles_ran("stw" if mode == "plain" else mode, done.stdout)
+    if mode == "twin":
+        assert_twin_tracked(done.stdout)
+    else:
+        assert_cycles_ran("stw" if mode == "plain" else mode, done.stdout)
 
 
 def test_without_a_fault_nothing_is_reported():

@@ -30,7 +30,7 @@ LOCK_FREE = """
     strncmp strstr strerrordesc_np snprintf vsnprintf sscanf strtof pthread_attr_getstack
     pthread_attr_init pthread_attr_setstacksize pthread_getcpuclockid pthread_key_create
     pthread_key_delete pthread_kill pthread_once pthread_self pthread_setname_np
-    pthread_setaffinity_np pthread_setschedparam sched_getscheduler
+    pthread_setaffinity_np pthread_setschedparam sched_getscheduler sched_yield
 """
 
 

@@ -73,6 +73,18 @@ def test_concurrent_cycles_list_each_pause():
     assert all(len(line["pauses"]) >= 2 for line in lines if line["kind"] == "concurrent")
 
 
+def test_each_pause_that_misses_the_goal_says_why():
+    need_tracking()
+    on_dgcx([recorded(), "leaks"], settings="log=gc.log,mode=concurrent,max_pause=30us")
+    lines = collections_in("gc.log")
+    assert {(line["max_pause_us"], line["tracker"]) for line in lines} == {(30, "userfaultfd")}
+    for pause in (pause for line in lines for pause in line["pauses"]):
+        # Each of the three is rounded down.
+        length = pause["stop_us"] + pause["find_writes_us"] + pause["mark_us"]
+        assert length > 26 if "missed" in pause else length <= 30, pause
+    assert re.search(r"Pause goal +30 us, missed by [1-9]", dgcx("report", "gc.log").stdout)
+
+
 def test_a_stall_includes_the_destructors():
     dgcx("run", "--log", "gc.log", recorded(), "slowDestructor")
     line = collections_in("gc.log")[0]
@@ -182,6 +194,10 @@ SYMPTOMS = {
     "keeps growing, by 10.0 MiB a second": {"after_bytes": lambda n: n * MIB},
     "mode=concurrent": {"pause": LONG},
     "since it is old": {"pause": LONG, "tracking_refused": "it is old"},
+    "100 pauses missed the goal (roots): 40.0 ms at": {
+        "pause": {**LONG, "missed": "roots"},
+        "max_pause_us": 2000,
+    },
     "signals blocked": {"pause": {"stop_us": 20_000}},
     "close to the limit": {"limit_bytes": 60 * MIB},
     "ran out of room": {"cause": "out of memory"},

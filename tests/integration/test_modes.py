@@ -22,12 +22,14 @@ from harness import (
 from modes import (
     MODES,
     NO_TRACKING,
+    NO_TWIN,
     assert_cycles_ran,
     c_program,
     can_track,
     cycles,
     lacks,
     need_tracking,
+    need_twin,
 )
 
 CHECKS = "verify=1,checksum=1,poison=1"
@@ -115,7 +117,7 @@ def test_gcopt_fork_selects_concurrent_unless_a_mode_is_named(compiler):
         assert_cycles_ran(mode, summary)
 
 
-def assert_refused(command, reason):
+def assert_refused(command, reason, has_twin=False):
     done = run(command, env={"DGCX_OPTS": "mode=generational"}, status=None)
     if done.returncode == CANNOT_CONFINE:
         raise Skip("this system does not allow that confinement")
@@ -124,7 +126,8 @@ def assert_refused(command, reason):
         f"dgcx: running in mode stw, not generational: .*{reason}.*\n", done.stderr
     ), done
     summary = run(command, env={"DGCX_OPTS": "mode=concurrent,stats=1"}).stderr
-    assert re.search(f"mode: stw, not concurrent; write tracking: refused.*{reason}", summary)
+    refused = "mode: stw, not concurrent; write tracking: refused"
+    assert re.search(f"{'tracker: fork' if has_twin else refused}, since .*{reason}", summary)
 
 
 REASONS = {
@@ -136,9 +139,10 @@ REASONS = {
 
 
 @pytest.mark.parametrize("how", REASONS)
-def test_a_confined_program_runs_in_mode_stw(how):
+def test_a_confined_program_has_no_minor_collections(how):
     need_tracking()
-    assert_refused([build_c("confined.c"), how, c_program()], REASONS[how])
+    has_twin = NO_TWIN not in lacks(build_c("confined.c"), how)
+    assert_refused([build_c("confined.c"), how, c_program()], REASONS[how], has_twin)
     assert NO_TRACKING in lacks(build_c("confined.c"), how)
 
 
@@ -148,7 +152,15 @@ def test_a_harmless_filter_is_no_obstacle():
     assert on_dgcx(command, preload=False, settings="mode=concurrent").stdout == "minor\n"
 
 
-def test_so_does_one_that_drops_its_privileges():
+def test_the_device_serves_where_the_system_call_is_refused():
+    launcher = [build_c("confined.c"), "device-only"]
+    if NO_TRACKING in lacks(*launcher):
+        raise Skip("this system does not offer /dev/userfaultfd")
+    done = on_dgcx([*launcher, c_program()], preload=False, settings="mode=concurrent")
+    assert done.stdout == "minor\n" and "tracker: userfaultfd" in done.stderr, done
+
+
+def test_a_program_that_drops_its_privileges_runs_in_mode_stw():
     need_tracking()
     assert_refused([c_program(), "unprivileged"], "may not read its own pagemap")
 
@@ -164,8 +176,10 @@ def test_so_does_an_emulated_one(emulator):
 
 
 def test_a_refusal_is_reported_only_to_those_who_asked():
-    need_tracking()
+    need_twin()
     launcher = [build_c("confined.c"), "refusing", DGCX, "run", "--"]
     command = [*launcher, LDC.build("scenarios.d"), "garbage"]
+    assert run([*command, "--DRT-gcopt=fork:1"]).stderr == ""
+    command = ["env", "DGCX_OPTS=tracker=userfaultfd", *command]
     assert run(command).stderr == ""
     assert run([*command, "--DRT-gcopt=fork:1"]).stderr.count("not concurrent") == 1

@@ -17,8 +17,8 @@ BUGS = [
     Bug(
         "a skipped root",
         "gcx/roots/registrations.cc",
-        "root(pointer_to(entry.key));",
-        "if (entry.key % 64 != 32) root(pointer_to(entry.key));",
+        "  if (root == nullptr) return true;",
+        "  if (root == nullptr || address_of(root) % 64 == 32) return true;",
         "test_differential.py",
         "collectors_agree and plain",
     ),
@@ -65,8 +65,8 @@ BUGS = [
     Bug(
         "work that overflowed is forgotten",
         "gcx/mark/marker.cc",
-        "  depth_ = kept - stack_.begin();\n  totals_.dropped_work = true;\n",
-        "  depth_ = kept - stack_.begin();\n",
+        "return;\n  depth_ = 0;\n  totals_.dropped_work = true;\n",
+        "return;\n  depth_ = 0;\n",
         "gcx_test",
         "Marking.ADeepMarkNeedsAtMostASixteenthOfTheHeap",
     ),
@@ -81,8 +81,8 @@ BUGS = [
     Bug(
         "a block that straddles a written page is not rescanned",
         "gcx/mark/rescan.cc",
-        "if (state.colour() != live_) continue;",
-        "if (state.colour() != live_ || base < range.begin) continue;",
+        "if (state.colour() != live_) return;",
+        "if (state.colour() != live_ || block < range.begin) return;",
         "gcx_test",
         "Minor.FindsAPointerInEveryPartOfAnOldBlock",
     ),
@@ -97,10 +97,10 @@ BUGS = [
     Bug(
         "the last pause of a concurrent mark skips the roots",
         "gcx/cycle/cycle.cc",
-        "  trace_.add_roots(pause);\n  if (!trace_.mark(pause, kPauseBudget / 2)",
-        "  if (!trace_.mark(pause, kPauseBudget / 2)",
+        "  add_roots(pause);\n  if (may_retreat &&",
+        "  trace_.enter(pause, false);\n  if (may_retreat &&",
         "gcx_test",
-        "Concurrent.KeepsAPointerThatMovesToAStack",
+        "Concurrent.KeepsAPointerThatMovesToAStack/*",
     ),
     Bug(
         "a query finds a dead block that is not swept yet",
@@ -153,8 +153,8 @@ BUGS = [
     Bug(
         "an unaligned range is read only at aligned words",
         "gcx/roots/registrations.cc",
-        "if (!is_aligned) visit_unaligned_words(entry.key, end, root);",
-        "if (!is_aligned) visit_unaligned_words(end, end, root);",
+        "if (!is_aligned) visit_unaligned_words(entry.key, end, word);",
+        "if (!is_aligned) visit_unaligned_words(end, end, word);",
         "gcx_test",
         "Collection.ARangeIsReadFromItsOwnStart",
     ),
@@ -221,7 +221,7 @@ BUGS = [
         "(Backing::Reader::kTrace, true)",
         "(Backing::Reader::kTrace, false)",
         "gcx_test",
-        "Concurrent.SurvivesAQueuedBlockThatIsFreedAndGivenBack",
+        "Concurrent.SurvivesAQueuedBlockThatIsFreedAndGivenBack/*",
     ),
     Bug(
         "a chunk that is mapped again is not tracked",

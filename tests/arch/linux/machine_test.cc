@@ -36,7 +36,8 @@ TEST(Machine, ARangeWithAHoleIsNotFullOfSmallPages) {
   avoid_huge_pages(begin, kPages * page);
   std::string answers;
   std::thread([&] {
-    WriteProtection protection;
+    OwnMemory own;
+    WriteProtection protection(own);
     ASSERT_STREQ(protection.open(), nullptr);
     protection.uncover_all();
     const auto look = [&] {
@@ -51,7 +52,7 @@ TEST(Machine, ARangeWithAHoleIsNotFullOfSmallPages) {
       if (memory[hole * page] == 0) look();
       memory[hole * page] = 1;
     }
-    protection.close();
+    own.close();
   }).join();
   unmap_memory(pointer_to(begin), kPages * page);
   EXPECT_EQ(answers, "ynnynnynnynn");

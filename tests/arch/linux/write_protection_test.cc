@@ -21,6 +21,12 @@ TEST(WriteProtection, NeedsAKernelThatKeepsDirtyBits) {
     EXPECT_FALSE(kernel_keeps_dirty_bits(release)) << release;
 }
 
+TEST(WriteProtection, ReadsUbuntusLevelFromItsSignature) {
+  EXPECT_TRUE(signature_keeps_dirty_bits("Ubuntu 6.8.0-45.45-generic 6.8.12"));
+  for (const char* signature : {"Ubuntu 6.8.0-31.31-generic 6.8.1", "Ubuntu 6.8.0-45.45", ""})
+    EXPECT_FALSE(signature_keeps_dirty_bits(signature)) << signature;
+}
+
 TEST(WriteProtection, ReportsEachWrittenPageOnce) {
   if (const char* reason = probe::why_no_tracking()) GTEST_SKIP() << reason;
   constexpr size_t kPages = 3000;  // Every other one makes more ranges than one scan returns.
@@ -33,7 +39,8 @@ TEST(WriteProtection, ReportsEachWrittenPageOnce) {
   bool scans_uncovered = true;
   bool sees_programs_descriptors = true;
   std::thread([&] {
-    WriteProtection protection;
+    OwnMemory own;
+    WriteProtection protection(own);
     if ((refusal = protection.open()) != nullptr) return;
     sees_programs_descriptors = fcntl(STDERR_FILENO, F_GETFD) != -1;
     const auto scan = [&] {
@@ -51,7 +58,8 @@ TEST(WriteProtection, ReportsEachWrittenPageOnce) {
     scan();
     protection.disarm(begin, begin + page);
     scan();
-    protection.close();
+    protection.uncover_all();
+    own.close();
   }).join();
   unmap_memory(memory, kPages * page);
   ASSERT_STREQ(refusal, nullptr);

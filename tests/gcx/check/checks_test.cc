@@ -30,7 +30,7 @@ class Verifying : public Checking {
 
   void scan_roots(uintptr_t stack_top, RangeVisitor visit) override {
     ExactHost::scan_roots(stack_top, visit);
-    markers.lead().settle_roots();
+    markers.lead().drain_as_lead();
     if (damage_) damage_();
   }
 

@@ -7,38 +7,18 @@
 namespace dgcx::gcx {
 namespace {
 
-class Concurrent : public TrackedTest {
+// With a tracker that rearms, and with one that does not.
+class Concurrent : public TrackedTest, public testing::WithParamInterface<bool> {
  protected:
-  // Runs a cycle over an old chain once for each point between two of its slices, and interferes
-  // there. The head is scanned first and the tail last.
-  void at_every_step(const std::function<void()>& prepare, const std::function<void()>& interfere,
-                     const std::function<void()>& check) {
-    bool was_ready = false;
-    for (int steps = 0; !was_ready; ++steps) {
-      SCOPED_TRACE(steps);
-      stack.clear();
-      collect();
-      const std::vector<void**> links = chain(4);
-      head_ = rooted(links.front());
-      tail_ = links.back();
-      prepare();
-      collect();
-      begin_cycle();
-      for (int i = 0; i < steps; ++i) step();
-      was_ready = cycle.phase() == Phase::kReady;
-      interfere();
-      finish_cycle();
-      check();
-      ASSERT_FALSE(HasFailure());
-    }
+  void SetUp() override {
+    tracker_.is_armed_once = GetParam();
+    TrackedTest::SetUp();
   }
-
-  void** head_ = nullptr;
-  void** tail_ = nullptr;
-  void** block_ = nullptr;
 };
 
-TEST_F(Concurrent, ReclaimsOldAndYoungGarbage) {
+INSTANTIATE_TEST_SUITE_P(, Concurrent, testing::Bool());
+
+TEST_P(Concurrent, ReclaimsOldAndYoungGarbage) {
   void* aged = old(64);
   stack.clear();
   void* kept = rooted(words(64));
@@ -51,14 +31,14 @@ TEST_F(Concurrent, ReclaimsOldAndYoungGarbage) {
   EXPECT_FALSE(exists(aged) || exists(garbage));
 }
 
-TEST_F(Concurrent, KeepsAPointerThatMovesBehindTheMarker) {
+TEST_P(Concurrent, KeepsAPointerThatMovesBehindTheMarker) {
   at_every_step([&] { tail_[1] = words(32); },
                 [&] { head_[900] = std::exchange(tail_[1], nullptr); },
                 [&] { EXPECT_TRUE(exists(head_[900])); });
 }
 
 // Rule "vanishing memory".
-TEST_F(Concurrent, SurvivesAQueuedBlockThatIsFreedAndGivenBack) {
+TEST_P(Concurrent, SurvivesAQueuedBlockThatIsFreedAndGivenBack) {
   at_every_step(
       [&] {
         rooted(words(8 * kMiB, kNoScan));  // The first chunks are never unmapped.
@@ -71,25 +51,13 @@ TEST_F(Concurrent, SurvivesAQueuedBlockThatIsFreedAndGivenBack) {
       [&] { EXPECT_FALSE(exists(block_)); });
 }
 
-TEST_F(Concurrent, NeedsNoTrackerThatAnswersBesideTheProgram) {
-  tracker_.is_concurrent = false;
-  at_every_step([&] { tail_[1] = words(32); },
-                [&] {
-                  head_[900] = std::exchange(tail_[1], nullptr);
-                  const size_t harvests = tracker_.harvests;
-                  step_until_ready();
-                  EXPECT_EQ(tracker_.harvests, harvests);
-                },
-                [&] { EXPECT_TRUE(exists(head_[900])); });
-}
-
-TEST_F(Concurrent, KeepsAPointerThatMovesToAStack) {
+TEST_P(Concurrent, KeepsAPointerThatMovesToAStack) {
   at_every_step([&] { tail_[1] = block_ = words(32); },
                 [&] { rooted(std::exchange(tail_[1], nullptr)); },
                 [&] { EXPECT_TRUE(exists(block_)); });
 }
 
-TEST_F(Concurrent, KeepsAPointerThatMovesIntoTheRestOfAHalfUsedWindow) {
+TEST_P(Concurrent, KeepsAPointerThatMovesIntoTheRestOfAHalfUsedWindow) {
   at_every_step([&] { tail_[1] = words(32); },
                 [&] {
                   block_ = rooted(words(32));
@@ -98,7 +66,7 @@ TEST_F(Concurrent, KeepsAPointerThatMovesIntoTheRestOfAHalfUsedWindow) {
                 [&] { EXPECT_TRUE(exists(block_[0])); });
 }
 
-TEST_F(Concurrent, KeepsNewBlocks) {
+TEST_P(Concurrent, KeepsNewBlocks) {
   at_every_step([] {},
                 [&] {
                   head_[1] = block_ = words(100'000);
@@ -107,7 +75,7 @@ TEST_F(Concurrent, KeepsNewBlocks) {
                 [&] { EXPECT_TRUE(exists(block_) && exists(block_[12'000])); });
 }
 
-TEST_F(Concurrent, ABlockMayBeFreedAndItsPlaceTaken) {
+TEST_P(Concurrent, ABlockMayBeFreedAndItsPlaceTaken) {
   for (const size_t size : {size_t{64}, kMiB}) {
     at_every_step(
         [&] {
@@ -125,7 +93,7 @@ TEST_F(Concurrent, ABlockMayBeFreedAndItsPlaceTaken) {
   }
 }
 
-TEST_F(Concurrent, ABlockMayBeExtended) {
+TEST_P(Concurrent, ABlockMayBeExtended) {
   constexpr size_t kSize = 512 * kKiB;
   at_every_step(
       [&] {
@@ -139,7 +107,7 @@ TEST_F(Concurrent, ABlockMayBeExtended) {
       [&] { EXPECT_TRUE(exists(block_[kSize / kWordSize + 9])); });
 }
 
-TEST_F(Concurrent, ABlockMayStopBeingPointerFree) {
+TEST_P(Concurrent, ABlockMayStopBeingPointerFree) {
   at_every_step(
       [&] {
         head_[1] = block_ = words(64, kNoScan);
@@ -152,7 +120,7 @@ TEST_F(Concurrent, ABlockMayStopBeingPointerFree) {
       [&] { EXPECT_TRUE(exists(block_[0])); });
 }
 
-TEST_F(Concurrent, ReadingAWeakReferenceKeepsItsBlock) {
+TEST_P(Concurrent, ReadingAWeakReferenceKeepsItsBlock) {
   WeakReference* weak = nullptr;
   at_every_step(
       [&] {
@@ -172,7 +140,7 @@ TEST_F(Concurrent, ReadingAWeakReferenceKeepsItsBlock) {
       });
 }
 
-TEST_F(Concurrent, SelectedFinalizersMayRun) {
+TEST_P(Concurrent, SelectedFinalizersMayRun) {
   at_every_step([&] { tail_[1] = block_ = words(100'000, kFinalize | kNoScan); },
                 [&] {
                   finalized.clear();
@@ -184,7 +152,7 @@ TEST_F(Concurrent, SelectedFinalizersMayRun) {
                 [&] { EXPECT_EQ(finalized, std::vector<const void*>{block_}); });
 }
 
-TEST_F(Concurrent, AnExplicitCollectionStartsAfresh) {
+TEST_P(Concurrent, AnExplicitCollectionStartsAfresh) {
   at_every_step([&] { head_[1] = block_ = words(32); },
                 [&] {
                   head_[1] = nullptr;
@@ -193,7 +161,7 @@ TEST_F(Concurrent, AnExplicitCollectionStartsAfresh) {
                 [&] { EXPECT_TRUE(exists(tail_) && !exists(block_)); });
 }
 
-TEST_F(Concurrent, AFailedScanSpoilsTheCycle) {
+TEST_P(Concurrent, AFailedScanSpoilsTheCycle) {
   at_every_step(
       [&] {
         tracker_.fails = false;
@@ -211,7 +179,8 @@ TEST_F(Concurrent, AFailedScanSpoilsTheCycle) {
       });
 }
 
-TEST_F(Concurrent, TheLastPauseRetreatsFromWhatOnlyAStackHolds) {
+TEST_P(Concurrent, TheLastPauseRetreatsFromWhatOnlyAStackHolds) {
+  budget_ = {};
   begin_cycle();
   step_until_ready();
   const std::vector<void**> links = chain(64);
@@ -222,7 +191,8 @@ TEST_F(Concurrent, TheLastPauseRetreatsFromWhatOnlyAStackHolds) {
   EXPECT_TRUE(exists(links.back()));
 }
 
-TEST_F(Concurrent, TheLastPauseRetreatsOnlySoOften) {
+TEST_P(Concurrent, TheLastPauseRetreatsOnlySoOften) {
+  budget_ = {};
   begin_cycle();
   int attempts = 0;
   for (; cycle.is_under_way(); ++attempts) {
@@ -230,10 +200,44 @@ TEST_F(Concurrent, TheLastPauseRetreatsOnlySoOften) {
     rooted(chain(32).front());
     try_to_finish();
   }
-  EXPECT_EQ(attempts, 4);
+  EXPECT_TRUE(attempts > 1 && attempts <= 6) << attempts;
 }
 
-TEST_F(Concurrent, ALongMinorCollectionGoesOnBesideTheProgram) {
+using ArmedOnce = TrackedTest;
+
+TEST_F(ArmedOnce, WhatWasWrittenBeforeASecondArmingIsStillRead) {
+  tracker_.is_armed_once = true;
+  budget_ = {};
+  void** holder = old(32 * kMiB);
+  tracker_.arms_nothing = true;  // That takes no time, and leaves all of the heap to be rescanned.
+  begin_cycle();
+  step_until_ready();
+  tracker_.arms_nothing = false;
+  void* young = holder[77] = words(100'000);
+  const size_t before = tracker_.armings;
+  finish_cycle();
+  EXPECT_GT(tracker_.armings, before);
+  EXPECT_TRUE(exists(young));
+}
+
+TEST_F(ArmedOnce, ACycleIsFullIfArmingFailsOrThereIsNoRoom) {
+  tracker_.is_armed_once = true;
+  for (const bool cannot_arm : {false, true}) {
+    tracker_.cannot_arm = cannot_arm;
+    room_ = cannot_arm ? SIZE_MAX : 0;
+    const std::vector<void**> links = chain(4);
+    rooted(links.front());
+    void* garbage = words(100'000);
+    begin_cycle();
+    EXPECT_EQ(cycle.phase(), Phase::kOff);
+    EXPECT_TRUE(exists(links.back()) && !exists(garbage));
+  }
+}
+
+using Rearming = TrackedTest;
+
+TEST_F(Rearming, ALongMinorCollectionGoesOnBesideTheProgram) {
+  budget_ = {};
   void** holder = old(64);
   const std::vector<void**> links = chain(128);
   holder[0] = links.front();
@@ -247,7 +251,7 @@ TEST_F(Concurrent, ALongMinorCollectionGoesOnBesideTheProgram) {
   EXPECT_FALSE(exists(garbage));
 }
 
-TEST_F(Concurrent, ASpanOutlivesItsReaders) {
+TEST_P(Concurrent, ASpanOutlivesItsReaders) {
   void* large = words(kMiB);
   heap.begin_reading();
   free(large, Reuse::kAtOnce);
@@ -256,7 +260,7 @@ TEST_F(Concurrent, ASpanOutlivesItsReaders) {
   EXPECT_EQ(words(kMiB), large);
 }
 
-TEST_F(Concurrent, AssistsAloneFinishACycleWithinItsRunway) {
+TEST_P(Concurrent, AssistsAloneFinishACycleWithinItsRunway) {
   rooted(chain(32).front());
   const size_t before = timings().concurrent_collections;
   begin_cycle(CycleKind::kConcurrent, Runway{.length = 2 * kMiB, .work = 4 * kMiB});
@@ -269,7 +273,7 @@ TEST_F(Concurrent, AssistsAloneFinishACycleWithinItsRunway) {
   EXPECT_LT(allocated, 4 * kMiB);
 }
 
-TEST_F(Concurrent, TheAllocationThatEndsACycleRunsAllOfItsFinalizers) {
+TEST_P(Concurrent, TheAllocationThatEndsACycleRunsAllOfItsFinalizers) {
   for (int i = 0; i < 10'000; ++i) words(16, kFinalize);
   begin_cycle();
   step_until_ready();
@@ -281,15 +285,17 @@ TEST_F(Concurrent, TheAllocationThatEndsACycleRunsAllOfItsFinalizers) {
   EXPECT_EQ(finalized.size(), 10'000U);
 }
 
-class ConcurrentThreads : public Concurrent {
+class ConcurrentThreads : public TrackedTest {
  protected:
+  void race(WriteTracker& tracker);
+
   KernelTracker kernel_;
+  ForkTracker fork_;
 };
 
 // The verifier judges each of the collections that this brings about.
-TEST_F(ConcurrentThreads, TheKernelAndACollectorThreadRaceWithRandomChanges) {
-  if (const char* reason = probe::why_no_tracking()) GTEST_SKIP() << reason;
-  restart_with(kernel_);
+void ConcurrentThreads::race(WriteTracker& tracker) {
+  restart_with(tracker);
   ASSERT_TRUE(tracking.is_on()) << tracking.refusal();
   constexpr size_t kSlots = 4096;
   void** slots = rooted(words(kSlots * kWordSize));
@@ -308,7 +314,17 @@ TEST_F(ConcurrentThreads, TheKernelAndACollectorThreadRaceWithRandomChanges) {
     }
   }
   pacer.disable();
-  EXPECT_GT(timings().minor_collections, before.minor_collections);
+  EXPECT_EQ(timings().minor_collections > before.minor_collections, tracker.rearms());
+}
+
+TEST_F(ConcurrentThreads, TheKernelAndACollectorThreadRaceWithRandomChanges) {
+  if (const char* reason = probe::why_no_tracking()) GTEST_SKIP() << reason;
+  race(kernel_);
+}
+
+TEST_F(ConcurrentThreads, SoDoATwinAndACollectorThread) {
+  if (const char* reason = probe::why_no_twin()) GTEST_SKIP() << reason;
+  race(fork_);
 }
 
 }  // namespace

@@ -17,17 +17,19 @@ struct Program {
   double survival = 0.001;  // The share of new blocks that replace old ones.
   double writes = 0;        // Bytes of old pages written for each byte allocated,
   size_t hot = SIZE_MAX;    // among this many.
-  size_t rounds = 0;        // In which a concurrent mark rescans them, leaving none for its pause.
+  bool rests = false;       // Now and then, which lets the rounds catch up with the writes.
   double nanoseconds_per_byte = 0.5;
+  size_t roots = 0;  // Of the live bytes.
 };
 
-// Marking takes a nanosecond for each byte.
+// Marking takes a quarter of a nanosecond for each byte.
 class Simulation {
  public:
   explicit Simulation(Mode mode) { schedule.set_mode(mode); }
 
   void run(const Program& program, size_t total) {
     for (size_t allocated = 0; allocated < total;) {
+      schedule.foresee(kSettings, 0);
       const Plan plan = schedule.plan(kSettings);
       const size_t growth =
           plan.allowance + (plan.kind == CycleKind::kConcurrent ? plan.runway.length : 0);
@@ -40,6 +42,7 @@ class Simulation {
   std::map<CycleKind, size_t> counts;
   size_t work = 0;
   size_t peak = 0;
+  Duration longest_stop{};
   size_t tracked_collections = 0;
 
  private:
@@ -54,13 +57,20 @@ class Simulation {
     CycleReport report{.kind = plan.kind,
                        .measured = {marked_, is_minor ? promoted + written : program.live},
                        .growth = growth,
+                       .fleeting_root_bytes = program.roots,
                        .rescanned_bytes = plan.kind == CycleKind::kFull ? 0 : written,
-                       .was_tracked = plan.needs_tracking,
-                       .took_one_pause = plan.kind != CycleKind::kConcurrent};
-    report.written_bytes = report.rescanned_bytes * std::max<size_t>(program.rounds, 1);
-    if (program.rounds != 0) report.rescanned_bytes = 0;
+                       .has_armed_pages = plan.needs_tracking,
+                       .took_one_pause = plan.kind != CycleKind::kConcurrent,
+                       .pace = {}};
+    if (is_minor && plan.full_kind == CycleKind::kConcurrent && written > 32 * kMiB)
+      report.took_one_pause = false;
+    report.written_bytes = report.rescanned_bytes * (report.took_one_pause ? 1 : 2);
+    if (program.rests && !report.took_one_pause) report.rescanned_bytes = 0;
     report.start = clock_ += Duration(share(growth, program.nanoseconds_per_byte));
-    report.end = clock_ += Duration(report.measured.scanned_bytes);
+    report.end = clock_ += Duration(report.measured.scanned_bytes / 4);
+    report.longest_pause = Duration(
+        (report.took_one_pause ? report.measured.scanned_bytes : report.rescanned_bytes) / 4);
+    if (plan.kind == CycleKind::kFull) longest_stop = std::max(longest_stop, report.longest_pause);
     schedule.note(kSettings, report);
     ++counts[plan.kind];
     work += report.measured.scanned_bytes + (is_minor ? 0 : report.written_bytes);
@@ -137,11 +147,33 @@ TEST(Schedule, ItBacksOffFromAProgramThatWritesEverywhere) {
   EXPECT_LT(result.work, stopping_work(program) * 1.05);
 }
 
-TEST(Schedule, ItBacksOffAlsoWhenRoundsKeepTheLastPauseShort) {
-  const Program program{.writes = 50, .rounds = 2};
-  const Simulation result = simulate(Mode::kAuto, program);
-  EXPECT_LE(result.tracked_collections, 3U);
-  EXPECT_LT(result.work, stopping_work(program) * 1.05);
+TEST(Schedule, ItKeepsMarkingBesideSuchAProgramIfThatKeepsPausesShort) {
+  Simulation result = simulate(Mode::kAuto, {.writes = 50, .rests = true});
+  EXPECT_EQ(result.counts[CycleKind::kFull], 1U);
+  EXPECT_LT(result.counts[CycleKind::kMinor], result.counts[CycleKind::kConcurrent] / 2);
+}
+
+Duration longest_stop_while_growing(Duration goal) {
+  Simulation simulation(Mode::kAuto);
+  simulation.schedule.set_pause_goal(goal);
+  for (size_t live = kMiB; live < kGiB; live += live / 2) simulation.run({.live = live}, 1);
+  return simulation.longest_stop;
+}
+
+TEST(Schedule, ItSeesALongPauseComing) {
+  using std::chrono::milliseconds;
+  EXPECT_LT(longest_stop_while_growing({}), milliseconds(9));
+  EXPECT_LT(longest_stop_while_growing(milliseconds(2)), milliseconds(2));
+}
+
+TEST(Schedule, AllThatPiledUpWhileCollectionsWereDisabledMayBeLive) {
+  Simulation simulation = simulate(Mode::kAuto, {.live = kMiB}, 64 * kMiB);
+  simulation.schedule.foresee(kSettings, kGiB);
+  EXPECT_EQ(simulation.schedule.plan(kSettings).kind, CycleKind::kConcurrent);
+}
+
+TEST(Schedule, AHeapThatIsMostlyStacksIsNotTracked) {
+  EXPECT_EQ(simulate(Mode::kAuto, {.roots = 400 * kMiB}).tracked_collections, 0U);
 }
 
 TEST(Schedule, ItMovesUpAgainOnceTheWritesStopAndDownWhenTheHeapShrinks) {

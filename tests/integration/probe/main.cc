@@ -4,7 +4,8 @@
 #include "tests/integration/probe/probe.h"
 
 int main() {
-  for (const char* reason : {dgcx::probe::why_no_tracking(), dgcx::probe::why_no_huge_pages()}) {
+  using namespace dgcx::probe;
+  for (const char* reason : {why_no_tracking(), why_no_twin(), why_no_huge_pages()}) {
     if (reason != nullptr) std::puts(reason);
   }
 }

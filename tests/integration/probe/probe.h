@@ -4,6 +4,7 @@
 
 #include <fcntl.h>
 #include <linux/userfaultfd.h>
+#include <sched.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
@@ -12,6 +13,7 @@
 #include <unistd.h>
 
 #include <array>
+#include <csignal>
 #include <cstdint>
 #include <cstdlib>
 #include <cstring>
@@ -34,7 +36,8 @@ inline bool kernel_reports_a_write() {
   const uint64_t page = sysconf(_SC_PAGESIZE);
   void* pages = mmap(nullptr, 2 * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   const auto start = reinterpret_cast<uintptr_t>(pages);
-  const int faults = static_cast<int>(syscall(SYS_userfaultfd, kUserModeOnly));
+  int faults = ioctl(open("/dev/userfaultfd", O_RDWR), _IO(0xAA, 0), kUserModeOnly);
+  if (faults < 0) faults = static_cast<int>(syscall(SYS_userfaultfd, kUserModeOnly));
   uffdio_api api{UFFD_API, kUnpopulatedAndAsync, 0};
   uffdio_register watch{{start, 2 * page}, UFFDIO_REGISTER_MODE_WP, 0};
   uffdio_writeprotect protect{watch.range, UFFDIO_WRITEPROTECT_MODE_WP};
@@ -56,17 +59,58 @@ inline bool kernel_reports_a_write() {
          found[0] == start + page;
 }
 
+// A seccomp filter may kill it.
+inline bool holds_in_child(bool (*test)()) {
+  const pid_t child = fork();
+  if (child == 0) _exit(test() ? 0 : 1);
+  int status = 0;
+  if (child < 0 || waitpid(child, &status, 0) != child) std::abort();
+  return status == 0;
+}
+
 // The needs are those of docs/modes.md.
 inline const char* why_no_tracking() {
   utsname system{};
   uname(&system);
-  const pid_t child = fork();  // A seccomp filter may kill it.
-  if (child == 0)
-    _exit(kernel_reports_a_write() && syscall(SYS_close_range, 3, ~0U, 0) == 0 ? 0 : 1);
-  int status = 0;
-  if (child < 0 || waitpid(child, &status, 0) != child) std::abort();
-  const bool works = status == 0 && strverscmp(system.release, "6.8.10") >= 0;
+  std::string level = system.release;
+  std::ifstream signature("/proc/version_signature");
+  for (std::string word; level.starts_with("6.8.0-") && signature >> word;) {
+    if (signature.peek() == '\n') level = word;
+  }
+  const bool works = strverscmp(level.c_str(), "6.8.10") >= 0 && holds_in_child([] {
+                       return kernel_reports_a_write() && syscall(SYS_close_range, 3, ~0U, 0) == 0;
+                     });
   return works ? nullptr : "this system cannot track writes";
+}
+
+// Whether the page map tells a page that a child shares from one that has been written since.
+inline bool pagemap_shows_sharing() {
+  volatile char& byte = *static_cast<char*>(
+      mmap(nullptr, 1, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+  const int pagemap = open("/proc/self/pagemap", O_RDONLY);
+  const auto is_exclusive = [&] {
+    uint64_t entry = 0;
+    const off_t place = reinterpret_cast<uintptr_t>(&byte) / sysconf(_SC_PAGESIZE) * sizeof entry;
+    return pread(pagemap, &entry, sizeof entry, place) > 0 && (entry >> 56 & 1) != 0;
+  };
+  byte = 1;
+  const long child = syscall(SYS_clone, CLONE_UNTRACED, 0, 0, 0, 0);
+  if (child == 0) pause();
+  if (child <= 0) return false;
+  const bool was_shared = !is_exclusive();
+  byte = 2;
+  const bool is_own = is_exclusive();
+  kill(static_cast<pid_t>(child), SIGKILL);
+  waitpid(static_cast<pid_t>(child), nullptr, __WCLONE);
+  return was_shared && is_own;
+}
+
+inline const char* why_no_twin() {
+  int overcommit = 0;
+  std::ifstream("/proc/sys/vm/overcommit_memory") >> overcommit;
+  return overcommit != 2 && holds_in_child(pagemap_shows_sharing)
+             ? nullptr
+             : "this system cannot track writes by a fork";
 }
 
 inline bool has_vm_flag(const void* address, const std::string& flag) {

@@ -32,6 +32,20 @@ static void idle(void) {
   }
 }
 
+static void note_beginning(const dgcx_event* event, void* has_begun) {
+  if (event->phase == DGCX_COLLECTION_BEGIN) *(int*)has_begun = 1;
+}
+
+// A cycle cannot end before the next allocation.
+static void stay_midway(void) {
+  int has_begun = 0;
+  dgcx_add_callback(note_beginning, &has_begun);
+  while (!has_begun) dgcx_alloc(4096);
+  puts("in a cycle");
+  fflush(stdout);
+  pause();
+}
+
 int main(int argc, char** argv) {
   const char* scenario = argc > 1 ? argv[1] : "";
   if (strcmp(scenario, "unprivileged") == 0) {
@@ -39,6 +53,7 @@ int main(int argc, char** argv) {
     prctl(PR_SET_DUMPABLE, 0);  // As a change of user leaves it.
   }
   make_old_garbage();
+  if (strcmp(scenario, "midway") == 0) stay_midway();
   dgcx_collect_minor();
   int reclaimed = 0;
   for (int i = 0; i < kCount; ++i) {

@@ -12,6 +12,8 @@ import core.sys.posix.unistd;
 import core.thread;
 import support;
 
+extern (C) int _Fork() nothrow @nogc;
+
 int main(string[] args) { return runCase!Cases(args); }
 
 alias Move = void delegate(Node** to, Node** from);
@@ -163,6 +165,53 @@ static:
         shuffle.run(rounds / 4);
         foreach (child; children)
             expectSuccess(child);
+    }
+
+    void programsAreSpawnedAndRawForksRunNoHandlers()
+    {
+        import core.sys.posix.sys.wait : WNOHANG;
+        import std.process : spawnProcess, wait;
+
+        auto shuffle = new Shuffle(10);
+        foreach (i; 0 .. 20)
+        {
+            shuffle.run(3000);
+            auto spawned = spawnProcess(["true"]);
+            const child = _Fork();
+            if (child == 0)
+                _exit(usleep(1000 * i));
+            shuffle.run(3000);
+            assert(wait(spawned) == 0);
+            expectSuccess(child);
+            assert(waitpid(-1, null, WNOHANG) == -1); // dgcx has no child that this can see.
+        }
+    }
+
+    void largeRangesComeAndGo()
+    {
+        import core.sys.posix.sys.mman;
+
+        enum count = 100_000, size = count * (Node*).sizeof;
+        auto shuffle = new Shuffle(11);
+        Node*[] range;
+        foreach (i; 0 .. 12)
+        {
+            const kind = MAP_ANON | (i % 4 == 3 ? MAP_SHARED : MAP_PRIVATE);
+            auto next = (cast(Node**) mmap(null, size, PROT_READ | PROT_WRITE, kind, -1, 0))[0 .. count];
+            GC.addRange(next.ptr, size);
+            next[0 .. range.length] = range;
+            GC.removeRange(range.ptr);
+            munmap(range.ptr, range.length * (Node*).sizeof);
+            range = next;
+            size_t round;
+            shuffle.run(10_000, (to, from) {
+                auto slot = &range[round++ * 7919 % $];
+                *to = *slot;
+                *slot = *from;
+            });
+        }
+        foreach (list; range)
+            assert(list is null || isIntact(list, Shuffle.length));
     }
 
     void exitComesAtAnyMoment()
