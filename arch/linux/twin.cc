@@ -14,6 +14,7 @@
 #include <utility>
 
 #include "arch/linux/mappings.h"
+#include "arch/linux/sleeper.h"
 #include "base/compiler.h"
 #include "base/lines.h"
 #include "base/range_queue.h"
@@ -71,7 +72,15 @@ void try_system_calls() {
   syscall(SYS_getppid);
 }
 
+// An emulator makes system calls from a stack of its own.
+bool is_emulated() {
+  const uintptr_t used = look_at_thread(gettid()).stack_pointer;
+  return used != 0 && address_of(__builtin_frame_address(0)) - used > 64 * kKiB;
+}
+
 const char* what_rules_out_twins() {
+  // The twin would unmap the emulator, whose page map may not even be the program's.
+  if (is_emulated()) return "userfaultfd is not available, and an emulator runs the program";
   constexpr int kGetMemoryMerge = 68;  // PR_GET_MEMORY_MERGE, from Linux 6.4.
   // A written page could be merged with another, and so be shared again.
   if (prctl(kGetMemoryMerge, 0, 0, 0, 0) > 0) return "the kernel merges the process's pages";

@@ -114,10 +114,10 @@ std::optional<Collections::Yield> Collections::pause_if_wanted(Cause cause, uint
   if (!planner_.is_wanted(cause) || !observers_.have_heard_begin()) return {};
   const bool ends_cycle = planner_.ends_cycle(cause);
   const Order order = planner_.order_for(cause);
-  const std::optional<CycleReport> report =
-      ends_cycle ? pauses_.try_to_finish_cycle(order.helpers, stack_top)
-                 : pauses_.begin_cycle(order, stack_top);
-  return report ? Yield{report->measured.scanned_bytes, report->kept_for_finalizers} : Yield{};
+  const CycleReport* report = ends_cycle ? pauses_.try_to_finish_cycle(order.helpers, stack_top)
+                                         : pauses_.begin_cycle(order, stack_top);
+  return report != nullptr ? Yield{report->measured.scanned_bytes, report->kept_for_finalizers}
+                           : Yield{};
 }
 
 void Collections::start_threads_after_pause() {

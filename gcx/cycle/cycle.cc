@@ -17,7 +17,7 @@ auto timed(Duration& phase, Work work) {
 
 }  // namespace
 
-std::optional<CycleReport> Cycle::begin(Pause& pause, const Order& order) {
+CycleReport* Cycle::begin(Pause& pause, const Order& order) {
   const bool has_old_marks = phase_.exchange(Phase::kOff) == Phase::kOff;
   if (!has_old_marks) trace_.abandon(pause);
   order_ = order;
@@ -31,7 +31,7 @@ std::optional<CycleReport> Cycle::begin(Pause& pause, const Order& order) {
   return begin_full(pause);
 }
 
-std::optional<CycleReport> Cycle::begin_full(Pause& pause) {
+CycleReport* Cycle::begin_full(Pause& pause) {
   if (tracking_.is_working() && tracking_.rearms())
     timed(times_.harvesting, [&] { return changes_.rearm(pause); });
   trace_.begin(pause, order_.kind == CycleKind::kFinalizeOnly ? order_.kind : CycleKind::kFull);
@@ -43,7 +43,7 @@ std::optional<CycleReport> Cycle::begin_full(Pause& pause) {
 }
 
 // Arming comes last, since it makes the first write to every page slow, and a mark is one.
-std::optional<CycleReport> Cycle::begin_concurrent(Pause& pause) {
+CycleReport* Cycle::begin_concurrent(Pause& pause) {
   trace_.begin(pause, CycleKind::kConcurrent);
   add_roots(pause);
   changes_.add_untracked(pause, trace_.marker());
@@ -53,25 +53,24 @@ std::optional<CycleReport> Cycle::begin_concurrent(Pause& pause) {
   return begin_full(pause);
 }
 
-std::optional<CycleReport> Cycle::begin_minor(Pause& pause) {
+CycleReport* Cycle::begin_minor(Pause& pause) {
   trace_.begin(pause, CycleKind::kMinor);
   const bool may_go_on = order_.runway.has_value();
   if (!harvest(pause, Changes::Nursery::kLeftAlone, may_go_on)) return begin_full(pause);
   add_roots(pause);
   if (!may_go_on) times_.miss = Miss::kNoTracking;
-  const std::optional<CycleReport> report =
-      mark_changes(pause, may_go_on) ? finish(pause) : go_beside_program(pause);
+  CycleReport* report = mark_changes(pause, may_go_on) ? finish(pause) : go_beside_program(pause);
   tracking_.update_shadow();
   return report;
 }
 
-std::optional<CycleReport> Cycle::go_beside_program(const Pause& pause) {
+CycleReport* Cycle::go_beside_program(const Pause& pause) {
   Runway runway = order_.runway.value_or(Runway{});
   if (order_.kind == CycleKind::kMinor)
     runway.work = std::min(runway.work, changes_.unread_bytes());
   rounds_.begin(pause, runway, order_.budget);
   phase_ = Phase::kMarking;
-  return {};
+  return nullptr;
 }
 
 bool Cycle::slice(Rounds::Role role) {
@@ -82,14 +81,14 @@ bool Cycle::slice(Rounds::Role role) {
   return outcome != Rounds::Outcome::kNoWork;
 }
 
-std::optional<CycleReport> Cycle::try_to_finish(Pause& pause, unsigned helpers) {
+CycleReport* Cycle::try_to_finish(Pause& pause, unsigned helpers) {
   times_ = {};
-  if (!is_under_way()) return {};
+  if (!is_under_way()) return nullptr;
   order_.helpers = helpers;
   bool may_retreat = retreats_ != kMostRetreats;
   if (!harvest(pause, Changes::Nursery::kArmed, false)) {
     phase_ = Phase::kSpoilt;
-    return {};
+    return nullptr;
   }
   if (may_retreat && is_worth_arming_again()) return arm_again(pause);
   add_roots(pause);
@@ -102,8 +101,7 @@ std::optional<CycleReport> Cycle::try_to_finish(Pause& pause, unsigned helpers) 
   if (!tracking_.rearms() && changes_.unread_bytes() <= rounds_.expected_written_bytes())
     may_retreat = false;
   if (!may_retreat) times_.miss = Miss::kNoRetreat;
-  const std::optional<CycleReport> report =
-      mark_changes(pause, may_retreat) ? finish(pause) : retreat(pause);
+  CycleReport* report = mark_changes(pause, may_retreat) ? finish(pause) : retreat(pause);
   tracking_.update_shadow();
   return report;
 }
@@ -121,18 +119,18 @@ bool Cycle::is_worth_arming_again() const {
 
 // What has been written so far is left to the rounds. If the arming fails, later harvests only
 // report more.
-std::optional<CycleReport> Cycle::arm_again(const Pause& pause) {
+CycleReport* Cycle::arm_again(const Pause& pause) {
   tracking_.update_shadow();
   arm(pause);
   return retreat(pause);
 }
 
-std::optional<CycleReport> Cycle::retreat(const Pause& pause) {
+CycleReport* Cycle::retreat(const Pause& pause) {
   // Further rounds are unlikely to do better, and each costs the program its faults.
   retreats_ = std::max(retreats_ + 1, rounds_.are_outrun() ? kMostRetreats - 1 : 0);
   rounds_.go_on(pause);
   phase_ = Phase::kMarking;
-  return {};
+  return nullptr;
 }
 
 // After any harvest, or the helpers that read them could keep the tracker's thread from a CPU.
@@ -167,15 +165,15 @@ Duration Cycle::deadline_for(const Pause& pause) const {
   return std::max(pause.start() + order_.budget, now() + least);
 }
 
-std::optional<CycleReport> Cycle::finish(Pause& pause) {
-  CycleReport report = trace_.finish(pause);
+CycleReport* Cycle::finish(Pause& pause) {
+  CycleReport& report = trace_.finish(pause);
   report.cause = order_.cause;
   report.took_one_pause = phase_.exchange(Phase::kOff) == Phase::kOff;
   if (!report.took_one_pause) report.pace = rounds_.pace();
   report.kept_for_finalizers =
       reclaimer_.reclaim(pause, report.kind, order_.cause != Cause::kProfile);
   report.has_armed_pages = tracking_.is_working() && tracking_.rearms();
-  return report;
+  return &report;
 }
 
 void Cycle::spoil() {

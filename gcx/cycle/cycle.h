@@ -53,10 +53,10 @@ class Cycle {
   Phase phase() const { return phase_.load(std::memory_order_relaxed); }
   bool is_under_way() const { return phase() == Phase::kMarking || phase() == Phase::kReady; }
 
-  // These two return a report if the cycle has ended. The first replaces any cycle that has not,
-  // and makes a minor one full if there is any doubt about what was written.
-  std::optional<CycleReport> begin(Pause& pause, const Order& order);
-  std::optional<CycleReport> try_to_finish(Pause& pause, unsigned helpers);
+  // These two return the report if the cycle has ended, or else null. The first replaces any cycle
+  // that has not, and makes a minor one full if there is any doubt about what was written.
+  CycleReport* begin(Pause& pause, const Order& order);
+  CycleReport* try_to_finish(Pause& pause, unsigned helpers);
   // The phases of the latest of them. The miss is what has kept it from any budget, if anything.
   const PauseTimes& times() const { return times_; }
 
@@ -68,15 +68,15 @@ class Cycle {
   void spoil();
 
  private:
-  std::optional<CycleReport> begin_full(Pause& pause);
-  std::optional<CycleReport> begin_concurrent(Pause& pause);
-  std::optional<CycleReport> begin_minor(Pause& pause);
-  std::optional<CycleReport> go_beside_program(const Pause& pause);
+  CycleReport* begin_full(Pause& pause);
+  CycleReport* begin_concurrent(Pause& pause);
+  CycleReport* begin_minor(Pause& pause);
+  CycleReport* go_beside_program(const Pause& pause);
   bool arm(const Pause& pause);
   bool is_worth_arming_again() const;
-  std::optional<CycleReport> arm_again(const Pause& pause);
-  std::optional<CycleReport> retreat(const Pause& pause);
-  std::optional<CycleReport> finish(Pause& pause);
+  CycleReport* arm_again(const Pause& pause);
+  CycleReport* retreat(const Pause& pause);
+  CycleReport* finish(Pause& pause);
   void add_roots(const Pause& pause);
   bool harvest(const Pause& pause, Changes::Nursery nursery, bool is_in_haste);
   bool mark_changes(const Pause& pause, bool may_stop);

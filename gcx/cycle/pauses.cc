@@ -18,7 +18,7 @@ Miss reason_for_missing(Duration goal, const PauseTimes& times) {
 
 }  // namespace
 
-std::optional<CycleReport> Pauses::begin_cycle(const Order& order, uintptr_t stack_top) {
+CycleReport* Pauses::begin_cycle(const Order& order, uintptr_t stack_top) {
   cycle_start_ = now();
   longest_pause_ = {};
   heap_.finish_sweep();
@@ -26,19 +26,19 @@ std::optional<CycleReport> Pauses::begin_cycle(const Order& order, uintptr_t sta
   return run(stack_top, [&](Pause& pause) { return cycle_.begin(pause, order); });
 }
 
-std::optional<CycleReport> Pauses::try_to_finish_cycle(unsigned helpers, uintptr_t stack_top) {
+CycleReport* Pauses::try_to_finish_cycle(unsigned helpers, uintptr_t stack_top) {
   return run(stack_top, [&](Pause& pause) { return cycle_.try_to_finish(pause, helpers); });
 }
 
-std::optional<CycleReport> Pauses::run(uintptr_t stack_top, Step step) {
+CycleReport* Pauses::run(uintptr_t stack_top, Step step) {
   setup_.listener->before_pause();
   PauseTimes times;
-  std::optional<CycleReport> report;
+  CycleReport* report = nullptr;
   {
     Pause pause(world_, stack_top);
     const Duration stopped = now();
     report = step(pause);
-    if (report && report->kind != CycleKind::kFinalizeOnly)
+    if (report != nullptr && report->kind != CycleKind::kFinalizeOnly)
       report->reclaimed_bytes = ledger_.note_survivors(pause);
     times = cycle_.times();
     times.start = pause.start();
@@ -49,10 +49,10 @@ std::optional<CycleReport> Pauses::run(uintptr_t stack_top, Step step) {
   longest_pause_ = std::max(longest_pause_, times.whole);
 
   breather_.note_pause(times.start, times.start + times.whole);
-  ledger_.note_pause(times, !report || report->kind == CycleKind::kMinor ||
+  ledger_.note_pause(times, report == nullptr || report->kind == CycleKind::kMinor ||
                                 report->kind == CycleKind::kConcurrent);
   setup_.listener->after_pause(times);
-  if (report) close_cycle(*report, times.whole);
+  if (report != nullptr) close_cycle(*report, times.whole);
   return report;
 }
 

@@ -32,8 +32,8 @@ class Pauses {
 
   // As the steps of a Cycle. These need the collection lock and Host::hold_roots(), and scan the
   // calling thread's stack from `stack_top` up.
-  std::optional<CycleReport> begin_cycle(const Order& order, uintptr_t stack_top);
-  std::optional<CycleReport> try_to_finish_cycle(unsigned helpers, uintptr_t stack_top);
+  CycleReport* begin_cycle(const Order& order, uintptr_t stack_top);
+  CycleReport* try_to_finish_cycle(unsigned helpers, uintptr_t stack_top);
 
   // No lock. A pause that marks nothing, and only lets the host forget the blocks that were freed.
   void recycle_quarantine();
@@ -43,9 +43,9 @@ class Pauses {
   Status status();
 
  private:
-  using Step = FunctionRef<std::optional<CycleReport>(Pause&)>;
+  using Step = FunctionRef<CycleReport*(Pause&)>;
 
-  std::optional<CycleReport> run(uintptr_t stack_top, Step step);
+  CycleReport* run(uintptr_t stack_top, Step step);
   void close_cycle(CycleReport& report, Duration last_pause);
 
   const Setup& setup_;

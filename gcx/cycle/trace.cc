@@ -87,7 +87,7 @@ void Trace::leave(const Pause& /*pause*/) {
   markers_.begin(target_, false);
 }
 
-CycleReport Trace::finish(const Pause& pause) {
+CycleReport& Trace::finish(const Pause& pause) {
   markers_.set_deadline(kNever);
   const MarkTotals totals = markers_.drain();
   heap_.backing().keep_mapped_for(Backing::Reader::kTrace, false);

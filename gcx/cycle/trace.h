@@ -45,8 +45,9 @@ class Trace {
   // After that, if the program is to run.
   void leave(const Pause& pause);
 
-  // Marks all that is left, and reports on the whole trace.
-  CycleReport finish(const Pause& pause);
+  // Marks all that is left, and reports on the whole trace. The report stays here until the next
+  // one begins, since the caller may be on a small fiber.
+  CycleReport& finish(const Pause& pause);
   // After that. Marks the dead finalizable blocks and what only they keep, and returns the size of
   // those. It queues their finalizers if it may and this thread can run them. Otherwise they wait
   // for a later cycle. It releases the pause before anything that may take long.

@@ -142,17 +142,19 @@ Plan Schedule::plan(const SizingSettings& settings) const {
   if (!plan.needs_tracking) return plan;
 
   // Survivors, a nursery and a runway can add up to a third more than the allowance.
-  if (settings.heap_factor <= 0 || settings.soft_limit != SIZE_MAX) allowance = allowance / 4 * 3;
+  allowance = allowance / 4 * 3;
   plan.allowance = std::max(less(allowance, promoted_bytes()), least);
 
+  plan.allows_minor =
+      has_baseline_ && (mode_ != Mode::kAuto || goal_ != Duration{} || fulls_before_minors_ == 0);
   if (mode_ != Mode::kGenerational) {
     plan.kind = plan.full_kind = CycleKind::kConcurrent;
-    plan.runway = {runway_length(allowance), full_.scanned_bytes + promoted_bytes()};
+    // With minor collections, their survivors take the rest.
+    plan.runway = {plan.allows_minor ? allowance / 3 + 1 : runway_length(allowance),
+                   full_.scanned_bytes + promoted_bytes()};
     plan.allowance = std::max(less(plan.allowance, plan.runway.length), least);
     plan.pause_budget = goal_ != Duration{} ? goal_ / 4 * 3 : kUsualBudget;
   }
-  plan.allows_minor =
-      has_baseline_ && (mode_ != Mode::kAuto || goal_ != Duration{} || fulls_before_minors_ == 0);
   if (!plan.allows_minor) return plan;
 
   plan.allowance = nursery_size(settings);

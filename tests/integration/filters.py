@@ -7,7 +7,7 @@ import os
 import signal
 import sys
 
-from harness import TOOLCHAINS, Skip, need, run
+from harness import TOOLCHAINS, Skip, need, run, build_c
 
 KILL, ERRNO, ALLOW = 0x8000_0000, 0x5_0000, 0x7FFF_0000
 OPERATORS = {"SCMP_CMP_EQ": 4, "SCMP_CMP_MASKED_EQ": 7}
@@ -88,7 +88,8 @@ def under(name):
     """The words to put before a command. Skips the test if the filter cannot be made."""
     libseccomp()
     FILTERS[name]()
-    return [sys.executable, "-B", __file__, name]
+    # Neither a container nor an unprivileged service has /dev/userfaultfd.
+    return [build_c("confined.c"), "no-device", sys.executable, "-B", __file__, name]
 
 
 def load(name):

@@ -13,7 +13,7 @@ import pytest
 from building import SOURCES, build_driver
 from comparison import DISAGREEMENT, Comparison, Failure
 from harness import COMPILERS, LDC, SOURCE, TIMEOUT, cached, run
-from modes import assert_cycles_ran, assert_twin_tracked, need_tracking, need_twin
+from modes import assert_cycles_ran, cycles_in, need_tracking, need_twin
 from shrinking import Shrinker
 
 DIFFERENTIAL = SOURCE / "tests" / "differential"
@@ -111,7 +111,8 @@ def test_the_collectors_agree(compiler, mode):
     done = differential(f"--dc={compiler}", *arguments, env={"DGCX_OPTS": settings})
     assert f"{compiler}: {sequences * length} operations agree" in done.stdout
     if mode == "twin":
-        assert_twin_tracked(done.stdout)
+        ((minor, concurrent),) = cycles_in(done.stdout)
+        assert minor == 0 < concurrent, done.stdout
     else:
         assert_cycles_ran("stw" if mode == "plain" else mode, done.stdout)
 

@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 from filters import systemd_group, under
 from harness import DGCX, IN_USE, LDC, SOURCE, TIMEOUT, Skip, need, run
-from modes import can_track, cycles, need_tracking
+from modes import can_track, cycles, need_tracking, need_twin
 from records import dgcx, lines_of
 
 HUGE_PAGES = "/sys/kernel/mm/transparent_hugepage"
@@ -77,14 +77,17 @@ def service(mode):
 
 def serve_under(name, mode):
     need_tracking()
+    need_twin()
     settings = f"mode={mode},stats=1,log=log,profile=profile,snapshots=1,exit_snapshot=last"
     with started([*under(name), *service(mode)], settings) as (process, done):
         assert "Node" in run([*under(name), DGCX, "heap", process.pid]).stdout
     large, small, _ = done.stdout.split(";")
-    tracks = mode != "stw" and name != "docker"
+    is_refused = mode != "stw" and name == "docker"
+    tracks = mode != "stw" and not (is_refused and mode == "generational")
     assert IN_USE in done.stderr and "dgcx-scavenge" in small
     assert ("dgcx-track" in large) == any(map(sum, cycles(done))) == tracks, done
-    assert ("since a seccomp filter" in done.stderr) == (mode != "stw" and not tracks)
+    assert ("since a seccomp filter" in done.stderr) == is_refused
+    assert ("tracker: fork" in done.stderr) == (is_refused and tracks)
     assert "exit_us" in lines_of("log")[-1]
     assert "Node" in dgcx("profile", "--read", "profile").stdout
     assert "Node" in dgcx("heap", "last").stdout
@@ -107,8 +110,8 @@ def test_the_filters_kill_and_the_doctor_knows_them(name):
     query = "import ctypes; ctypes.CDLL(None).klogctl(10, None, 0)"
     run([*under(name), sys.executable, "-c", query], status=-signal.SIGSYS)
     text = run([*under(name), DGCX, "doctor", LDC.build("service.d")]).stdout
-    works = name == "systemd" and can_track()
-    assert re.search(f"Write tracking +{'works' if works else 'refused'}", text), text
+    by_kernel = name == "systemd" and can_track()
+    assert bool(re.search("Write tracking +works by userfaultfd", text)) == by_kernel, text
 
 
 def test_the_unit_in_the_manual_has_the_tested_filter():

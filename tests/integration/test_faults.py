@@ -9,7 +9,7 @@ from modes import assert_cycles_ran, need_tracking
 
 FOR_EVER = 1 << 60
 KINDS = {"mmap", "mremap", "munmap", "madvise", "membarrier"}
-TRACKING_KINDS = {"userfaultfd", "close_range", "openat", "ioctl"}
+TRACKING_KINDS = {"close_range", "openat", "ioctl"}
 
 
 def run_with_failures(program, first, last, mode):

@@ -117,7 +117,8 @@ def test_parallel_0_means_no_thread(mode):
 @pytest.mark.parametrize("case", ["collectionInASmallFiber", "graphInASmallFiber"])
 @pytest.mark.parametrize("mode", ["auto", "concurrent"])
 def test_a_collection_needs_little_stack(case, mode):
-    on_dgcx([LDC.build("guest.d"), case], settings=f"mode={mode}")
+    # With AVX-512, the loader takes 2.5 KiB to bind a call, and the smaller fiber fails on stock.
+    on_dgcx([LDC.build("guest.d"), case], settings=f"mode={mode}", env={"LD_BIND_NOW": "1"})
 
 
 def test_the_collectors_threads_are_not_scheduled_like_the_one_that_started_them():

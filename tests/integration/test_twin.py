@@ -32,7 +32,7 @@ def test_no_pointer_can_hide(compiler):
 @pytest.mark.parametrize("source", ["like_stock.d", "hazards.d", "contract.d"])
 def test_the_other_programs_pass(source):
     program = LDC.build(source)
-    settings = f"{TWIN},poison=1"
+    settings = f"{TWIN},poison=1,min_growth=256K"
     runs = [on_dgcx([program, case], settings=settings) for case in cases_of(program)]
     assert_twin_tracked("".join(done.stderr for done in runs))
 

@@ -33,18 +33,22 @@ static int filter(unsigned call, unsigned action) {
   return filter_if(call, offsetof(struct seccomp_data, nr), call, action);
 }
 
-// A container has no /dev/userfaultfd either. To refuse its one request comes to the same.
-static int forbid_userfaultfd(unsigned action) {
+// A container has no /dev/userfaultfd. To refuse its one request comes to the same.
+static int hide_device(void) {
   enum { kNewUserfaultfd = 0xAA00, kLowHalf = __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? 4 : 0 };
-  return filter(SYS_userfaultfd, action) ||
-         filter_if(SYS_ioctl, offsetof(struct seccomp_data, args[1]) + kLowHalf, kNewUserfaultfd,
+  return filter_if(SYS_ioctl, offsetof(struct seccomp_data, args[1]) + kLowHalf, kNewUserfaultfd,
                    SECCOMP_RET_ERRNO | EPERM);
+}
+
+static int forbid_userfaultfd(unsigned action) {
+  return hide_device() || filter(SYS_userfaultfd, action);
 }
 
 static int confine(const char* how) {
   if (strcmp(how, "old-kernel") == 0) return personality(PER_LINUX | UNAME26) < 0;
   if (strcmp(how, "refusing") == 0) return forbid_userfaultfd(SECCOMP_RET_ERRNO | EPERM);
   if (strcmp(how, "killing") == 0) return forbid_userfaultfd(SECCOMP_RET_KILL_PROCESS);
+  if (strcmp(how, "no-device") == 0) return hide_device();
   if (strcmp(how, "device-only") == 0) return filter(SYS_userfaultfd, SECCOMP_RET_ERRNO | EPERM);
   if (strcmp(how, "harmless") == 0) return filter(SYS_reboot, SECCOMP_RET_KILL_PROCESS);
   // An empty folder covers /proc, for this process alone.
@@ -55,6 +59,6 @@ static int confine(const char* how) {
 
 int main(int argc, char** argv) {
   if (argc < 3 || confine(argv[1]) != 0) return kCannotConfine;
-  execv(argv[2], argv + 2);
+  execvp(argv[2], argv + 2);
   return 1;
 }
