@@ -20,7 +20,8 @@ gcx_sources = \
   gcx/dirty/kernel_tracker.h gcx/dirty/shadow.cc gcx/dirty/shadow.h gcx/dirty/tracking.cc \
   gcx/cycle/changes.cc gcx/cycle/changes.h gcx/dirty/fork_tracker.cc gcx/dirty/fork_tracker.h \
   gcx/dirty/kept_tracker.cc gcx/dirty/kept_tracker.h gcx/dirty/page_copies.h \
-  gcx/roots/standing_roots.cc gcx/roots/standing_roots.h gcx/policy/forecast.cc gcx/policy/forecast.h \
+  gcx/roots/standing_roots.cc gcx/roots/standing_roots.h \
+  gcx/policy/forecast.cc gcx/policy/forecast.h \
   gcx/dirty/tracking.h gcx/dirty/write_tracker.h gcx/events.h gcx/fast_path.h \
   gcx/footprint/discarder.cc gcx/footprint/discarder.h gcx/footprint/footprint.cc \
   gcx/footprint/footprint.h gcx/footprint/limits.cc gcx/footprint/limits.h \

@@ -142,7 +142,7 @@ Plan Schedule::plan(const SizingSettings& settings) const {
   if (!plan.needs_tracking) return plan;
 
   // Survivors, a nursery and a runway can add up to a third more than the allowance.
-  allowance = allowance / 4 * 3;
+  if (has_baseline_) allowance = allowance / 4 * 3;
   plan.allowance = std::max(less(allowance, promoted_bytes()), least);
 
   plan.allows_minor =
