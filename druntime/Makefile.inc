@@ -28,7 +28,8 @@ libfrontend_la_SOURCES = \
   druntime/d/runtime_thread.h druntime/d/stopping.cc druntime/d/stopping.h \
   druntime/d/thread_list.cc druntime/d/thread_list.h druntime/d/thread_roots.cc \
   druntime/d/thread_roots.h druntime/d/type_names.cc druntime/d/type_names.h druntime/d/vtable.cc \
-  druntime/d/vtable.h
+  druntime/d/vtable.h druntime/d/array_types.cc druntime/d/array_types.h druntime/d/hooks.cc \
+  druntime/d/hooks.h druntime/d/type_info.h
 
 # The ways in: through the runtime's registry or the C API, and each ABI under its own names.
 noinst_LTLIBRARIES += libstartup.la libphobos.la libtango.la
@@ -38,7 +39,8 @@ libstartup_la_SOURCES = \
   druntime/d/adoption.h druntime/d/collector_choice.cc druntime/d/collector_choice.h \
   druntime/d/environment.cc druntime/d/environment.h druntime/d/hidden_runtime.cc \
   druntime/d/hidden_runtime.h druntime/d/refusal.cc druntime/d/refusal.h druntime/d/rt_options.cc \
-  druntime/d/rt_options.h druntime/d/startup.cc druntime/d/startup.h
+  druntime/d/rt_options.h druntime/d/startup.cc druntime/d/startup.h \
+  druntime/d/rebinding.cc druntime/d/rebinding.h
 libphobos_la_CXXFLAGS = $(guest_cxxflags)
 libphobos_la_SOURCES = \
   druntime/phobos/gc_symbols.cc druntime/phobos/session.cc druntime/phobos/session.h \

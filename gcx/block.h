@@ -23,7 +23,8 @@ inline constexpr size_t kGranule = 16;
 struct Block {
   std::byte* base = nullptr;
   size_t size = 0;
-  Attrs attrs = 0;
+  // A whole word. A copy would load one, and wait for every earlier store if half had been stored.
+  uintptr_t attrs = 0;
 
   explicit operator bool() const { return base != nullptr; }
   std::byte* end() const { return base + size; }

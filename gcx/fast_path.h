@@ -43,6 +43,19 @@ template <auto kSlowPath, typename... Arguments>
   return find_in(g_parts.heap, address);
 }
 
+// As find(), for a pointer to data that the caller is using. Such a block is neither dead nor still
+// in a window, which spares most of the work. A doomed one is not found.
+[[gnu::always_inline]] inline Block find_in_use(const void* data) {
+  const SpanTable& spans = g_parts.heap.spans();
+  const size_t offset = address_of(data) - spans.map().base();
+  if (offset >= spans.map().extent()) return {};
+  const Slot slot = spans.map().slot_at(offset);
+  const State state = State::load(slot.state);
+  if (!state.is_allocated() || state.has(State::kDoomed)) [[unlikely]]
+    return {};
+  return {slot.base, slot.size != 0 ? slot.size : spans.large_block_size(slot.base), state.attrs()};
+}
+
 // As find(), but only for the address at which a block starts.
 inline Block find_at(const void* base) { return if_at(base, find(base)); }
 

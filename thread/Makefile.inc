@@ -2,7 +2,8 @@ noinst_LTLIBRARIES += libthread.la
 libthread_la_CXXFLAGS = $(guest_cxxflags)
 libthread_la_SOURCES = \
   thread/alibi.cc thread/alibi.h thread/errand_thread.cc thread/errand_thread.h thread/gate.cc \
-  thread/gate.h thread/loaded_objects.cc thread/loaded_objects.h thread/presence.h \
+  thread/gate.h thread/imports.cc thread/imports.h \
+  thread/loaded_objects.cc thread/loaded_objects.h thread/presence.h \
   thread/region.cc thread/region.h thread/registry.cc thread/registry.h thread/residence.cc \
   thread/residence.h thread/service.cc thread/service.h thread/stop_signals.cc \
   thread/stop_signals.h thread/stopper.cc thread/stopper.h thread/straggler.cc thread/straggler.h \

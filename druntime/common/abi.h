@@ -106,9 +106,11 @@ struct ClassInfo {
   Slice<const void> interfaces;
   const void* base;
   void (*destructor)(void* object);
-  std::byte rest[160];
+  const void* invariant;
+  uint16_t flags;
+  std::byte rest[150];
 };
-static_assert(offsetof(ClassInfo, base) == 80);
+static_assert(offsetof(ClassInfo, base) == 80 && offsetof(ClassInfo, flags) == 104);
 
 // What slot 0 of an interface's vtable points to.
 struct InterfaceInfo {

@@ -100,13 +100,11 @@ size_t trailing_metadata(const Block& block) {
 }  // namespace
 
 void* allocate_with_metadata(size_t size, uint32_t attrs, const TypeInfo* type, Contents contents) {
-  // A small struct with a destructor, which is too common for the long way round.
-  if ((attrs & ~kNoScan) == kFinalize && size < kMaxMediumArrayBlock && !may_be_overaligned(size) &&
-      is_struct_type(type)) {
-    if (const Block block = gcx::try_allocate(size + kWordSize, attrs | kStructFinal)) {
-      type_info_of(block) = type;
-      return block.base;
-    }
+  // A small array whose size alone left its alignment in doubt. That is too common for the long
+  // way.
+  if ((attrs & ~kNoScan) == kAppendable && contents == Contents::kAny &&
+      size < kMaxMediumArrayBlock && g_runtime.alignment_of(type, attrs) <= gcx::kGranule) {
+    if (std::byte* data = try_start_array(size, attrs)) return data;
   }
   return gcx::on_clean_stack<allocate_padded>(size, attrs, type, contents);
 }

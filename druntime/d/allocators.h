@@ -3,7 +3,7 @@
 #pragma once
 
 #include "druntime/d/block_layout.h"
-#include "druntime/d/runtime.h"
+#include "druntime/d/type_info.h"
 #include "gcx/fast_path.h"
 
 namespace dgcx::druntime {
@@ -23,10 +23,30 @@ void* allocate_with_metadata(size_t size, uint32_t attrs, const TypeInfo* type,
   return gcx::try_allocate_in(kArrayClassOf[size], attrs);
 }
 
-inline bool is_struct_type(const TypeInfo* type) {
-  // An object's first word is its vtable, whose first word is its class.
-  return type != nullptr && **reinterpret_cast<void* const* const*>(type) ==
-                                g_runtime.symbols[Symbol::kStructInfoClass];
+// Likewise for this much data, of a type with no destructor that needs no special alignment.
+[[gnu::always_inline]] inline Block try_allocate_array_for(size_t size, uint32_t attrs) {
+  if (size - 1 >= kMaxMediumArrayBlock - sizeof(uint16_t)) [[unlikely]]
+    return {};
+  return gcx::try_allocate_in(kArrayClassOf[size + (size < kMaxSmallArrayBlock ? 1 : 2)], attrs);
+}
+
+// As that, with the used length set.
+[[gnu::always_inline]] inline std::byte* try_start_array(size_t size, uint32_t attrs) {
+  const Block block = try_allocate_array_for(size, attrs);
+  if (block) [[likely]]
+    ArrayBlock(block).start_plain(size);
+  return block.base;
+}
+
+// One with a destructor, that needs no special alignment.
+[[gnu::always_inline]] inline Block try_allocate_struct(size_t size, uint32_t attrs,
+                                                        const TypeInfo* type) {
+  const Block block = size < kMaxMediumArrayBlock
+                          ? gcx::try_allocate(size + kWordSize, attrs | kFinalize | kStructFinal)
+                          : Block{};
+  if (block) [[likely]]
+    *reinterpret_cast<const TypeInfo**>(block.end() - kWordSize) = type;
+  return block;
 }
 
 namespace gc {
@@ -68,18 +88,20 @@ void* calloc_with_metadata(size_t size, uint32_t bits, const TypeInfo* type);
 [[gnu::always_inline]] inline void* malloc_with_metadata(size_t size, uint32_t bits,
                                                          const TypeInfo* type) {
   const uint32_t attrs = bits & gcx::kAllAttrs & ~kStructFinal;
-  if ((attrs & kFinalize) == 0 || !is_struct_type(type)) [[likely]] {
-    if ((attrs & kAppendable) == 0) {
-      if (std::byte* base = gcx::try_allocate(size, attrs).base) [[likely]]
-        return base;
-    } else if (size - 1 < kMaxMediumArrayBlock && !may_be_overaligned(size)) {
-      if (const Block block = try_allocate_array(size + metadata_size(size, attrs), attrs))
-          [[likely]] {
-        ArrayBlock(block).start(size);
-        return block.base;
-      }
+  std::byte* base = nullptr;
+  if ((attrs & (kFinalize | kAppendable)) == 0) [[likely]] {
+    base = gcx::try_allocate(size, attrs).base;
+  } else if ((attrs & kFinalize) == 0) {
+    if (!may_be_overaligned(size)) base = try_start_array(size, attrs);
+  } else if ((attrs & kAppendable) == 0) {
+    if (!is_struct_type(type)) {
+      base = gcx::try_allocate(size, attrs).base;
+    } else if (StructInfo::of(type).alignment <= gcx::kGranule) {
+      base = try_allocate_struct(size, attrs, type).base;
     }
   }
+  if (base != nullptr) [[likely]]
+    return base;
   return allocate_with_metadata(size, attrs, type, gcx::Contents::kAny);
 }
 

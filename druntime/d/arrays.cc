@@ -39,7 +39,7 @@ Bytes get_array_used(void* address, bool /*atomic*/) {
   return {ArrayBlock(block).used(), ArrayBlock(block).data()};
 }
 
-[[gnu::flatten]] bool expand_array_used(Bytes slice, size_t new_used, bool atomic) {
+[[gnu::flatten]] bool expand_any_array(Bytes slice, size_t new_used, bool atomic) {
   const Block block = gcx::find(slice.ptr);
   if (!is_array(block) || new_used < slice.length) return false;
   const ArrayBlock array(block);

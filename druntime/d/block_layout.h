@@ -63,6 +63,11 @@ inline const TypeInfo*& type_info_of(const Block& block) {
                                                        : block.end() - kWordSize);
 }
 
+// Either may be null if there is nothing to copy.
+inline void copy_bytes(std::byte* to, const std::byte* from, size_t size) {
+  if (size != 0) std::memcpy(to, from, size);
+}
+
 // A block with kAppendable.
 class ArrayBlock {
  public:
@@ -112,6 +117,30 @@ class ArrayBlock {
   void start(size_t used, size_t gap = 0) const {
     with_length(
         [&](auto length) { length.store(used | gap << kGapShift, std::memory_order_relaxed); });
+  }
+
+  // As that, for one that is not large and has no TypeInfo. It needs no branch, since the byte
+  // before a small block's length is data that has yet to be written, and so may as well be zero.
+  void start_plain(size_t used) const {
+    const auto tail = static_cast<uint16_t>(is_small() ? used << 8 : used);
+    std::memcpy(block_.end() - sizeof tail, &tail, sizeof tail);
+  }
+
+  // Adds to the used length, if that reaches just to `end` and there is room. The block must have
+  // no TypeInfo, and no other thread may be appending. Always false if it has a gap.
+  [[gnu::always_inline]] bool try_to_append(const std::byte* end, size_t more) const {
+    const auto append = [more](auto length, size_t used, size_t capacity) {
+      if (length.load(std::memory_order_relaxed) != used ||
+          __builtin_add_overflow(used, more, &used) || used > capacity)
+        return false;
+      length.store(used, std::memory_order_relaxed);
+      return true;
+    };
+    const auto [base, size, attrs] = block_;
+    if (is_small()) return append(field_at<uint8_t>(base + size - 1), end - base, size - 1);
+    if (!is_large()) return append(field_at<uint16_t>(base + size - 2), end - base, size - 2);
+    return append(field_at<uint64_t>(base), end - base - kLargeArrayPrefix,
+                  size - kLargeArrayPrefix - 1);
   }
 
   // Changes the used length if it is `expected`, in one step if `atomic`.

@@ -14,20 +14,13 @@
 namespace dgcx::druntime {
 namespace {
 
-struct Instance {
-  const ClassInfo* const* class_vtable;
-  void* monitor;
-  const void* const* interface_vtable;
-};
-
 constinit ClassInfo g_class{};
 constexpr const ClassInfo* kClassVtable[] = {&g_class};
-constexpr InterfaceInfo kInterface{nullptr, {}, offsetof(Instance, interface_vtable)};
+constexpr InterfaceInfo kInterface{nullptr, {}, offsetof(GcInstance, interface_vtable)};
 constinit Vtable g_vtable{};
 
 // The runtime copies this over the object when it destroys it, and then clears the first word.
-constexpr Instance kInitializer{kClassVtable, nullptr, g_vtable.data()};
-constinit Instance g_instance{};
+constexpr GcInstance kInitializer{kClassVtable, nullptr, g_vtable.data()};
 
 }  // namespace
 
@@ -41,14 +34,14 @@ void* create_gc_object() {
   g_class.base = g_runtime.symbols[Symbol::kObjectClass];
   g_class.destructor = [](void* /*object*/) { end_serving(); };
   g_vtable = build_vtable(g_runtime, &kInterface);
-  g_instance = kInitializer;
+  g_gc_instance = kInitializer;
   begin_serving();
-  return &g_instance.interface_vtable;
+  return gc_object();
 }
 
 std::string_view class_name_of(const void* interface) {
   const InterfaceInfo* info = **static_cast<const InterfaceInfo* const* const*>(interface);
-  const auto* object = pointer_to<const Instance>(address_of(interface) - info->offset);
+  const auto* object = pointer_to<const GcInstance>(address_of(interface) - info->offset);
   return object->class_vtable == nullptr ? "" : from_d((*object->class_vtable)->name);
 }
 

@@ -4,11 +4,24 @@
 
 #include <string_view>
 
+#include "druntime/common/abi.h"
+
 namespace dgcx::druntime {
 
 inline constexpr std::string_view kGcClassName = "dgcx.Collector";
 
-// Starts the collector for g_runtime, and returns the object as a core.gc.gcinterface.GC.
+struct GcInstance {
+  const ClassInfo* const* class_vtable;
+  void* monitor;
+  const void* const* interface_vtable;
+};
+
+inline constinit GcInstance g_gc_instance{};
+
+// As a core.gc.gcinterface.GC, whether or not it has been created.
+inline void* gc_object() { return static_cast<void*>(&g_gc_instance.interface_vtable); }
+
+// Starts the collector for g_runtime, and returns the object.
 // Exits the process if there is no room for a heap.
 void* create_gc_object();
 

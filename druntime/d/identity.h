@@ -29,6 +29,10 @@ struct Identity {
   bool has_thread_hooks() const { return generation >= Generation::k2112; }
   // 2.114 does, and looks like 2.113, which leaves those bits clear.
   bool may_ask_for_alignment() const { return generation >= Generation::k2113; }
+  // See hooks.h.
+  bool has_replaceable_hooks() const {
+    return has_registry() && generation <= Generation::k2112 && compiler != Compiler::kDmd;
+  }
 
   const char* compiler_name() const {
     constexpr std::array kNames = {"GDC", "LDC", "DMD"};

@@ -1,6 +1,7 @@
 #include "druntime/d/methods.h"
 
 #include "druntime/d/array_cache.h"
+#include "druntime/d/array_types.h"
 #include "druntime/d/ending.h"
 #include "druntime/d/exit.h"
 #include "druntime/d/finalization.h"
@@ -97,6 +98,7 @@ void run_finalizers(Bytes segment) {
                         if (!g_exit.is_dismantling())
                           gcx::free_finalized(block.base, reuse_of(block));
                       });
+  g_array_types.distrust_libraries();  // The runtime calls this for each one that is unloaded.
 }
 
 bool in_finalizer() { return gcx::is_in_finalizer(); }

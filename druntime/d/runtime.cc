@@ -28,12 +28,23 @@ size_t find_alignment_slot(const SymbolAddresses& symbols) {
 }  // namespace
 
 size_t Runtime::alignment_of(const TypeInfo* type, uint32_t attrs) const {
-  constexpr size_t kSlotsAfterNext = 6;
   if (type == nullptr || alignment_slot == 0) return 0;
   // The oldest runtime names an array's own type, and not its elements'.
-  if (!has_registry() && (attrs & kAppendable) != 0)
-    type = call<const TypeInfo*>(type, alignment_slot - kSlotsAfterNext);
+  if (!has_registry() && (attrs & kAppendable) != 0) type = element_of(type);
   return type == nullptr ? 0 : std::min(call<size_t>(type, alignment_slot), gcx::kPageSize);
+}
+
+// The methods are tsize, swap, next, initializer, flags, offTi, destroy, postblit and talign.
+const TypeInfo* Runtime::element_of(const TypeInfo* type) const {
+  return alignment_slot == 0 ? nullptr : call<const TypeInfo*>(type, alignment_slot - 6);
+}
+
+size_t Runtime::size_of(const TypeInfo* type) const {
+  return call<size_t>(type, alignment_slot - 8);
+}
+
+bool Runtime::has_pointers(const TypeInfo* type) const {
+  return (call<uint32_t>(type, alignment_slot - 4) & 1) != 0;
 }
 
 Runtime make_runtime(const Identity& identity, const SymbolAddresses& symbols) {

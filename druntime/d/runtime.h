@@ -30,6 +30,10 @@ struct Runtime : Identity {
 
   // What a request with this type and these attributes needs, up to a page. 0 if that is not known.
   size_t alignment_of(const TypeInfo* type, uint32_t attrs) const;
+  // These call the type's methods. The first is null if that cannot be done, or it has no elements.
+  const TypeInfo* element_of(const TypeInfo* type) const;
+  size_t size_of(const TypeInfo* type) const;
+  bool has_pointers(const TypeInfo* type) const;
 };
 
 Runtime make_runtime(const Identity& identity, const SymbolAddresses& symbols);

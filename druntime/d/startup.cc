@@ -7,6 +7,7 @@
 #include "druntime/d/adoption.h"
 #include "druntime/d/environment.h"
 #include "druntime/d/hidden_runtime.h"
+#include "druntime/d/rebinding.h"
 #include "druntime/d/refusal.h"
 #include "record/recorder.h"
 #include "thread/loaded_objects.h"
@@ -38,7 +39,8 @@ void start_up() {
   const bool has_own_runtime = meet_hidden_runtime(linked);
   if (has_own_runtime) require_adoption(false);
   // Beside the program's own runtime, one of its libraries may have brought a shared one.
-  if (!has_own_runtime || is_in_a_library(linked[Symbol::kGetThis])) adopt(linked);
+  if ((!has_own_runtime || is_in_a_library(linked[Symbol::kGetThis])) && adopt(linked))
+    rebind_hooks();
   require_adoption(false);
 }
 

@@ -1,11 +1,10 @@
 // Spells a type in D's mangling, from the fields of its TypeInfo. Its toString() would allocate.
-// The fields that this reads come first in their classes, and are the same in every runtime.
 
 #include "druntime/d/type_names.h"
 
 #include <charconv>
 
-#include "druntime/d/runtime.h"
+#include "druntime/d/type_info.h"
 #include "gcx/fast_path.h"
 
 namespace dgcx::druntime {
@@ -13,28 +12,6 @@ namespace {
 
 using record::RecordBuffer;
 using UseType = FunctionRef<void(const record::TypeSource&)>;
-
-constexpr size_t kFirstField = 2 * kWordSize;
-
-template <typename T>
-const T& field(const TypeInfo* type, size_t offset) {
-  return *pointer_to<const T>(address_of(type) + offset);
-}
-
-const TypeInfo* inner(const TypeInfo* type, size_t index = 0) {
-  return field<const TypeInfo*>(type, kFirstField + index * kWordSize);
-}
-
-const ClassInfo& class_of(const TypeInfo* type) {
-  return **field<const ClassInfo* const*>(type, 0);
-}
-
-// "Struct" for a TypeInfo_Struct. A built-in type's is its mangling, as in TypeInfo_Aya.
-std::string_view kind_of(const TypeInfo* type) {
-  std::string_view name = from_d(class_of(type).name);
-  name.remove_prefix(name.rfind('_') + 1);
-  return name;
-}
 
 RecordBuffer& put_number(RecordBuffer& name, size_t number) {
   std::array<char, 20> digits;
@@ -59,22 +36,24 @@ void spell(RecordBuffer& name, const TypeInfo* type) {
   const std::string_view kind = kind_of(type);
   const auto* prefix = std::ranges::find(kPrefixes, kind, [](auto entry) { return entry.first; });
   if (prefix != kPrefixes.end()) {
-    spell(name.put(prefix->second), inner(type));
+    spell(name.put(prefix->second), inner_type(type));
   } else if (kind == "StaticArray") {
-    spell(put_number(name.put("G"), field<size_t>(type, kFirstField + kWordSize)), inner(type));
+    spell(put_number(name.put("G"), field_of<size_t>(type, kFirstTypeField + kWordSize)),
+          inner_type(type));
   } else if (kind == "AssociativeArray") {
-    spell(name.put("H"), inner(type, 1));
-    spell(name, inner(type));
+    spell(name.put("H"), inner_type(type, 1));
+    spell(name, inner_type(type));
   } else if (kind == "Class" || kind == "Interface") {
-    put_named(name, "C",
-              field<String>(kind == "Class" ? type : inner(type), offsetof(ClassInfo, name)));
+    put_named(
+        name, "C",
+        field_of<String>(kind == "Class" ? type : inner_type(type), offsetof(ClassInfo, name)));
   } else if (kind == "Enum") {
-    put_named(name, "E", field<String>(type, kFirstField + kWordSize));
+    put_named(name, "E", field_of<String>(type, kFirstTypeField + kWordSize));
   } else if (kind == "Delegate" || kind == "Function") {
-    name.put(from_d(field<String>(type, kFirstField + kWordSize)));
+    name.put(from_d(field_of<String>(type, kFirstTypeField + kWordSize)));
   } else if (kind != "Struct") {
     name.put(kind);
-  } else if (const auto& own = field<String>(type, kFirstField); g_runtime.has_registry()) {
+  } else if (const auto& own = field_of<String>(type, kFirstTypeField); g_runtime.has_registry()) {
     name.put(from_d(own));
   } else {
     put_named(name, "S", own);
@@ -86,11 +65,11 @@ void spell(RecordBuffer& name, const TypeInfo* type) {
 void name_entry(const TypeInfo* type, UseType use) {
   const size_t size = class_of(type).initializer.length;
   if (kind_of(type) != "Struct" || gcx::find(type).size < size + 2 * kWordSize ||
-      from_d(field<String>(type, kFirstField)).find("Entry") == std::string_view::npos) {
+      from_d(field_of<String>(type, kFirstTypeField)).find("Entry") == std::string_view::npos) {
     return use({0, [](RecordBuffer& /*name*/) {}});
   }
-  const auto* key = field<const TypeInfo*>(type, size);
-  const auto* value = field<const TypeInfo*>(type, size + kWordSize);
+  const auto* key = field_of<const TypeInfo*>(type, size);
+  const auto* value = field_of<const TypeInfo*>(type, size + kWordSize);
   // No address of a TypeInfo has this bit.
   constexpr uintptr_t kEntryBit = 2;
   const uintptr_t pair =

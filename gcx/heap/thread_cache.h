@@ -39,6 +39,8 @@ class ThreadCache {
     asm volatile("" : "+r"(block) : : "memory");
     window.reserved.store(reserved & (reserved - 1), std::memory_order_relaxed);
     if (block == 0) __builtin_unreachable();
+    // The next refill will probably zero that line, and would otherwise wait for each in turn.
+    __builtin_prefetch(pointer_to(block + kPrefetchDistance), 1);
     return pointer_to(block);
   }
 
@@ -86,6 +88,7 @@ class ThreadCache {
     bool is_cut_short;  // The sampler has picked the slot after its last.
   };
 
+  static constexpr size_t kPrefetchDistance = 2 * kKiB;
   // A power of two makes a row cheaper to find.
   static constexpr size_t kRowLength = std::bit_ceil(kClassCount);
   static constexpr size_t place_of(SizeClass size_class, Attrs attrs) {
