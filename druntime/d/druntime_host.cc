@@ -65,7 +65,7 @@ class DruntimeHost final : public gcx::Host {
 
   void forget_dead_blocks(gcx::LivenessTest is_live) override { evict_dead_arrays(is_live); }
 
-  void finalize(const gcx::Block& block) override {
+  [[gnu::flatten]] void finalize(const gcx::Block& block) override {
     if (!RuntimeThread::is_in_use(block)) return druntime::finalize(block);
     gcx::change_attrs(block.base, kFinalize, 0);  // For a later collection.
   }

@@ -135,7 +135,9 @@ size_t Trace::keep_for_finalizers(Pause& pause, bool may_queue) {
     bytes = finalizers_.queue_dead_blocks(judged_spans(), target_.live);
     if (bytes != 0) release(pause);
     Rescan rescan(heap_.spans().map(), target_.live, marker);
-    finalizers_.for_each_queued([&](const Block& block) { rescan.add_block(block); });
+    FinalizerQueue::for_each_group(heap_.supply().spans(), [&](const Slot& first, uint64_t queued) {
+      rescan.add_slots(first, queued);
+    });
     rescan.finish();
   } else {
     SpanTable& spans = heap_.supply().spans();

@@ -84,7 +84,7 @@ class PageMap {
   }
 
   [[gnu::always_inline]] Slot slot_at(size_t offset, PageEntry page) const {
-    const size_t size = kLayouts[page.size_class()].block_size;
+    const size_t size = kDivisors[page.size_class()].block_size;
     const size_t index = index_at(offset, page);
     return {pointer_to(base_ + offset - into_span(offset, page) + index * size), size,
             states_at(page.state_offset()) + index};
@@ -92,7 +92,7 @@ class PageMap {
 
   // The slot's place in its span.
   [[gnu::always_inline]] static size_t index_at(size_t offset, PageEntry page) {
-    return kLayouts[page.size_class()].index_of(into_span(offset, page));
+    return into_span(offset, page) * kDivisors[page.size_class()].reciprocal >> 32;
   }
 
  private:

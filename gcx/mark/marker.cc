@@ -9,7 +9,7 @@ namespace {
 
 // What the mark stage does for a state, as masks that spare it a branch.
 struct alignas(8) Verdict {
-  int8_t marks;    // 0 or -1
+  uint8_t marks;   // 0 or 1
   uint8_t pushes;  // 0 or 1
   uint8_t marked_state;
   uint32_t extra_reference;  // 0 or Work::kExtraReference
@@ -27,7 +27,7 @@ constexpr Verdicts verdicts_for(Colour live, bool dooms) {
     if (!state.has(kFinalize))
       state = dooms ? state.with(State::kDoomed) : state.without(State::kDoomed);
     const Scan scan = scan_for(state.attrs());
-    verdicts[bits] = {-1, scan != Scan::kNothing ? uint8_t{1} : uint8_t{0},
+    verdicts[bits] = {1, scan != Scan::kNothing ? uint8_t{1} : uint8_t{0},
                       state.with_colour(live).bits(),
                       scan == Scan::kExtraReference ? uint32_t{Work::kExtraReference} : 0};
   }
@@ -314,56 +314,50 @@ uintptr_t Marker::extra_reference_of(uintptr_t base) const {
 }
 
 void Marker::locate(size_t count) {
-  const SpanTable& spans = *shared_.target().spans;
-  const PageMap map = spans.map();
-  for (size_t i = 0; i < count; ++i) {
-    const Slot slot = map.slot_at(candidates_[i]);
+  const PageMap map = shared_.target().spans->map();
+  Located* found = located_.data();
+  for (const uintptr_t offset : std::span(candidates_.data(), count)) {
+    const Slot slot = map.slot_at(offset);
     __builtin_prefetch(slot.state);
-    Located found{slot.state, slot.size, {address_of(slot.base), slot.size / kWordSize}};
-    if (slot.size == 0) [[unlikely]] {
-      found.size = spans.large_block_size(slot.base);
-      found.work = found.work.plus(Work::kRestOfBlock);
-    }
-    located_[i] = found;
+    *found++ = {slot.state, {address_of(slot.base), slot.size / kWordSize}};
   }
 }
 
 void Marker::mark(size_t count) {
-  if (shared_.target().is_concurrent) return mark_racing(count);
-  const Verdicts& verdicts = verdicts_for(shared_.target());
-  const uintptr_t discard = address_of(&discarded_state_);
-  Work* top = stack_.data() + depth_;
-  size_t marked_bytes = 0;
-  for (const Located& found : std::span(located_.data(), count)) {
-    uint8_t* state = found.state;
-    const Verdict& verdict = verdicts[State::load(state).bits()];
-    const auto marks = static_cast<uintptr_t>(intptr_t{verdict.marks});
-    *top = found.work.plus(verdict.extra_reference);
-    top += verdict.pushes;
-    marked_bytes += found.size & marks;
-    // Storing an unchanged state would take its cache line away from the other markers.
-    State(verdict.marked_state)
-        .store(pointer_to<uint8_t>(discard + ((address_of(state) - discard) & marks)));
-  }
-  depth_ = top - stack_.data();
-  totals_.marked_bytes += marked_bytes;
+  shared_.target().is_concurrent ? mark<true>(count) : mark<false>(count);
 }
 
-DGCX_READS_ANY_MEMORY void Marker::mark_racing(size_t count) {
+// A first pass over each 64 only reads, and finds the unmarked ones without a branch. The second
+// looks again, since a block can be among them twice, but that is rare enough to predict.
+template <bool kIsRacing>
+DGCX_READS_ANY_MEMORY void Marker::mark(size_t count) {
   const Verdicts& verdicts = verdicts_for(shared_.target());
-  size_t unmarked = 0;
-  for (const Located found : std::span(located_.data(), count)) {
-    located_[unmarked] = found;
-    unmarked -= verdicts[__atomic_load_n(found.state, __ATOMIC_RELAXED)].marks;
+  Work* top = stack_.data() + depth_;
+  size_t marked_words = 0;
+  for (size_t first = 0; first < count; first += 64) {
+    const Located* group = located_.data() + first;
+    uint64_t unmarked = 0;
+    for (const Located* found = group + std::min<size_t>(count - first, 64); found != group;)
+      unmarked = 2 * unmarked + verdicts[__atomic_load_n((--found)->state, __ATOMIC_RELAXED)].marks;
+    for (; unmarked != 0; unmarked &= unmarked - 1) {
+      const Located& found = group[static_cast<unsigned>(std::countr_zero(unmarked))];
+      Work work = found.work;
+      const Verdict* verdict = try_to_mark<kIsRacing>(found.state, verdicts);
+      if (verdict == nullptr) [[unlikely]]
+        continue;
+      marked_words += work.words();
+      if (work.words() == 0) [[unlikely]] {
+        const std::byte* base = pointer_to(work.address());
+        marked_words += shared_.target().spans->large_block_size(base) / kWordSize;
+        work = work.plus(Work::kRestOfBlock);
+      }
+      *top = work.plus(verdict->extra_reference);
+      top += verdict->pushes;
+    }
   }
-  for (const Located& found : std::span(located_.data(), unmarked)) {
-    const Verdict* verdict = try_to_mark<true>(found.state, verdicts);
-    if (verdict == nullptr) continue;
-    stack_[depth_] = found.work.plus(verdict->extra_reference);
-    depth_ += verdict->pushes;
-    totals_.marked_bytes += found.size;
-  }
-  publish_marks();
+  depth_ = top - stack_.data();
+  totals_.marked_bytes += marked_words * kWordSize;
+  if (kIsRacing) publish_marks();
 }
 
 // Moves the oldest entries to the shared backlog.

@@ -46,7 +46,9 @@ class Marker {
   // For blocks that are marked already. See Rescan.
   void add_work(Work work);
   void add_extra_reference_of(const Block& block) {
-    add_root(shared_.target().extra_reference(block));
+    const void* word = shared_.target().extra_reference(block);
+    if (shared_.target().spans->map().covers(address_of(word))) [[unlikely]]
+      add_root(word);
   }
   void read_roots();
 
@@ -83,8 +85,7 @@ class Marker {
 
   struct Located {
     uint8_t* state;
-    size_t size;
-    Work work;
+    Work work;  // With no length for a large block.
   };
 
   SharedWork::Room room() { return {roots_, {stack_.data(), kMostAdded}}; }
@@ -99,7 +100,8 @@ class Marker {
   size_t filter(const Batch& batch, const Batch& next);
   void locate(size_t count);
   void mark(size_t count);
-  void mark_racing(size_t count);
+  template <bool kIsRacing>
+  void mark(size_t count);
 
   arch::Words split(Work work);
   uintptr_t extra_reference_of(uintptr_t base) const;
@@ -111,7 +113,6 @@ class Marker {
   MarkTotals totals_;
   size_t depth_ = 0;
   size_t root_count_ = 0;
-  uint8_t discarded_state_ = 0;
   std::array<Batch, 2> batches_;
   // Offsets into the heap.
   std::array<uintptr_t, kMaxCandidates + arch::kFilterOverrun> candidates_;

@@ -6,9 +6,15 @@
 
 namespace dgcx::gcx {
 
-void Rescan::add_block(const Block& block) {
-  if (scan_for(block.attrs) == Scan::kExtraReference) return marker_.add_extra_reference_of(block);
-  add_part(address_of(block.base), block.attrs, {address_of(block.base), address_of(block.end())});
+[[gnu::flatten]] void Rescan::add_slots(const Slot& first, uint64_t chosen) {
+  const Slot origin = first;  // In registers.
+  for_each_bit(chosen, [&](size_t index) {
+    const Block block = origin.after(index).block();
+    if (scan_for(block.attrs) == Scan::kExtraReference)
+      return marker_.add_extra_reference_of(block);
+    add_part(address_of(block.base), block.attrs,
+             {address_of(block.base), address_of(block.end())});
+  });
 }
 
 void Rescan::add_marked_in(Range range) {

@@ -16,7 +16,8 @@ class Rescan {
   Rescan(const PageMap& map, Colour live, Marker& marker)
       : map_(map), live_(live), marker_(marker) {}
 
-  void add_block(const Block& block);
+  // A bit of `chosen` stands for each of the 64 slots from the first.
+  void add_slots(const Slot& first, uint64_t chosen);
   // The part of each marked block that lies in the range, even if the block starts before it.
   void add_marked_in(Range range);
 

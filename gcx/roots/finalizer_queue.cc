@@ -38,9 +38,10 @@ size_t FinalizerQueue::claim_in_span(SpanTable& spans, std::span<Block> room) {
     for (; queued != 0; queued &= queued - 1) {
       if (count == room.size()) return count;
       const Slot slot = first.after(std::countr_zero(queued));
+      const State state = State::load(slot.state);
       __builtin_prefetch(slot.base, 1);
-      room[count++] = slot.block();
-      State::load(slot.state).without(kFinalize).store(slot.state);
+      room[count++] = {slot.base, slot.size, state.attrs()};
+      state.without(kFinalize).store(slot.state);
     }
   }
   spans.doomed().clear(span_);

@@ -24,15 +24,15 @@ class FinalizerQueue {
   // of the blocks that it queued and marked. They have yet to be scanned.
   size_t queue_dead_blocks(SpanTable& spans, const Bitmap& among, Colour live);
 
-  // Gate closed. Calls visit(const Block&), in address order.
+  // Gate closed. Calls visit(const Slot& first, uint64_t queued) for groups of 64 slots, in address
+  // order.
   template <typename Visit>
-  static void for_each(SpanTable& spans, Visit visit) {
+  static void for_each_group(SpanTable& spans, Visit visit) {
     spans.for_each_span(spans.doomed(), [&](PageIndex span) {
       const size_t blocks = spans[span].layout().blocks;
       for (size_t group = 0; group < blocks; group += kGroupSlots) {
         const Slot first = spans.slot(span, group);
-        for_each_bit(queued_slots(first.state, std::min(kGroupSlots, blocks - group)),
-                     [&](size_t index) { visit(first.after(index).block()); });
+        visit(first, queued_slots(first.state, std::min(kGroupSlots, blocks - group)));
       }
     });
   }

@@ -33,7 +33,9 @@ class Finalizers {
   size_t queue_dead_blocks(const Bitmap& among, Colour live);
   template <typename Visit>
   void for_each_queued(Visit visit) const {
-    FinalizerQueue::for_each(heap_.supply().spans(), visit);
+    FinalizerQueue::for_each_group(heap_.supply().spans(), [&](const Slot& first, uint64_t queued) {
+      for_each_bit(queued, [&](size_t index) { visit(first.after(index).block()); });
+    });
   }
   void run_queued();
 
