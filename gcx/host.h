@@ -86,6 +86,7 @@ class Host {
   // For `stats=1`: how the program reaches dgcx, and who stops its threads.
   virtual const char* description() = 0;
   virtual const char* stopper() { return "dgcx"; }
+  virtual bool has_short_cuts() { return false; }
 
  protected:
   ~Host() = default;

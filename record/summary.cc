@@ -50,8 +50,8 @@ void print_summary(gcx::Host& host) {
   const gcx::Status status = gcx::status();
   message("%s (process %d) ran on dgcx, %s", program_invocation_short_name, getpid(),
           host.description());
-  message("  threads stopped by: %s; blocking regions: %s", host.stopper(),
-          thread::regions_are_enabled() ? "on" : "off");
+  message("  threads stopped by: %s; blocking regions: %s; short cuts: %s", host.stopper(),
+          thread::regions_are_enabled() ? "on" : "off", host.has_short_cuts() ? "on" : "off");
   message("  collections: %zu, taking %.1f ms; pauses %.1f ms in all, longest %.2f ms",
           times.collections, in_milliseconds(times.total_time), in_milliseconds(times.total_pause),
           in_milliseconds(times.longest_pause));

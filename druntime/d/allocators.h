@@ -55,15 +55,15 @@ BlkInfo qalloc_slowly(size_t size, uint32_t attrs, const TypeInfo* type);
 
 [[gnu::always_inline]] inline BlkInfo qalloc(size_t size, uint32_t bits, const TypeInfo* type) {
   const uint32_t attrs = bits & gcx::kAllAttrs;
-  if (may_hold_overaligned(size, attrs)) [[unlikely]]
+  const bool has_metadata = (attrs & (kAppendable | kStructFinal)) != 0;
+  if (has_metadata && may_hold_overaligned(size, attrs)) [[unlikely]]
     return qalloc_slowly(size, attrs, type);
-  if ((attrs & kAppendable) != 0) {
-    if (const Block block = try_allocate_array(size, attrs)) [[likely]] {
-      // The used length is in these bytes, unless the block is finalizable and so zero already.
-      std::memset(block.end() - sizeof(uint16_t), 0, sizeof(uint16_t));
+  if (!has_metadata || (attrs & kAppendable) == 0) {
+    if (const Block block = gcx::try_allocate(size, attrs)) [[likely]]
       return block;
-    }
-  } else if (const Block block = gcx::try_allocate(size, attrs)) [[likely]] {
+  } else if (const Block block = try_allocate_array(size, attrs)) [[likely]] {
+    // The used length is in these bytes, unless the block is finalizable and so zero already.
+    std::memset(block.end() - sizeof(uint16_t), 0, sizeof(uint16_t));
     return block;
   }
   return qalloc_slowly(size, attrs, type);

@@ -103,6 +103,7 @@ class DruntimeHost final : public gcx::Host {
   }
 
   const char* stopper() override { return uses_own_stopper() ? "dgcx" : "the runtime"; }
+  bool has_short_cuts() override { return g_runtime.has_rebound_hooks; }
 
  private:
   char description_[64] = {};

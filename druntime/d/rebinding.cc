@@ -41,6 +41,7 @@ void rebind(const thread::Import& import, const Hook& hook) {
   thread::with_page_writable(address_of(import.slot), [&] {
     // Release: another thread must not call it and find no original.
     __atomic_store_n(import.slot, address_of(hook.replacement), __ATOMIC_RELEASE);
+    g_runtime.has_rebound_hooks = true;
   });
 }
 

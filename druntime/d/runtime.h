@@ -14,6 +14,7 @@ struct Runtime : Identity {
   size_t alignment_slot = 0;
   // When dgcx has replaced the code that would parse them.
   bool leaves_gcopt_unparsed = false;
+  bool has_rebound_hooks = false;
 
   template <typename Signature>
   Signature* function(Symbol symbol) const {

@@ -12,6 +12,7 @@ namespace {
 // Zeroing or prefetching a window brings it into the first-level cache just ahead of its use.
 constexpr size_t kZeroedWindowBytes = 8 * kKiB;
 constexpr size_t kPrefetchedBytes = 2 * kKiB;
+constexpr size_t kLargestPrefetched = 256;  // A larger block may be written only here and there.
 
 // A window that has been busy gets several spans for one hold of the heap lock. Those that it has
 // yet to use count as allocated, so they stay a small part of what it takes between collections.
@@ -36,7 +37,8 @@ size_t prepare_stretch(const Span& span, std::byte* start, uint8_t* states, uint
   const size_t count = std::bit_width(slots);
   const size_t bytes = count * span.layout().block_size;
   if (!ThreadCache::zeroes(attrs)) {
-    prefetch_for_writing(start, std::min(bytes, kPrefetchedBytes));
+    if (span.layout().block_size <= kLargestPrefetched)
+      prefetch_for_writing(start, std::min(bytes, kPrefetchedBytes));
   } else if (!may_be_partly_used(span.size_class)) {
     std::memset(start, 0, bytes);
   } else if (!span.is_pristine.load(std::memory_order_relaxed)) {

@@ -15,6 +15,14 @@ class Bug(NamedTuple):
 
 BUGS = [
     Bug(
+        "a short cut that skips postblits",
+        "druntime/d/array_types.cc",
+        " && StructInfo::of(type).postblit == nullptr",
+        "",
+        "test_hooks.py",
+        "same_as_on_stock and ldc2",
+    ),
+    Bug(
         "a skipped root",
         "gcx/roots/registrations.cc",
         "  if (root == nullptr) return true;",
