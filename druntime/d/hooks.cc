@@ -70,8 +70,9 @@ Bytes concatenate(const TypeInfo* type, Bytes first, Bytes second) {
   return {first.length + second.length, block.base};
 }
 
-// Up to 2048 bytes, an array that moves gets no room beyond its block's.
+// Up to 2.110, a small array that moves gets no room beyond its block's.
 [[gnu::noinline]] Bytes move_and_lengthen(PlainArray array, Bytes* slice, size_t more) {
+  if (g_runtime.collector_owns_metadata()) return {};
   const auto [length, old] = *slice;
   std::byte* data = try_start_array((length + more) * array.element_size, array.attrs);
   if (data == nullptr) return {};

@@ -158,7 +158,10 @@ static:
             auto array = new Copied[3];
             copies = 0;
             copiesBeforeThrow = 1;
-            try sink = (array ~ array).ptr; catch (Exception) printf("threw after %zu\n", copies);
+            // The compiler takes the hook for one that cannot throw.
+            static __gshared void delegate() join;
+            join = { sink = (array ~ array).ptr; };
+            try join(); catch (Exception) printf("threw after %zu\n", copies);
         }
     }
 }
