@@ -44,12 +44,6 @@ std::optional<Enum> parse_name(std::string_view text) {
   return static_cast<Enum>(name - kNames.begin());
 }
 
-bool assign_mode(Options& options, std::string_view text) {
-  if (!assign<&Options::mode, parse_name<Mode, kModeNames>>(options, text)) return false;
-  options.names_mode = true;
-  return true;
-}
-
 // "auto", "45", "RTMIN+3" or "SIGRTMAX-2".
 std::optional<int> parse_signal(std::string_view text) {
   if (same_word(text, "auto")) return 0;
@@ -88,7 +82,8 @@ constexpr OptionSpec kTable[] = {
     {"children", kFlag, "1", "Let child processes inherit a preloaded dgcx.",
      assign<&Options::children, parse_flag>},
     {"mode", "stw, generational, concurrent or auto", DGCX_DEFAULT_MODE,
-     "How to collect. auto starts as stw, and moves up before pauses get long.", assign_mode},
+     "How to collect. auto starts as stw, and moves up before pauses get long.",
+     assign<&Options::mode, parse_name<Mode, kModeNames>>},
     {"max_pause", "a time such as 2ms or 500us", "0",
      "A goal for the length of each pause, for which speed is given up. 0 is none.",
      assign<&Options::max_pause, parse_duration>},
@@ -106,6 +101,11 @@ constexpr OptionSpec kTable[] = {
      assign<&Options::max_heap, parse_size>},
     {"scavenge", kFlag, "1", "Return free pages to the system once they have gone unused a while.",
      assign<&Options::scavenge, parse_flag>},
+    {"idle", "a time such as 5s", "0",
+     "Collect once, and return the memory, after this long with next to no allocation. 0 is never.",
+     assign<&Options::idle, parse_duration>},
+    {"status", kFlag, "1", "Keep the shared page through which dgcx status and dgcx set work.",
+     assign<&Options::status, parse_flag>},
     {"log", kFile, "none", "Write a line for each collection, for dgcx report.",
      assign<&Options::log, parse_file>},
     {"profile", kFile, "none", "Write sampled allocations, for dgcx profile --read.",
@@ -117,6 +117,9 @@ constexpr OptionSpec kTable[] = {
      assign<&Options::snapshots, parse_flag>},
     {"exit_snapshot", kFile, "none", "Record each block's type, and write a snapshot at exit.",
      assign<&Options::exit_snapshot, parse_file>},
+    {"snapshot_at", kSize, "0",
+     "Write that snapshot as soon as a full collection finds this much live. 0 waits for the exit.",
+     assign<&Options::snapshot_at, parse_size>},
     {"signal", "auto, or RTMIN+2 to RTMAX", "auto",
      "The signal that stops threads. auto is the first unused one from RTMIN+9.",
      assign<&Options::stop_signal, parse_signal>},
@@ -166,7 +169,10 @@ void apply_setting(Options& options, std::string_view setting,
     return report(problem.text());
   }
   const std::string_view value = !has_value && spec->values == kFlag ? "1" : trim(setting);
-  if (spec->assign(options, value)) return;
+  if (spec->assign(options, value)) {
+    options.given_keys |= uint64_t{1} << (spec - kTable);
+    return;
+  }
   problem << "bad value '" << value << "' for " << spec->key << "; give " << spec->values;
   report(problem.text());
 }
@@ -199,18 +205,33 @@ std::string_view take_setting(std::string_view& text) {
   return trim(setting);
 }
 
+void name_idle_settings(const Options& given) {
+  for (const OptionSpec& spec : kTable) {
+    const std::string_view key = spec.key;
+    if (given.use_stock && given.has(key) && key != "gc" && key != "children")
+      message("%s: %s has no effect under gc=stock", kOptionsVariable, spec.key);
+  }
+  if (!given.use_stock && given.snapshot_at != 0 && given.exit_snapshot.empty())
+    message("%s: snapshot_at has no effect without exit_snapshot=FILE", kOptionsVariable);
+}
+
 }  // namespace
 
 const char* name_of(Mode mode) { return kModeNames[static_cast<size_t>(mode)]; }
 
 const char* name_of(Tracker tracker) { return kTrackerNames[static_cast<size_t>(tracker)]; }
 
+bool Options::has(std::string_view key) const {
+  const auto* spec = std::ranges::find_if(kTable, [&](const auto& row) { return row.key == key; });
+  DGCX_CHECK(spec != std::end(kTable));
+  return (given_keys >> (spec - kTable) & 1) != 0;
+}
+
 std::span<const OptionSpec> option_table() { return kTable; }
 
 Options parse_options(std::string_view text, FunctionRef<void(const char*)> report) {
   Options options;
   for (const OptionSpec& spec : kTable) spec.assign(options, spec.default_value);
-  options.names_mode = false;
   while (!text.empty()) {
     const std::string_view setting = take_setting(text);
     if (!setting.empty()) apply_setting(options, setting, report);
@@ -229,6 +250,7 @@ const Options& options() {
   pthread_once(&once, [] {
     loaded = parse_options(options_in_environment(),
                            [](const char* problem) { message("%s (ignored)", problem); });
+    name_idle_settings(loaded);
   });
   return loaded;
 }

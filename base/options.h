@@ -1,6 +1,7 @@
 // dgcx's own settings. One table defines them for the parser, for --help and for the manual.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -32,18 +33,20 @@ struct Options {
   bool stats = false;
   bool children = false;
   Mode mode = Mode::kAuto;
-  bool names_mode = false;  // It is the user's choice, and not the default.
   Duration max_pause{};
   Tracker tracker = Tracker::kAuto;
   size_t min_growth = 0;
   size_t limit = 0;
   size_t max_heap = 0;
   bool scavenge = false;
+  Duration idle{};
+  bool status = false;
   std::string_view log;  // The names of files are parts of the text that was parsed.
   std::string_view profile;
   size_t sample = 0;
   bool snapshots = false;
   std::string_view exit_snapshot;
+  size_t snapshot_at = 0;
   int stop_signal = 0;  // 0 leaves the choice to the stopper.
   bool wrap_waits = false;
   bool runtime_stopper = false;
@@ -51,6 +54,10 @@ struct Options {
   bool checksum = false;
   size_t stress = 0;
   bool poison = false;
+
+  // Whether the text has set this, whatever to.
+  bool has(std::string_view key) const;
+  uint64_t given_keys = 0;  // A bit for each row of the table.
 };
 
 struct OptionSpec {
@@ -62,6 +69,10 @@ struct OptionSpec {
 };
 
 std::span<const OptionSpec> option_table();
+
+// Those that `dgcx set` can change.
+inline constexpr std::array<std::string_view, 7> kLiveKeys{
+    "limit", "min_growth", "max_pause", "mode", "log", "profile", "sample"};
 
 // Reads "key=value,key=value". A bad setting is reported and skipped, and the others apply.
 Options parse_options(std::string_view text, FunctionRef<void(const char* problem)> report);

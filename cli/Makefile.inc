@@ -1,22 +1,30 @@
 cli_sources = \
   cli/diff/comparison.cc cli/diff/comparison.h cli/diff/diff.cc cli/diff/diff.h \
   cli/diff/difference.cc cli/diff/difference.h cli/diff/evidence.cc cli/diff/evidence.h \
-  cli/diff/input.cc cli/diff/input.h cli/diff/recording.cc cli/diff/recording.h cli/diff/report.cc \
-  cli/diff/report.h cli/diff/runner.cc cli/diff/runner.h cli/doctor/doctor.cc cli/doctor/doctor.h \
+  cli/diff/input.cc cli/diff/input.h cli/diff/pauses.cc cli/diff/pauses.h cli/diff/recording.cc \
+  cli/diff/recording.h cli/diff/report.cc cli/diff/report.h cli/diff/runner.cc cli/diff/runner.h \
+  cli/diff/server.cc cli/diff/server.h cli/doctor/doctor.cc cli/doctor/doctor.h \
   cli/doctor/finding.h cli/doctor/program.cc cli/doctor/system.cc cli/flags.cc cli/flags.h \
-  cli/heap/census.cc cli/heap/census.h cli/heap/devtools.cc cli/heap/devtools.h cli/heap/graph.cc \
-  cli/heap/graph.h cli/heap/heap.cc cli/heap/heap.h cli/heap/request.cc cli/heap/request.h \
-  cli/heap/retention.cc cli/heap/retention.h cli/heap/root_names.cc cli/heap/root_names.h \
-  cli/log/advice.cc cli/log/advice.h cli/log/log.cc cli/log/log.h cli/log/page.cc cli/log/page.h \
-  cli/log/report.cc cli/log/report.h cli/log/summary.cc cli/log/summary.h cli/log/totals.cc \
-  cli/log/totals.h cli/log/trace.cc cli/log/trace.h cli/profile/allocations.cc \
-  cli/profile/allocations.h cli/profile/pprof.cc cli/profile/pprof.h cli/profile/profile.cc \
-  cli/profile/profile.h cli/profile/sites.cc cli/profile/sites.h cli/records/output_file.cc \
-  cli/records/output_file.h cli/records/reader.cc cli/records/reader.h cli/records/recorded_run.cc \
-  cli/records/recorded_run.h cli/show/figures.cc cli/show/figures.h cli/show/printable.cc \
-  cli/show/printable.h cli/show/progress.cc cli/show/progress.h cli/show/table.cc cli/show/table.h \
-  cli/symbols/binary.cc cli/symbols/binary.h cli/symbols/modules.cc cli/symbols/modules.h \
-  cli/symbols/names.cc cli/symbols/names.h cli/symbols/source_map.cc cli/symbols/source_map.h
+  cli/heap/census.cc cli/heap/census.h cli/heap/devtools.cc cli/heap/devtools.h \
+  cli/heap/dominators.cc cli/heap/dominators.h cli/heap/graph.cc cli/heap/graph.h \
+  cli/heap/growth.cc cli/heap/growth.h cli/heap/heap.cc cli/heap/heap.h cli/heap/holders.cc \
+  cli/heap/holders.h cli/heap/layouts.cc cli/heap/layouts.h cli/heap/paths.cc cli/heap/paths.h \
+  cli/heap/request.cc cli/heap/request.h cli/heap/retention.cc cli/heap/retention.h \
+  cli/heap/root_names.cc cli/heap/root_names.h cli/log/advice.cc cli/log/advice.h cli/log/json.cc \
+  cli/log/log.cc cli/log/log.h cli/log/page.cc cli/log/page.h cli/log/report.cc cli/log/report.h \
+  cli/log/summary.cc cli/log/summary.h cli/log/totals.cc cli/log/totals.h cli/log/trace.cc \
+  cli/log/trace.h cli/profile/allocations.cc cli/profile/allocations.h cli/profile/pprof.cc \
+  cli/profile/pprof.h cli/profile/profile.cc cli/profile/profile.h cli/profile/sites.cc \
+  cli/profile/sites.h cli/records/output_file.cc cli/records/output_file.h cli/records/reader.cc \
+  cli/records/reader.h cli/records/recorded_run.cc cli/records/recorded_run.h \
+  cli/records/siblings.cc cli/records/siblings.h cli/show/figures.cc cli/show/figures.h \
+  cli/show/printable.cc cli/show/printable.h cli/show/progress.cc cli/show/progress.h \
+  cli/show/table.cc cli/show/table.h cli/status/pages.cc cli/status/pages.h cli/status/process.cc \
+  cli/status/process.h cli/status/reading.cc cli/status/reading.h cli/status/status.cc \
+  cli/status/status.h cli/symbols/aggregates.cc cli/symbols/aggregates.h cli/symbols/binary.cc \
+  cli/symbols/binary.h cli/symbols/call_site.cc cli/symbols/call_site.h cli/symbols/entries.h \
+  cli/symbols/modules.cc cli/symbols/modules.h cli/symbols/names.cc cli/symbols/names.h \
+  cli/symbols/source_map.cc cli/symbols/source_map.h
 units/cli.cc: $(cli_sources) cli/Makefile.inc
 	$(write_unit)
 EXTRA_DIST += $(cli_sources)

@@ -12,6 +12,7 @@
 #include "cli/log/report.h"
 #include "cli/profile/profile.h"
 #include "cli/run.h"
+#include "cli/status/status.h"
 #include "config.h"
 
 namespace dgcx::cli {
@@ -25,6 +26,9 @@ struct Invocation {
   ReportRequest report;
   ProfileRequest profile;
   HeapRequest heap;
+  StatusRequest status_request;
+  std::string process;
+  std::vector<std::string> settings;
   std::string compiler;
   std::string abi;
   std::optional<std::string> patient;
@@ -58,6 +62,16 @@ void add_count(CLI::App& command, const std::string& name, Target& target,
   command.add_option_function<std::string>(name, assign, help)->type_name("N");
 }
 
+CLI::Option* add_size(CLI::App& command, const std::string& name, size_t& target,
+                      const std::string& help) {
+  const auto assign = [&target, name](const std::string& text) {
+    const std::optional<size_t> size = parse_size(text);
+    if (!size) throw CLI::ValidationError(name, "give a size such as 64K, not '" + text + "'");
+    target = *size;
+  };
+  return command.add_option_function<std::string>(name, assign, help)->type_name("SIZE");
+}
+
 CLI::Option* add_text(CLI::App& command, const std::string& name,
                       std::optional<std::string>& target, const std::string& help) {
   return command.add_option_function<std::string>(
@@ -88,8 +102,9 @@ void add_run(CLI::App& app, Invocation& asked) {
 
 void add_report(CLI::App& app, Invocation& asked) {
   ReportRequest& request = asked.report;
-  CLI::App* command = app.add_subcommand("report", "Summarize a log of collections");
-  command->add_option("log", request.log, "From dgcx run --log")->type_name("FILE");
+  CLI::App* command = app.add_subcommand("report", "Summarize logs of collections");
+  command->add_option("logs", request.logs, "From dgcx run --log")->type_name("FILE");
+  command->add_flag("--json", request.json, "Print the same figures as JSON");
   add_text(*command, "--html", request.html, "Write a page with charts, by default beside the log")
       ->type_name("[FILE]")
       ->expected(0, 1);
@@ -101,9 +116,10 @@ void add_report(CLI::App& app, Invocation& asked) {
   command->callback([&] {
     // In "--html gc.log", that is the log.
     for (std::optional<std::string>* output : {&request.trace, &request.html}) {
-      if (request.log.empty() && *output) std::swap(request.log, **output);
+      if (request.logs.empty() && !output->value_or("").empty())
+        request.logs = {std::exchange(*output, "").value_or("")};
     }
-    if (request.log.empty()) throw CLI::RequiredError("A log");
+    if (request.logs.empty()) throw CLI::RequiredError("A log");
     report(request);
   });
 }
@@ -120,18 +136,9 @@ void add_profile(CLI::App& app, Invocation& asked) {
                             ->add_option("--record", request.record,
                                          "Where to keep the samples (default PROGRAM.profile)")
                             ->type_name("FILE");
-  const auto assign_interval = [&](const std::string& text) {
-    const std::optional<size_t> size = parse_size(text);
-    if (!size)
-      throw CLI::ValidationError("--sample", "give a size such as 64K, not '" + text + "'");
-    request.interval = *size;
-  };
   CLI::Option* sample =
-      command
-          ->add_option_function<std::string>(
-              "--sample", assign_interval,
-              "The mean distance between samples (default: adapted to the program)")
-          ->type_name("SIZE");
+      add_size(*command, "--sample", request.interval,
+               "The mean distance between samples (default: adapted to the program)");
   command->add_option("--read", request.read, "Report on samples that were kept, and run nothing")
       ->type_name("FILE")
       ->excludes(record, sample);
@@ -155,9 +162,14 @@ void add_heap(CLI::App& app, Invocation& asked) {
       app.add_subcommand("heap", "Show what is live in a program's heap, and what holds it");
   command->add_option("source", request.source, "A running program's process id, or a snapshot")
       ->type_name("PID|FILE");
-  add_text(*command, "--why", request.why,
-           "Show the shortest paths from the roots that hold this type")
-      ->type_name("TYPE");
+  CLI::Option* why = add_text(*command, "--why", request.why,
+                              "Split the bytes of this type by the paths that hold them")
+                         ->type_name("TYPE");
+  add_text(*command, "--since", request.since, "Rank the paths by their growth since this snapshot")
+      ->type_name("FILE")
+      ->excludes(why);
+  add_size(*command, "--at", request.live_bytes,
+           "Take a program's snapshot as soon as this much is live, if that is before its exit");
   command
       ->add_option("-o,--output", request.output,
                    "Where to keep a new snapshot (default: named after the program)")
@@ -167,19 +179,53 @@ void add_heap(CLI::App& app, Invocation& asked) {
                    "Export for Chrome's DevTools, which show retained sizes")
       ->type_name("FILE");
   add_count(*command, "--top", request.top,
-            "How many types (default 20) or roots (default 3) to list");
+            "How many types (default 20) or paths (default 3) to list");
   command->footer(R"(Examples:
   dgcx heap -- ./app input.txt       Runs it, and takes a snapshot at its exit
   dgcx heap 1234                     Of a program under dgcx run --snapshots
+  dgcx heap --at 2G -- ./job         Near its peak
   dgcx heap app.heap --why Session
+  dgcx heap 1234 --since app.heap
   dgcx heap app.heap --heapsnapshot app.heapsnapshot)");
   command->callback([&] {
     request.command = asked.command;
     if (request.source.empty() == request.command.empty())
       throw CLI::ValidationError(
           "Give one of a process id, a snapshot, or -- and a program to run");
+    if (request.live_bytes != 0 && request.command.empty())
+      throw CLI::ValidationError("--at", "it is for a program that dgcx heap runs");
     asked.status = heap(request);
   });
+}
+
+void add_status(CLI::App& app, Invocation& asked) {
+  StatusRequest& request = asked.status_request;
+  CLI::App* command =
+      app.add_subcommand("status", "Show a running program's heap and pauses, without stopping it");
+  add_text(*command, "process", request.process, "Without one, lists all of yours")
+      ->type_name("PID");
+  CLI::Option* watch = command->add_flag("--watch", request.watch, "Show it again every second");
+  CLI::Option* json = command->add_flag("--json", request.json, "Print it as one line of JSON");
+  command->add_flag("--prometheus", request.prometheus, "Print it in the text exposition format")
+      ->excludes(json, watch);
+  command->footer("Examples:\n  dgcx status\n  dgcx status 1234 --watch");
+  command->callback([&] { status(request); });
+}
+
+void add_set(CLI::App& app, Invocation& asked) {
+  CLI::App* command = app.add_subcommand("set", "Change the settings of a running program");
+  command->add_option("process", asked.process, "As dgcx status lists it")
+      ->type_name("PID")
+      ->required();
+  command
+      ->add_option("settings", asked.settings,
+                   "Any of limit, min_growth, max_pause, mode, log, profile and sample")
+      ->type_name("KEY=VALUE")
+      ->required();
+  command->footer(
+      "Examples:\n  dgcx set 1234 limit=1G max_pause=5ms\n  dgcx set 1234 log=gc.log\n  dgcx set "
+      "1234 log=none");
+  command->callback([&] { set(asked.process, asked.settings); });
 }
 
 void add_doctor(CLI::App& app, Invocation& asked) {
@@ -198,10 +244,16 @@ void add_diff(CLI::App& app, Invocation& asked) {
       app.add_subcommand("diff", "Run a program on stock and on dgcx, and compare the results");
   add_count(*command, "--runs", request.runs,
             "How many times to run on each collector, in turn (default 1)");
+  command
+      ->add_option("--load", request.load,
+                   "The program is a server: run this in a shell once it listens, compare the "
+                   "output of that, and end the server with SIGTERM")
+      ->type_name("COMMAND");
   command->add_flag("--json", request.json, "Print the report as JSON");
   command->add_flag("--ignore-stderr", request.ignore_stderr, "Do not compare standard error");
   command->footer(R"(The program and its arguments come last:
   dgcx diff --runs 5 -- ./app --check < input.txt
+  dgcx diff --load './client --requests 10000' -- ./server
 
 Warning: the program runs more than once, up to 2N + 2 times. Whatever it writes,
 sends or deletes, it does each time. Every run gets the same standard input.
@@ -255,11 +307,13 @@ int dispatch(int argc, char** argv) {
   app.set_version_flag("--version", PACKAGE_STRING);
   app.require_subcommand(1);
   Invocation asked;
-  for (const auto add : {add_run, add_report, add_profile, add_heap, add_doctor, add_diff})
+  for (const auto add :
+       {add_run, add_status, add_set, add_report, add_profile, add_heap, add_doctor, add_diff})
     add(app, asked);
   add_flags(app, asked.compiler, asked.abi);
   app.footer(R"(Examples:
   dgcx run -- ./app                Runs a program on dgcx
+  dgcx status                      How are my programs doing?
   dgcx run --log gc.log -- ./app   Why is it pausing? Then: dgcx report gc.log
   dgcx profile -- ./app            What allocates?
   dgcx heap --why Node -- ./app    What keeps this memory?

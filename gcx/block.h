@@ -15,7 +15,12 @@ using Attrs = uint32_t;
 inline constexpr Attrs kFinalize = 0x01;
 inline constexpr Attrs kNoScan = 0x02;
 inline constexpr Attrs kHostAttrs = 0x38;  // Stored for the front end, and never interpreted.
+inline constexpr Attrs kOfMany = 0x08;     // One of those: the type is that of an array's elements.
 inline constexpr Attrs kAllAttrs = kFinalize | kNoScan | kHostAttrs;
+
+// A small number that stands for a block's type.
+using Tag = uint16_t;
+inline constexpr Tag kNoTag = 0;
 
 // The alignment of every block, and the unit of its size.
 inline constexpr size_t kGranule = 16;
@@ -96,6 +101,7 @@ class StoppedHeap {
   virtual void for_each_root(FunctionRef<void(const Root&)> visit) const = 0;
   // As a marker sees it, which may be a block that no query would find.
   virtual Block block_at(const void* address) const = 0;
+  virtual Tag tag_of(const Block& block) const = 0;
   virtual uintptr_t base() const = 0;
   // More than any slot_number_of().
   virtual size_t slot_count() const = 0;

@@ -138,6 +138,7 @@ void set_in_finalizer(bool is_in) { t_in_finalizer = is_in; }
 
 void in_a_turn(FunctionRef<void()> work) { parts().turns.during(work); }
 bool has_turn() { return t_has_turn; }
+bool is_turn_free() { return g_parts.turns.is_free(); }
 void wait_for_turn_to_end() { parts().turns.wait(); }
 
 void between_pauses(FunctionRef<void()> work) {
@@ -161,7 +162,14 @@ Usage usage() {
 
 Status status() { return parts().pauses.status(); }
 size_t bytes_allocated_by_this_thread() { return g_parts.mutators.own_allocated_bytes(); }
-void watch_allocations(Watch watch) { g_parts.watcher.set(watch); }
+bool tag_blocks() { return g_parts.heap.keep_tags(); }
+void change_settings(const Options& changes) { parts().planner.change_settings(changes); }
+
+void watch(Watch watch) {
+  g_parts.watcher.set(watch);
+  g_parts.finalizers.time_them(watch.finalizers);
+}
+
 bool walk_heap(FunctionRef<void(const StoppedHeap&)> walk) { return walk_heap(parts(), walk); }
 
 }  // namespace dgcx::gcx

@@ -111,6 +111,8 @@ void set_in_finalizer(bool is_in);
 // Rule "one turn at a time". Only this work may call the program, or take a foreign lock.
 void in_a_turn(FunctionRef<void()> work);
 bool has_turn();
+// Whether one could be had at once, just now.
+bool is_turn_free();
 void wait_for_turn_to_end();
 // With the collection lock.
 void between_pauses(FunctionRef<void()> work);
@@ -129,7 +131,11 @@ Status status();
 size_t bytes_allocated_by_this_thread();
 
 // Each thread follows from its next slow path on.
-void watch_allocations(Watch watch);
+void watch(Watch watch);
+// Before the first allocation. Each block then gets the listener's tag. False without memory.
+bool tag_blocks();
+// In a turn. Takes those of `limit`, `min_growth`, `max_pause` and `mode` that are given.
+void change_settings(const Options& changes);
 
 // Neither collects nor runs a finalizer. False if this thread may not collect now.
 bool walk_heap(FunctionRef<void(const StoppedHeap&)> walk);

@@ -16,6 +16,7 @@ enum class Cause : uint8_t {
   kOutOfMemory,    // Full, and leaves the sweep to be done.
   kShutdown,       // Finalizes what only stacks and TLS hold, and reclaims nothing.
   kProfile,        // Tells a profile what is live at the end. Runs no finalizer.
+  kIdle,           // Takes every finalizable block to be live.
 };
 
 enum class CycleKind : uint8_t {
@@ -91,6 +92,7 @@ struct PauseTimes {
 
 // One thread's time in a collection, as moments.
 struct Stall {
+  Cause cause{};
   Duration entered{};  // When it left the program. That may have been for an earlier pause.
   Duration began{};
   Duration collected{};
@@ -129,15 +131,16 @@ struct Status {
   const char* reason_for_tracker = nullptr;  // Why it is not the better one.
   const char* tracking_refusal = nullptr;
   size_t soft_limit = SIZE_MAX;  // On resident memory.
-  size_t surviving_bytes = 0;    // Of the last cycle.
+  size_t min_growth = 0;
+  size_t surviving_bytes = 0;  // Of the last cycle.
   size_t heap_bytes = 0;
   unsigned marking_threads = 1;
   size_t peak_backlog_bytes = 0;
 };
 
-// Which allocations the listener must hear of. It may hear of others too.
+// What the listener must hear of, besides collections.
 struct Watch {
-  bool each = false;
+  bool finalizers = false;
   // Samples a request of `size` bytes with the chance 1 - exp(-size / this). 0 samples none.
   size_t sample_interval = 0;
 };
@@ -148,12 +151,11 @@ struct ThreadNotes {
   Duration last_sample_end{};
 };
 
-struct WatchedAllocation {
+struct SampledAllocation {
   Block block;
   size_t size;  // As asked for.
   const void* type;
   bool is_growth;  // Then `size` bytes were added to the block in place.
-  bool is_sampled;
   ThreadNotes& notes;
 };
 
@@ -168,7 +170,15 @@ class Listener {
   // On a thread that is about to return to the program, with no lock.
   virtual void after_stall(const Stall& /*stall*/) {}
   virtual void after_assist(Duration /*time*/) {}
-  virtual void after_allocation(const WatchedAllocation& /*allocation*/) {}
+  virtual void after_sample(const SampledAllocation& /*allocation*/) {}
+  // Likewise, but before an allocation or a collection. It may use the collector's settings.
+  virtual void on_slow_path() {}
+  // While blocks are tagged. One type must always get the same, and no other type that one.
+  virtual Tag tag_for(const void* /*type*/, Attrs /*attrs*/) { return kNoTag; }
+  // Between finalizers. If they are quick, one type stands for a batch.
+  virtual void after_finalizers(const void* /*type*/, size_t /*count*/, Duration /*time*/) {}
+  // On any thread, with no lock.
+  virtual void after_scavenging(size_t /*heap_bytes*/) {}
 
   // Around a fork, and around the stopping of threads for the program's own ends. The first takes
   // whatever lock the calls above take, which must have Rank::kListener.

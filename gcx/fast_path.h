@@ -8,26 +8,28 @@ namespace dgcx::gcx {
 
 // A load of TLS and the clearing of a bit. The block's base is null if that is not enough, and
 // allocate() must then do the work. `attrs` must be within kAllAttrs.
-[[gnu::always_inline]] inline Block try_allocate_in(SizeClass size_class, Attrs attrs) {
+[[gnu::always_inline]] inline Block try_allocate_in(SizeClass size_class, Attrs attrs,
+                                                    const void* type) {
   ThreadCache* cache = t_cache;
   if (cache == nullptr) [[unlikely]]
     return {};
   const size_t size = kClassSizes[size_class];
-  return {cache->take(size_class, attrs), size, attrs};
+  return {cache->take(size_class, attrs, type), size, attrs};
 }
 
 // Likewise, for any size.
-[[gnu::always_inline]] inline Block try_allocate(size_t size, Attrs attrs) {
+[[gnu::always_inline]] inline Block try_allocate(size_t size, Attrs attrs,
+                                                 const void* type = nullptr) {
   if (!ClassTable::covers(size)) [[unlikely]]
     return {};
-  return try_allocate_in(kClassOf[size], attrs);
+  return try_allocate_in(kClassOf[size], attrs, type);
 }
 
 // Likewise, for any request.
 [[gnu::always_inline]] inline Block try_allocate(const Request& request) {
   const bool is_plain = request.alignment <= kPageSize &&
                         (request.contents == Contents::kAny || ThreadCache::zeroes(request.attrs));
-  return is_plain ? try_allocate(request.size, request.attrs) : Block{};
+  return is_plain ? try_allocate(request.size, request.attrs, request.type) : Block{};
 }
 
 // Calls a front end's slow path, which must not be inlined. Its frames would lie over those that
@@ -73,8 +75,10 @@ inline bool is_in_heap(const void* address) {
   return g_parts.heap.spans().map().covers(address_of(address));
 }
 
+// Since the last collection, in whole spans.
+inline size_t grown_bytes() { return g_parts.heap.grown_bytes(); }
+
 // For tables with an entry for each block: a small number that no other block has at the same time.
-inline constexpr size_t kMostSlots = PageEntry::kMaxStateOffset;
 inline size_t slot_number_of(const Block& block) {
   return g_parts.heap.spans().state_index_of(block.base);
 }

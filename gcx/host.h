@@ -65,6 +65,9 @@ class Host {
   // World running, no lock held. May allocate, collect and throw.
   virtual void finalize(const Block& block) = 0;
 
+  // Of a finalizable block, as a request would give it, or null.
+  virtual const void* type_of(const Block& /*block*/) { return nullptr; }
+
   // What the finalizer of a pointer-free block will read in the heap, or null. Any thread.
   using ExtraReference = const void* (*)(const Block&);
   virtual ExtraReference extra_reference() {

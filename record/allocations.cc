@@ -4,38 +4,36 @@
 
 namespace dgcx::record {
 
-bool Allocations::open(bool keeps_block_types, TypeNamer* namer) {
-  namer_ = namer;
-  return types_.open() && (!keeps_block_types || block_types_.open());
+size_t Allocations::sample_interval() const {
+  const size_t fixed = fixed_interval_;
+  return fixed != 0 ? std::min(fixed, kGiB) : 64 * kKiB;
 }
 
-size_t Allocations::sample_interval() {
-  return options().sample != 0 ? std::min(options().sample, kGiB) : 64 * kKiB;
+TypeId Allocations::id_of(const void* type, gcx::Attrs attrs) {
+  TypeId id = format::kUntyped;
+  if (namer_ != nullptr)
+    namer_(type, attrs, [&](const TypeSource& source) { id = types_.id_of(source); });
+  return id;
 }
 
-std::optional<Sample> Allocations::note(const gcx::WatchedAllocation& allocation) {
-  const gcx::Block& block = allocation.block;
-  const bool keeps_type = block_types_.is_open() && !allocation.is_growth;
-  if (!keeps_type && !allocation.is_sampled) return {};
+std::optional<Sample> Allocations::note(const gcx::SampledAllocation& allocation) {
   TypeId id = allocation.is_growth ? format::kGrowthInPlace : format::kUntyped;
   size_t stride = 0;
   if (namer_ == nullptr || allocation.is_growth) {
     stride = draw_stride(allocation, 0);
   } else {
-    namer_(allocation.type, block.attrs, [&](const TypeSource& type) {
+    namer_(allocation.type, allocation.block.attrs, [&](const TypeSource& type) {
       stride = draw_stride(allocation, type.key);
-      if (keeps_type || stride != 0) id = types_.id_of(type);
+      if (stride != 0) id = types_.id_of(type);
     });
   }
-  if (keeps_type) block_types_.set(block, id);
   if (stride == 0) return {};
-  return Sample{block.base, allocation.size, sample_interval(), stride, id};
+  return Sample{allocation.block.base, allocation.size, sample_interval(), stride, id};
 }
 
 // 0 unless it goes into the profile.
-size_t Allocations::draw_stride(const gcx::WatchedAllocation& allocation, uintptr_t type) {
-  if (!allocation.is_sampled) return 0;
-  const size_t stride = options().sample != 0 ? 1 : strides_.next(type, allocation.size);
+size_t Allocations::draw_stride(const gcx::SampledAllocation& allocation, uintptr_t type) {
+  const size_t stride = fixed_interval_ != 0 ? 1 : strides_.next(type, allocation.size);
   return allocation.notes.random.one_in(stride) ? stride : 0;
 }
 

@@ -3,35 +3,39 @@
 #include <optional>
 
 #include "gcx/events.h"
-#include "record/block_types.h"
 #include "record/profile.h"
 #include "record/strides.h"
 
 namespace dgcx::record {
 
-// What becomes of a watched allocation: its type is noted for snapshots, and it may be a sample.
+// What becomes of the allocations that the collector tells of: their types get numbers, and some go
+// into the profile.
 class Allocations {
  public:
-  // Before the first. False without memory.
-  bool open(bool keeps_block_types, TypeNamer* namer);
+  // Null for a front end that knows no types.
+  void name_types_with(TypeNamer* namer) { namer_ = namer; }
+  // Before any of the rest. False without memory. Repeatable.
+  bool open() { return types_.is_open() || types_.open(); }
 
-  // The mean distance between the collector's samples.
-  static size_t sample_interval();
+  // The mean distance between the collector's samples. If that is set to 0, it adapts.
+  size_t sample_interval() const;
+  void set_sample_interval(size_t bytes) { fixed_interval_ = bytes; }
 
-  // On the thread that made it, with no lock. Returns the sample to take, if any.
-  std::optional<Sample> note(const gcx::WatchedAllocation& allocation);
+  // No lock, outside the gate.
+  TypeId id_of(const void* type, gcx::Attrs attrs);
+  // Likewise, on the thread that made it. Returns the sample to take, if any.
+  std::optional<Sample> note(const gcx::SampledAllocation& allocation);
   // Likewise, once taking that has lasted from `start` to `end`.
   void note_cost(gcx::ThreadNotes& notes, Duration start, Duration end);
 
   constexpr TypeTable& types() { return types_; }
-  const BlockTypes& block_types() const { return block_types_; }
 
  private:
-  size_t draw_stride(const gcx::WatchedAllocation& allocation, uintptr_t type);
+  size_t draw_stride(const gcx::SampledAllocation& allocation, uintptr_t type);
 
-  TypeNamer* namer_ = nullptr;  // Null for a front end that knows no types.
+  TypeNamer* namer_ = nullptr;
   TypeTable types_;
-  BlockTypes block_types_;
+  std::atomic<size_t> fixed_interval_{0};
   Strides strides_;
 };
 

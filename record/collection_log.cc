@@ -2,7 +2,10 @@
 
 #include <utility>
 
+#include "arch/linux/machine.h"
+#include "base/text.h"
 #include "record/formats.h"
+#include "thread/registry.h"
 
 namespace dgcx::record {
 namespace {
@@ -12,8 +15,8 @@ using gcx::CycleKind;
 
 const char* name_of(Cause cause) {
   constexpr std::array kNames{"growth",        "stress",   "explicit", "explicit",
-                              "out of memory", "shutdown", "profile"};
-  static_assert(kNames.size() == static_cast<size_t>(Cause::kProfile) + 1);
+                              "out of memory", "shutdown", "profile",  "idle"};
+  static_assert(kNames.size() == static_cast<size_t>(Cause::kIdle) + 1);
   return kNames[static_cast<size_t>(cause)];
 }
 
@@ -30,8 +33,9 @@ const char* name_of(gcx::Miss miss) {
 
 }  // namespace
 
-void CollectionLog::open(const FilePattern& pattern, const char* host) {
-  if (!file_.claim(format::kLog, pattern, RecordFile::Readers::kAny)) return;
+void CollectionLog::open(RecordFile& claimed, const char* host) {
+  file_.take_over(claimed);
+  host_ = host;
   file_.begin_header(host).end_line();
   file_.flush();
 }
@@ -71,6 +75,64 @@ void CollectionLog::note_assist(Duration time) {
   open_.assisting += time;
 }
 
+void CollectionLog::note_finalizers(TypeId type, size_t count, Duration time) {
+  if (!ended_ || type < format::kFirstNamedType) return;
+  std::array<Finalized, 4>& slowest = ended_->slowest;
+  Finalized* kept = std::ranges::find(slowest, type, &Finalized::type);
+  if (kept == slowest.end()) {
+    kept = std::ranges::min_element(slowest, {}, &Finalized::time);
+    if (kept->time > time) return;
+    *kept = {type};
+  }
+  kept->count += count;
+  kept->time += time;
+}
+
+void CollectionLog::note_caller(const CallStack& stack, std::string_view modules) {
+  if (!modules.empty()) {
+    modules_.clear();
+    has_written_modules_ = false;
+    while (!modules.empty())
+      modules_.put(modules_.bytes().empty() ? "" : ",").put(take_until(modules, "\n"));
+  }
+  if (!ended_) return;
+  const std::span frames = stack.frames();
+  std::copy_n(frames.begin(), std::min(frames.size(), ended_->frames.size()),
+              ended_->frames.begin());
+}
+
+void CollectionLog::note_snapshot(Duration start, Duration end) {
+  write_ended();
+  begin_line().add("snapshot_us", file_.time_of(start)).add("pause_us", end - start).end_line();
+  file_.flush();
+}
+
+RecordBuffer& CollectionLog::begin_line() {
+  if (file_.follow_rotation(host_)) has_written_modules_ = false;
+  return file_.buffer().begin_line();
+}
+
+void CollectionLog::write_culprits(const Entry& entry) {
+  RecordBuffer& out = file_.buffer();
+  if (std::ranges::any_of(entry.slowest, &Finalized::count) && thread::current() != nullptr) {
+    out.begin_array("destructors");
+    for (const auto& [type, count, time] : entry.slowest) {
+      if (count == 0) continue;
+      types_.add_name(out.begin_object(nullptr), type);
+      out.add("count", count).add("time_us", time).end_object();
+    }
+    out.end_array();
+  }
+  if (entry.frames[0] == 0) return;
+  if (!std::exchange(has_written_modules_, true))
+    out.begin_array("modules").put(modules_.bytes()).end_array();
+  out.begin_array("frames");
+  for (const uintptr_t frame : entry.frames) {
+    if (frame != 0) out.add(nullptr, frame);
+  }
+  out.end_array();
+}
+
 void CollectionLog::write_ended() {
   if (!ended_) return;
   Entry& entry = *ended_;
@@ -81,9 +143,8 @@ void CollectionLog::write_ended() {
                                                                : status.surviving_bytes;
   bytes_after_last_ = after;
 
-  RecordBuffer& out = file_.buffer();
-  out.begin_line()
-      .add("collection", ++count_)
+  RecordBuffer& out = begin_line();
+  out.add("collection", ++count_)
       .add("cause", name_of(report.cause))
       .add("kind", name_of(report.kind))
       .add("start_us", file_.time_of(report.start))
@@ -111,6 +172,7 @@ void CollectionLog::write_ended() {
       .add("before_bytes", after + report.reclaimed_bytes)
       .add("after_bytes", after)
       .add("heap_bytes", status.heap_bytes)
+      .add("resident_bytes", arch::resident_bytes())
       .add("scanned_bytes", report.measured.scanned_bytes)
       .add("root_bytes", report.root_bytes);
   if (status.soft_limit != SIZE_MAX) out.add("limit_bytes", status.soft_limit);
@@ -118,6 +180,7 @@ void CollectionLog::write_ended() {
   if (status.pause_goal != Duration{}) out.add("max_pause_us", status.pause_goal);
   if (status.tracker != nullptr) out.add("tracker", status.tracker);
   if (status.tracking_refusal != nullptr) out.add("tracking_refused", status.tracking_refusal);
+  write_culprits(entry);
   out.end_line();
   file_.flush();
   ended_.reset();
@@ -125,7 +188,10 @@ void CollectionLog::write_ended() {
 
 void CollectionLog::finish() {
   write_ended();
-  file_.buffer().begin_line().add("exit_us", file_.time_of(now())).end_line();
+  begin_line()
+      .add("exit_us", file_.time_of(now()))
+      .add("resident_bytes", arch::resident_bytes())
+      .end_line();
   file_.flush();
 }
 
@@ -134,6 +200,7 @@ void CollectionLog::forget() {
   open_ = {};
   ended_.reset();
   count_ = 0;
+  has_written_modules_ = false;
 }
 
 }  // namespace dgcx::record

@@ -11,6 +11,7 @@
 namespace dgcx::record {
 
 void FilePattern::set(std::string_view name) {
+  text_[0] = '\0';
   if (name.empty()) return;
   const char* home = getenv("HOME");
   if (has_prefix(name, "~/") && home != nullptr) {

@@ -7,8 +7,8 @@
 
 namespace dgcx::record {
 
-HeapGraph::HeapGraph(const gcx::StoppedHeap& heap, const BlockTypes& types, RecordFile& file)
-    : heap_(heap), types_(types), file_(file), out_(file.buffer()) {
+HeapGraph::HeapGraph(const gcx::StoppedHeap& heap, RecordFile& file)
+    : heap_(heap), file_(file), out_(file.buffer()) {
   if (!numbers_.reserve(heap.slot_count())) error_ = ENOMEM;
 }
 
@@ -56,7 +56,7 @@ void HeapGraph::write_block(const gcx::Block& block) {
   out_.pack(static_cast<uint8_t>(format::Item::kBlock));
   out_.pack(address_of(block.base) - heap_.base());
   out_.pack(block.size);
-  out_.pack(types_.get(block));
+  out_.pack(heap_.tag_of(block));
   const bool has_words = gcx::scan_for(block.attrs) == gcx::Scan::kEveryWord;
   write_references(address_of(block.base), has_words ? block.size / kWordSize : 0);
 }

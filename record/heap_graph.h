@@ -5,14 +5,15 @@
 // what it has seen, and changes nothing in the heap.
 #pragma once
 
-#include "record/block_types.h"
+#include "gcx/fast_path.h"
+#include "record/formats.h"
 #include "record/record_file.h"
 
 namespace dgcx::record {
 
 class HeapGraph {
  public:
-  HeapGraph(const gcx::StoppedHeap& heap, const BlockTypes& types, RecordFile& file);
+  HeapGraph(const gcx::StoppedHeap& heap, RecordFile& file);
   HeapGraph(const HeapGraph&) = delete;
   HeapGraph& operator=(const HeapGraph&) = delete;
   ~HeapGraph();
@@ -26,7 +27,6 @@ class HeapGraph {
   void write_references(uintptr_t begin, size_t words);
 
   const gcx::StoppedHeap& heap_;
-  const BlockTypes& types_;
   RecordFile& file_;
   RecordBuffer& out_;
   MappedVector<uint32_t> numbers_;  // For each slot: a block's number plus one, or 0.

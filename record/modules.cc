@@ -39,7 +39,7 @@ uint64_t module_generation() {
   return loads;
 }
 
-void write_modules(RecordBuffer& out, FunctionRef<void(size_t, size_t)> note_tls) {
+void write_modules(RecordBuffer& out, FunctionRef<void(const ModuleSegment&)> note) {
   auto write = [&](const dl_phdr_info& object) {
     static constinit Path path{};  // The loader's lock guards it. A fiber's stack may be small.
     const char* name = *object.dlpi_name != '\0' ? object.dlpi_name : "/proc/self/exe";
@@ -51,11 +51,12 @@ void write_modules(RecordBuffer& out, FunctionRef<void(size_t, size_t)> note_tls
       if (segment.p_type == PT_LOAD) {
         begin = std::min(begin, address);
         end = std::max(end, address + segment.p_memsz);
+        if ((segment.p_flags & PF_X) != 0) note({{address, address + segment.p_memsz}, 0, 0});
       } else if (segment.p_type == PT_NOTE) {
         write_build_id(out, address, segment);
       } else if (segment.p_type == PT_TLS) {
         out.add("tls_number", object.dlpi_tls_modid).add("tls_size", segment.p_memsz);
-        note_tls(object.dlpi_tls_modid, segment.p_memsz);
+        note({{}, object.dlpi_tls_modid, segment.p_memsz});
       }
     }
     out.add("bias", object.dlpi_addr).add("begin", begin).add("end", end).end_line();

@@ -2,7 +2,7 @@
 // loader's lock, so no lock of dgcx's may be held.
 #pragma once
 
-#include "base/function_ref.h"
+#include "base/range.h"
 #include "record/record_buffer.h"
 
 namespace dgcx::record {
@@ -10,7 +10,14 @@ namespace dgcx::record {
 // Changes whenever a library is loaded.
 uint64_t module_generation();
 
-// Writes a line for each. `note_tls` gets the TLS module number and size of those that have any.
-void write_modules(RecordBuffer& out, FunctionRef<void(size_t number, size_t size)> note_tls);
+struct ModuleSegment {
+  Range code;         // Empty unless it can be executed.
+  size_t tls_number;  // These are 0 unless it is TLS.
+  size_t tls_size;
+};
+
+// Writes a line for each.
+void write_modules(
+    RecordBuffer& out, FunctionRef<void(const ModuleSegment&)> note = [](const ModuleSegment&) {});
 
 }  // namespace dgcx::record

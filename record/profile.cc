@@ -25,8 +25,8 @@ uintptr_t CallStack::hash() const {
   return hash;
 }
 
-void Profile::open(const FilePattern& pattern, const char* host) {
-  if (!file_.claim(format::kProfile, pattern, RecordFile::Readers::kOwner)) return;
+void Profile::open(RecordFile& claimed, const char* host) {
+  file_.take_over(claimed);
   file_.begin_header(host).end_line();
   file_.flush();
 }

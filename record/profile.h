@@ -39,7 +39,8 @@ class Profile {
  public:
   explicit constexpr Profile(TypeTable& types) : types_(types) {}
 
-  void open(const FilePattern& pattern, const char* host);
+  // Takes over a file that has been claimed. Any earlier profile must have been forgotten.
+  void open(RecordFile& claimed, const char* host);
   bool is_open() const { return file_.is_open(); }
 
   // Lines from write_modules(). They replace the earlier ones.

@@ -9,6 +9,7 @@
 #include <cinttypes>
 #include <cstdlib>
 #include <cstring>
+#include <tuple>
 #include <utility>
 
 #include "base/errno_guard.h"
@@ -41,37 +42,52 @@ int objection_to_replacing(int descriptor) {
   return strstr(start.data(), g_run.data()) != nullptr ? EEXIST : 0;
 }
 
+// Returns whether the run is new.
+bool name_run() {
+  const char* inherited = getenv(format::kRunVariable);
+  const bool is_new = inherited == nullptr || *inherited == 0;
+  is_new ? snprintf(g_run.data(), g_run.size(), "%" PRIx64 "-%x", unix_nanoseconds(), getpid())
+         : snprintf(g_run.data(), g_run.size(), "%s", inherited);
+  return is_new;
+}
+
 }  // namespace
 
 void join_run() {
-  if (const char* inherited = getenv(format::kRunVariable);
-      inherited != nullptr && *inherited != 0) {
-    snprintf(g_run.data(), g_run.size(), "%s", inherited);
-    return;
-  }
-  snprintf(g_run.data(), g_run.size(), "%" PRIx64 "-%x", unix_nanoseconds(), getpid());
+  if (!name_run()) return;
   expect_to_take(Rank::kMalloc);
   setenv(format::kRunVariable, g_run.data(), 1);
 }
 
-bool RecordFile::claim(const char* kind, const FilePattern& pattern, Readers readers) {
+const char* RecordFile::try_to_claim(const char* kind, const FilePattern& pattern,
+                                     Readers readers) {
   constexpr unsigned kMostAttempts = 1000;
   const ErrnoGuard errno_guard;
+  if (g_run[0] == '\0') name_run();
   int error = EEXIST;
   for (unsigned attempt = 0; error == EEXIST && attempt < kMostAttempts; ++attempt)
-    error = pattern.expand(attempt, path_) ? try_to_claim(readers) : ENAMETOOLONG;
-  if (error != 0) {
-    message("cannot write the %s: %s: %s", kind,
-            error == kNotARecord ? "it would replace a file that dgcx did not write"
-                                 : describe_error(error),
-            path_.data());
-    return false;
-  }
+    error = pattern.expand(attempt, path_) ? claim_path(readers) : ENAMETOOLONG;
+  if (error == kNotARecord) return "it would replace a file that dgcx did not write";
+  if (error != 0) return describe_error(error);
   kind_ = kind;
-  return true;
+  written_ = 0;
+  return nullptr;
 }
 
-int RecordFile::try_to_claim(Readers readers) {
+bool RecordFile::claim(const char* kind, const FilePattern& pattern, Readers readers) {
+  const char* refusal = try_to_claim(kind, pattern, readers);
+  if (refusal != nullptr) message("cannot write the %s: %s: %s", kind, refusal, path_.data());
+  return refusal == nullptr;
+}
+
+void RecordFile::take_over(RecordFile& other) {
+  close();
+  *this = other;
+  other.kind_ = nullptr;
+  other.buffer_ = {};
+}
+
+int RecordFile::claim_path(Readers readers) {
   if (const int error = open_path(O_CREAT, readers == Readers::kOwner ? 0600 : 0666)) return error;
   struct stat status {};
   fstat(descriptor_, &status);
@@ -113,13 +129,44 @@ void RecordFile::borrow(const char* kind, int descriptor) {
 
 RecordBuffer& RecordFile::begin_header(const char* host) {
   start_ = now();
+  unix_start_ms_ = unix_nanoseconds() / 1'000'000;
+  return write_header(host);
+}
+
+bool RecordFile::follow_rotation(const char* host) {
+  const ErrnoGuard errno_guard;
+  struct stat named {};
+  const bool exists = stat(path_.data(), &named) == 0;
+  if (format::standard_stream_of(path_.data()) >= 0 || (exists && !S_ISREG(named.st_mode)))
+    return false;
+  if (exists && named.st_dev == device_ && named.st_ino == inode_) {
+    if (named.st_size >= written_) return false;
+    if (named.st_size != 0) buffer_.put("\n");  // It may have been cut in a line.
+    written_ = named.st_size;
+  } else {
+    // A file that holds anything is another's. Without a new one, the old one serves on.
+    const auto before = std::tuple(descriptor_, device_, inode_);
+    const bool had_descriptor = has_descriptor();
+    if ((exists && named.st_size != 0) || open_path(O_CREAT, 0666) != 0) {
+      std::tie(descriptor_, device_, inode_) = before;
+      return false;
+    }
+    if (had_descriptor) syscall(SYS_close, std::get<0>(before));
+    flock(descriptor_, LOCK_EX | LOCK_NB);
+    written_ = 0;
+  }
+  write_header(host).add("continued_us", time_of(now())).end_line();
+  return true;
+}
+
+RecordBuffer& RecordFile::write_header(const char* host) {
   return buffer_.begin_line()
       .add("dgcx", kind_)
       .add("version", format::kVersion)
       .add("run", g_run.data())
       .add("program", program_invocation_short_name)
       .add("pid", getpid())
-      .add("unix_ms", unix_nanoseconds() / 1'000'000)
+      .add("unix_ms", unix_start_ms_)
       .add("release", PACKAGE_VERSION)
       .add("host", host);
 }
@@ -136,6 +183,7 @@ int RecordFile::write_buffer() {
     if (const int error = open_path(0, 0)) return error;
     flock(descriptor_, LOCK_EX | LOCK_NB);
   }
+  written_ += static_cast<off_t>(buffer_.bytes().size());
   return write_output(descriptor_, buffer_.bytes());
 }
 
@@ -148,6 +196,16 @@ int RecordFile::flush() {
     message("the %s ends here: %s: %s", kind_, describe_error(error), path_.data());
   close();
   return error;
+}
+
+std::optional<off_t> RecordFile::size() const {
+  struct stat status {};
+  const bool is_regular = fstat(descriptor_, &status) == 0 && S_ISREG(status.st_mode);
+  return is_regular ? std::optional(status.st_size) : std::nullopt;
+}
+
+bool RecordFile::cut_to(off_t size) const {
+  return ftruncate(descriptor_, size) == 0 && syscall(SYS_lseek, descriptor_, size, SEEK_SET) >= 0;
 }
 
 void RecordFile::close() {

@@ -1,5 +1,5 @@
-// Snapshots of the heap. One stops the world while it is written, and neither collects nor runs a
-// finalizer. These return 0 or an error number.
+// Snapshots of the heap. One stops the world just long enough to copy the process, or else while it
+// is written. It neither collects nor runs a finalizer. These return 0 or an error number.
 #pragma once
 
 #include "record/record_file.h"

@@ -7,34 +7,20 @@
 #include <cstring>
 
 #include "base/message.h"
-#include "gcx/collector.h"
 #include "record/formats.h"
 #include "record/snapshot.h"
 #include "thread/residence.h"
-#include "thread/stopper.h"
 
 // System calls are made directly, since sanitizers and preloaded libraries assume one table.
 
 namespace dgcx::record {
 namespace {
 
-// A visitor must be stoppable like any thread of the host's, and take no signal that the program's
-// own threads have blocked.
-sigset_t mask_for_visitors() {
-  sigset_t mask{};  // libc fills only a part, and old pointers in the rest would be roots.
-  pthread_sigmask(SIG_SETMASK, nullptr, &mask);
-  for (int number = 1; number < SIGRTMIN; ++number) {
-    if (number != SIGUSR1 && number != SIGUSR2 && number != arch::kUnusedSignal)
-      sigaddset(&mask, number);
-  }
-  return mask;
-}
-
-bool is_from_this_user(int connection) {
+bool is_from_this_user_or_root(int connection) {
   ucred peer{};
   socklen_t size = sizeof peer;
   return syscall(SYS_getsockopt, connection, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 &&
-         peer.uid == geteuid();
+         (peer.uid == geteuid() || peer.uid == 0);
 }
 
 // Or -1.
@@ -52,7 +38,6 @@ int receive_file(int connection) {
 }  // namespace
 
 void SnapshotService::start() {
-  visitor_mask_ = mask_for_visitors();
   int error = EAGAIN;
   if (listener_.service().staff(1)) {
     thread::pin_code_for_good();
@@ -93,56 +78,20 @@ void SnapshotService::serve() {
 }
 
 int SnapshotService::answer(int connection) {
-  if (!is_from_this_user(connection)) return EACCES;
+  if (!is_from_this_user_or_root(connection)) return EACCES;
   const int file = receive_file(connection);
   if (file < 0) return EPROTO;
   // The program would stay stopped for as long as a pipe's reader liked.
   struct stat status {};
-  const int error =
-      fstat(file, &status) == 0 && S_ISREG(status.st_mode) ? send_visitor(file) : EINVAL;
+  const int error = fstat(file, &status) == 0 && S_ISREG(status.st_mode)
+                        ? visitors_.send([&] { return write_snapshot_to(file); })
+                        : EINVAL;
   syscall(SYS_close, file);
   return error;
 }
 
-int SnapshotService::send_visitor(int file) {
-  struct Visit {
-    const sigset_t& mask;
-    int file;
-    int error = EAGAIN;
-
-    void run() {
-      pthread_sigmask(SIG_SETMASK, &mask, nullptr);
-      thread::enroll(thread::Owner::kDgcx);
-      error = gcx::host()->admit_visitor() ? write_snapshot_to(file) : ENOTSUP;
-    }
-  } visit{visitor_mask_, file};
-  has_visitor_ = 1;
-  if (is_closed_) {
-    visit.error = ESRCH;
-  } else {
-    Bell bell;
-    thread::Service visitor("dgcx-visitor", bell, Callback::to<&Visit::run>(visit));
-    visitor.staff(1);
-    visitor.dismiss();
-  }
-  has_visitor_ = 0;
-  futex_wake(has_visitor_);
-  return visit.error;
-}
-
-void SnapshotService::close_to_visitors() {
-  is_closed_ = true;
-  // A visitor may be waiting for this thread to stop, or for the end of a turn that exit() has cut
-  // short.
-  while (has_visitor_ != 0 && !gcx::has_turn()) {
-    futex_wait_for(has_visitor_, 1, std::chrono::milliseconds(10));
-    thread::safepoint();
-  }
-}
-
 void SnapshotService::stop() {
   if (!is_listening_) return;
-  close_to_visitors();
   // Its socket is in another table, so only a call can wake it.
   const int socket = syscall(SYS_socket, AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
   if (socket < 0) return;
@@ -156,7 +105,6 @@ void SnapshotService::stop() {
 void SnapshotService::forget() {
   is_listening_ = false;
   listener_.forget();
-  has_visitor_ = 0;
 }
 
 }  // namespace dgcx::record

@@ -39,11 +39,20 @@ TypeId TypeTable::add(uint64_t key, const TypeSource& type) {
   return id;
 }
 
-void TypeTable::write(RecordBuffer& out, TypeId id) const {
+std::string_view TypeTable::name_of(TypeId id) const {
   const size_t index = id - format::kFirstNamedType;
   const size_t begin = index == 0 ? 0 : name_ends_[index - 1];
-  const std::string_view name(names_.bytes().data() + begin, name_ends_[index] - begin);
-  out.begin_line().add("type", id).add("mangled", name).end_line();
+  return {names_.bytes().data() + begin, name_ends_[index] - begin};
+}
+
+void TypeTable::write(RecordBuffer& out, TypeId id) const {
+  out.begin_line().add("type", id).add("mangled", name_of(id)).end_line();
+}
+
+void TypeTable::add_name(RecordBuffer& out, TypeId id) {
+  const thread::InsideGate inside(*thread::current());
+  const Locked locked(lock_);
+  out.add("mangled", name_of(id));
 }
 
 void TypeTable::write_one(RecordBuffer& out, TypeId id) {

@@ -28,10 +28,13 @@ using TypeNamer = void(const void* type, gcx::Attrs attrs,
 class TypeTable {
  public:
   bool open();
+  bool is_open() const { return slots_ != nullptr; }
 
   // Takes no lock for a known type. Outside the gate. Untyped once the table is full.
   TypeId id_of(const TypeSource& type);
 
+  // Outside the gate. Adds the name to a line that is being written.
+  void add_name(RecordBuffer& out, TypeId id);
   // Each writes lines that give a number and a name.
   void write_one(RecordBuffer& out, TypeId id);  // Outside the gate.
   void write_all(RecordBuffer& out) const;       // Gate closed.
@@ -43,6 +46,7 @@ class TypeTable {
   // The slot that holds the key, or the empty one where it would go.
   std::atomic<uint64_t>& slot_of(uint64_t key) const;
   TypeId add(uint64_t key, const TypeSource& type);
+  std::string_view name_of(TypeId id) const;
   void write(RecordBuffer& out, TypeId id) const;
 
   // A key above a number, or 0. Relaxed: one word is all that a lookup reads.

@@ -68,7 +68,7 @@ if WITH_CLI
 check_PROGRAMS += tests/cli_test
 tests_cli_test_LDADD = libtest_support.la libcli.la -liberty
 tests_cli_test_SOURCES = \
-  tests/cli/inspection_test.cc tests/cli/names_test.cc
+  tests/cli/dominators_test.cc tests/cli/inspection_test.cc tests/cli/names_test.cc
 
 # One after the other, since each keeps every core busy.
 check-local: check-TESTS

@@ -6,7 +6,8 @@ namespace dgcx::cli {
 
 struct DiffRequest {
   Command command;
-  size_t runs = 1;  // On each collector.
+  std::string load;  // For a shell. The command is then a server.
+  size_t runs = 1;   // On each collector.
   bool json = false;
   bool ignore_stderr = false;
 };

@@ -31,6 +31,17 @@ Value median(const Runs& runs, Value Measurement::*field) {
   return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
 }
 
+// Nothing unless every run has told.
+template <typename Value>
+std::optional<double> median(const Runs& runs, Value PauseTotals::*field) {
+  Runs values;
+  for (const Measurement& run : runs) {
+    if (!run.pauses) return {};
+    values.push_back({.ending = {}, .wall_seconds = static_cast<double>(*run.pauses.*field)});
+  }
+  return median(values, &Measurement::wall_seconds);
+}
+
 std::string describe(const Ending& ending) {
   const std::string number = std::to_string(ending.number);
   return ending.by_signal ? "signal " + number + " (" + strsignal(ending.number) + ")"
@@ -74,13 +85,16 @@ class TextReport {
     return out_ << std::left << std::setw(kWidth) << text << std::right;
   }
 
-  template <typename Value>
-  void write_row(const char* title, Value Measurement::*field, double unit, int decimals) {
-    const double stock = median(findings_.stock_runs, field) / unit;
-    const double dgcx = median(findings_.dgcx_runs, field) / unit;
-    label(title) << std::fixed << std::setprecision(decimals) << std::setw(kWidth) << stock
-                 << std::setw(kWidth) << dgcx;
-    if (stock > 0) out_ << std::setprecision(2) << std::setw(kWidth) << dgcx / stock;
+  template <typename Field>
+  void write_row(const char* title, Field field, double unit, int decimals) {
+    const std::optional<double> stock = median(findings_.stock_runs, field);
+    const std::optional<double> dgcx = median(findings_.dgcx_runs, field);
+    if (!stock && !dgcx) return;
+    label(title) << std::fixed << std::setprecision(decimals);
+    for (const std::optional<double>& value : {stock, dgcx})
+      value ? out_ << std::setw(kWidth) << *value / unit : out_ << std::setw(kWidth) << "unknown";
+    if (stock && dgcx && *stock > 0)
+      out_ << std::setprecision(2) << std::setw(kWidth) << *dgcx / *stock;
     out_ << '\n';
   }
 
@@ -90,6 +104,9 @@ class TextReport {
     write_row("time (s)", &Measurement::wall_seconds, 1, 3);
     write_row("CPU (s)", &Measurement::cpu_seconds, 1, 3);
     write_row("peak (MiB)", &Measurement::peak_bytes, kMiB, 1);
+    write_row("collections", &PauseTotals::collections, 1, 0);
+    write_row("paused (ms)", &PauseTotals::total_seconds, 1e-3, 1);
+    write_row("longest (ms)", &PauseTotals::longest_seconds, 1e-3, 2);
     label("runs") << std::setw(kWidth) << findings_.stock_runs.size() << std::setw(kWidth)
                   << findings_.dgcx_runs.size() << "\n\n";
   }
@@ -194,6 +211,10 @@ Json json_of(const Runs& runs) {
   for (const Measurement& run : runs) {
     each.push_back(json_of(run.ending));
     each.back().update(figures(run.wall_seconds, run.cpu_seconds, run.peak_bytes));
+    if (!run.pauses) continue;
+    each.back()["pauses"] = {{"collections", run.pauses->collections},
+                             {"total_seconds", run.pauses->total_seconds},
+                             {"longest_seconds", run.pauses->longest_seconds}};
   }
   return {{"median", figures(median(runs, &Measurement::wall_seconds),
                              median(runs, &Measurement::cpu_seconds),

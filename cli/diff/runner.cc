@@ -107,11 +107,8 @@ class Child {
     rusage usage{};
     if (!is_running() || checked(wait4(pid_, &status, WNOHANG, &usage), "wait") == 0) return;
     pid_ = 0;
-    const bool by_signal = WIFSIGNALED(status);
-    measurement = {.ending = {by_signal, by_signal ? WTERMSIG(status) : WEXITSTATUS(status)},
-                   .wall_seconds = std::chrono::duration<double>(Clock::now() - start_).count(),
-                   .cpu_seconds = in_seconds(usage.ru_utime) + in_seconds(usage.ru_stime),
-                   .peak_bytes = static_cast<size_t>(usage.ru_maxrss) * 1024};
+    measurement = measurement_of(status, usage);
+    measurement.wall_seconds = std::chrono::duration<double>(Clock::now() - start_).count();
   }
 
  private:
@@ -134,6 +131,13 @@ bool came_from_keyboard(const signalfd_siginfo& info) {
 }
 
 }  // namespace
+
+Measurement measurement_of(int status, const rusage& usage) {
+  const bool by_signal = WIFSIGNALED(status);
+  return {.ending = {by_signal, by_signal ? WTERMSIG(status) : WEXITSTATUS(status)},
+          .cpu_seconds = in_seconds(usage.ru_utime) + in_seconds(usage.ru_stime),
+          .peak_bytes = static_cast<size_t>(usage.ru_maxrss) * 1024};
+}
 
 Run run_and_record(const Command& command, const Variables& variables, RepeatedInput& input) {
   HeldSignals signals;

@@ -1,6 +1,9 @@
 #pragma once
 
+#include <sys/resource.h>
+
 #include "cli/diff/input.h"
+#include "cli/diff/pauses.h"
 #include "cli/diff/recording.h"
 #include "cli/launch.h"
 
@@ -19,7 +22,11 @@ struct Measurement {
   double wall_seconds = 0;
   double cpu_seconds = 0;
   size_t peak_bytes = 0;
+  std::optional<PauseTotals> pauses{};  // Only a server's are known.
 };
+
+// Of what wait4() gives, and so without the wall time.
+Measurement measurement_of(int status, const rusage& usage);
 
 struct Run {
   Measurement measurement;

@@ -1,8 +1,13 @@
 // The nodes are one above all, then the roots, then the blocks. The strings are that node's name,
 // the roots' names and the types. An edge is an "element", whose index is the reference's offset in
 // bytes.
+//
+// DevTools compares snapshots by ids. A block never moves, so its address serves. Those are odd, as
+// a program's own objects are. A root's is even, and comes from its name.
 
 #include "cli/heap/devtools.h"
+
+#include <set>
 
 #include "base/math.h"
 #include "cli/show/progress.h"
@@ -32,18 +37,22 @@ uint64_t narrowed(uint64_t number) { return std::min<uint64_t>(number, UINT32_MA
 
 void write_nodes(const Graph& graph, OutputFile& out) {
   uint64_t count = 0;
-  const auto node = [&](int type, uint64_t name, uint64_t size, uint64_t edges) {
-    // Odd ids are those of the program's own objects.
-    out << (count == 0 ? "" : ",") << type << "," << name << "," << 2 * count + 1 << ","
-        << narrowed(size) << "," << edges << ",0\n";
-    ++count;
+  const auto node = [&](int type, uint64_t name, uint32_t id, uint64_t size, uint64_t edges) {
+    out << (count++ == 0 ? "" : ",") << type << "," << name << "," << id << "," << narrowed(size)
+        << "," << edges << ",0\n";
   };
-  node(kSynthetic, 0, 0, graph.roots.size());
-  for (const Root& root : graph.roots) node(kObject, count, 0, root.references.size());
+  node(kSynthetic, 0, 1, 0, graph.roots.size());
+  std::set<uint32_t> root_ids{0};
+  for (const Root& root : graph.roots) {
+    auto id = static_cast<uint32_t>(std::hash<std::string>()(root.name) % (1 << 29) * 2);
+    while (!root_ids.insert(id).second) id += 2;
+    node(kObject, count, id, 0, root.references.size());
+  }
   Progress progress("Writing blocks", graph.blocks.size());
   for (BlockIndex block = 0; block < graph.blocks.size(); progress.update(++block)) {
-    node(kObject, 1 + graph.roots.size() + graph.blocks[block].type, graph.blocks[block].size,
-         graph.references_of(block).size());
+    const GraphBlock& own = graph.blocks[block];
+    node(kObject, 1 + graph.roots.size() + own.type, (own.address - graph.heap_base) / 8 | 1,
+         own.size, graph.references_of(block).size());
   }
 }
 
@@ -79,7 +88,7 @@ void write_for_devtools(const Graph& graph, OutputFile& out) {
   out << "],\n"
       << R"("trace_function_infos":[],"trace_tree":[],"samples":[],"locations":[],)"
       << "\n\"strings\":[" << as_json_string(graph.origin.name());
-  for (const Root& root : graph.roots) out << ",\n" << as_json_string(root.name);
+  for (const Root& root : graph.roots) out << ",\n" << as_json_string(root.describe());
   for (const std::string& type : graph.types) out << ",\n" << as_json_string(type);
   out << "]}\n";
 }

@@ -16,14 +16,8 @@ using record::format::Item;
 // The packed part of a snapshot. See record/heap_graph.h.
 class GraphReader {
  public:
-  GraphReader(RecordReader& file, Graph& graph, RootNames& root_names, const TypeNames& types,
-              uint64_t heap_base)
-      : file_(file),
-        bytes_(file.bytes()),
-        graph_(graph),
-        root_names_(root_names),
-        types_(types),
-        heap_base_(heap_base) {}
+  GraphReader(RecordReader& file, Graph& graph, RootNames& root_names, const TypeNames& types)
+      : file_(file), bytes_(file.bytes()), graph_(graph), root_names_(root_names), types_(types) {}
 
   void read() {
     Progress progress("Reading the snapshot", file_.size());
@@ -76,11 +70,15 @@ class GraphReader {
   void read_root(Item kind) {
     const uint64_t begin = take();
     const RootRange range{kind, begin, begin + take()};
+    bool is_counted = false;
     read_references(range.end - begin, [&](uint64_t word, BlockIndex target) {
       const uint64_t address = begin + word * kWordSize;
       const RootName name = root_names_.name_of(range, address);
       const auto [known, is_new] = roots_.try_emplace(name.text, graph_.roots.size());
-      if (is_new) graph_.roots.push_back({name.text, name.is_stack, {}});
+      if (is_new)
+        graph_.roots.push_back(
+            {name.text, name.is_stack, {}, name.text.substr(0, name.text.find(", of "))});
+      if (name.is_fiber && !std::exchange(is_counted, true)) ++graph_.roots[known->second].fibers;
       graph_.roots[known->second].references.push_back(
           {narrowed((address - name.begin) / kWordSize), target});
     });
@@ -110,7 +108,7 @@ class GraphReader {
     if (offset >= kLargestHeap || size == 0 || size > kLargestHeap)
       throw Damage("a block lies outside the heap");
     const uint32_t type = type_of(take(), size);
-    graph_.blocks.push_back({heap_base_ + offset, size, graph_.references.size(), type});
+    graph_.blocks.push_back({graph_.heap_base + offset, size, graph_.references.size(), type});
     read_references(size, [&](uint64_t word, BlockIndex target) {
       graph_.references.push_back({narrowed(word), target});
     });
@@ -137,7 +135,6 @@ class GraphReader {
   Graph& graph_;
   RootNames& root_names_;
   const TypeNames& types_;
-  uint64_t heap_base_;
   uint64_t taken_ = 0;
   uint64_t found_ = 0;  // Blocks that have been referred to.
   std::unordered_map<std::string, size_t> roots_;
@@ -147,24 +144,29 @@ class GraphReader {
 
 }  // namespace
 
+std::string Root::describe() const {
+  return fibers == 0 ? name
+                     : "the stack" + std::string(fibers == 1 ? "" : "s") + " of " +
+                           show_count(fibers, "fiber") + " in " + name;
+}
+
 Graph read_graph(const std::filesystem::path& path) {
   RecordReader file(path, record::format::kSnapshot);
   Graph graph;
   graph.origin = file.origin();
-  RootNames root_names(graph.origin.pid);
+  RootNames root_names(graph.origin.pid, graph.modules);
   TypeNames types;
-  uint64_t heap_base = 0;
   const bool has_graph = file.read_lines([&](const Fields& line) {
     if (line.has("dgcx")) {
       graph.has_types = line.number("has_types") != 0;
     } else if (line.has("graph")) {
-      heap_base = line.number("graph");
+      graph.heap_base = line.number("graph");
     } else if (!types.read(line) && !root_names.read(line)) {
       throw Damage("it is no line of a snapshot");
     }
     return !line.has("graph");
   });
-  if (has_graph) GraphReader(file, graph, root_names, types, heap_base).read();
+  if (has_graph) GraphReader(file, graph, root_names, types).read();
   return graph;
 }
 

@@ -3,7 +3,7 @@
 
 #include <span>
 
-#include "cli/records/reader.h"
+#include "cli/symbols/modules.h"
 
 namespace dgcx::cli {
 
@@ -26,6 +26,10 @@ struct Root {
   std::string name;
   bool is_stack = false;  // Or registers. What these hold may be stale.
   std::vector<Reference> references;
+  std::string kind;   // The name, without what may change from one snapshot to the next.
+  size_t fibers = 0;  // Whose stacks it stands for.
+
+  std::string describe() const;
 };
 
 // Every block in it is reachable from a root, and every reference leads to a block in it.
@@ -33,6 +37,8 @@ struct Graph {
   Origin origin;
   bool has_types = false;
   bool is_whole = false;
+  uint64_t heap_base = 0;
+  Modules modules;
   std::vector<std::string> types;
   std::vector<Root> roots;
   std::vector<GraphBlock> blocks;

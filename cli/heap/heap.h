@@ -12,7 +12,9 @@ struct HeapRequest {
   std::string output;
   std::string devtools;
   std::optional<std::string> why;
+  std::optional<std::string> since;  // An earlier snapshot.
   std::optional<size_t> top;
+  size_t live_bytes = 0;  // At which a command's snapshot is taken, in place of its exit.
 };
 
 // Returns the exit status of the program, if it ran one.

@@ -14,7 +14,7 @@ namespace {
 namespace format = record::format;
 namespace fs = std::filesystem;
 
-constexpr char kOtherUser[] = "it belongs to another user, and only that user may ask";
+constexpr char kOtherUser[] = "it belongs to another user, and only that user or root may ask";
 
 Failure refusal(pid_t process, const std::string& why) {
   return {kUsageStatus,

@@ -1,60 +1,14 @@
-// A breadth-first search from all roots at once gives each block its nearest root. Stacks are
-// searched from only afterwards, since a passing or stale pointer there would hide the global that
-// is to blame.
-
 #include "cli/heap/retention.h"
 
 #include <algorithm>
 
-#include "base/math.h"
 #include "base/text.h"
-#include "cli/heap/census.h"
+#include "cli/heap/holders.h"
 #include "cli/show/figures.h"
 #include "cli/show/printable.h"
-#include "cli/show/progress.h"
-#include "cli/show/table.h"
 
 namespace dgcx::cli {
 namespace {
-
-constexpr uint32_t kNone = UINT32_MAX;
-
-// How the search came to a block.
-struct Arrival {
-  uint32_t root = kNone;
-  BlockIndex parent = kNone;
-  uint32_t word = 0;
-};
-
-struct Search {
-  std::vector<Arrival> arrivals;
-  std::vector<BlockIndex> order;  // Nearest first.
-};
-
-Search search_from_roots(const Graph& graph) {
-  Search search{std::vector<Arrival>(graph.blocks.size()), {}};
-  search.order.reserve(graph.blocks.size());
-  const auto follow = [&](std::span<const Reference> references, uint32_t root, BlockIndex parent) {
-    for (const auto [word, target] : references) {
-      if (search.arrivals[target].root != kNone) continue;
-      search.arrivals[target] = {root, parent, word};
-      search.order.push_back(target);
-    }
-  };
-  Progress progress("Following references", graph.blocks.size());
-  size_t next = 0;
-  for (const bool from_stacks : {false, true}) {
-    for (uint32_t root = 0; root < graph.roots.size(); ++root) {
-      if (graph.roots[root].is_stack == from_stacks)
-        follow(graph.roots[root].references, root, kNone);
-    }
-    for (; next < search.order.size(); progress.update(++next)) {
-      const BlockIndex block = search.order[next];
-      follow(graph.references_of(block), search.arrivals[block].root, block);
-    }
-  }
-  return search;
-}
 
 std::string without_spaces(std::string_view text) {
   std::string packed(text);
@@ -114,58 +68,36 @@ std::vector<Tally> types_named(const Graph& graph, std::string_view typed) {
   throw Failure(kUsageStatus, text);
 }
 
-std::string describe_path(const Graph& graph, const Search& search, BlockIndex last) {
-  constexpr size_t kMostRows = 30;
-  std::vector<BlockIndex> path;
-  for (BlockIndex block = last; block != kNone; block = search.arrivals[block].parent)
-    path.push_back(block);
-  std::ranges::reverse(path);
-  std::vector<Row> rows;
-  for (auto step = path.begin(); step != path.end();) {
-    const GraphBlock& block = graph.blocks[*step];
-    const auto other = std::find_if(
-        step, path.end(), [&](BlockIndex next) { return graph.blocks[next].type != block.type; });
-    rows.push_back({"+" + std::to_string(uint64_t{search.arrivals[*step].word} * kWordSize), "->",
-                    graph.types[block.type] + ", " + show_bytes(block.size) + " at " +
-                        show_address(block.address)});
-    if (other - ++step < 3) continue;
-    rows.push_back({"", "->", "a chain of " + show_count(other - step) + " more of these"});
-    step = other;
-  }
-  if (rows.size() > kMostRows) {
-    const std::string left_out = show_count(rows.size() - kMostRows + 1, "more step");
-    *rows.erase(rows.begin() + kMostRows / 2, rows.end() - kMostRows / 2) = {"", "->", left_out};
-  }
-  return show_table(rows, "rll");
-}
-
-std::string explain(const Graph& graph, const Search& search, const Tally& type, size_t top) {
-  std::vector<Tally> held(graph.roots.size());
-  std::vector<BlockIndex> nearest(graph.roots.size(), kNone);
-  for (const BlockIndex block : search.order) {
+std::string explain(Paths& paths, const Tally& type, size_t top) {
+  const Graph& graph = paths.graph();
+  std::vector<Tally> held(paths.all().size());
+  std::vector<BlockIndex> nearest(held.size(), kNone);
+  for (BlockIndex block = 0; block < graph.blocks.size(); ++block) {
     if (graph.blocks[block].type != type.index) continue;
-    const uint32_t root = search.arrivals[block].root;
-    held[root].add(graph.blocks[block]);
-    if (nearest[root] == kNone) nearest[root] = block;
+    const PathIndex path = paths.path_of(block);
+    held[path].add(graph.blocks[block]);
+    // The buckets of tables share a path whatever their types.
+    if (nearest[path] == kNone || block == paths.all()[path].nearest) nearest[path] = block;
   }
   held = ranked(held);
   std::string text = "\n" + printable(graph.types[type.index]) + ": " + type.describe() + "\n";
   for (const Tally& share : std::span(held).first(std::min(top, held.size()))) {
-    text += "\n" + share.describe() + ", held by " + printable(graph.roots[share.index].name) +
-            "\n" + describe_path(graph, search, nearest[share.index]);
+    text += "\n" + share.describe() + ", held by " +
+            printable(graph.roots[paths.all()[share.index].root].describe()) + "\n" +
+            paths.describe_way_to(nearest[share.index]);
   }
-  return held.size() > top ? text + "\nand " + show_count(held.size() - top, "more root") + "\n"
-                           : text;
+  if (held.size() > top) text += "\nand " + show_count(held.size() - top, "more path") + "\n";
+  return text + describe_holders(paths, type.index, 2 * top);
 }
 
 }  // namespace
 
-std::string explain_retention(const Graph& graph, std::string_view type, size_t top) {
+std::string explain_retention(Graph& graph, std::string_view type, size_t top) {
   const std::vector<Tally> types = types_named(graph, type);
-  const Search search = search_from_roots(graph);
+  Paths paths(graph);
   std::string text;
   for (const Tally& each : std::span(types).first(std::min(top, types.size())))
-    text += explain(graph, search, each, top);
+    text += explain(paths, each, top);
   return types.size() > top ? text + "\nand " + show_count(types.size() - top, "more type") + "\n"
                             : text;
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "cli/show/figures.h"
+#include "cli/symbols/call_site.h"
 #include "cli/symbols/names.h"
 
 namespace dgcx::cli {
@@ -10,6 +11,10 @@ namespace dgcx::cli {
 using record::format::Item;
 
 bool RootNames::read(const Fields& line) {
+  if (line.has("stack")) {
+    frames_[line.number("stack")] = line.numbers("frames");
+    return true;
+  }
   if (!line.has("thread")) return modules_.read(line);
   const uint64_t id = line.number("thread");
   const std::string thread = id == pid_ ? "the main thread" : "thread " + std::to_string(id);
@@ -45,6 +50,28 @@ std::optional<RootName> RootNames::name_thread_local(uint64_t address) {
       {"the global " + demangled(symbol->name) + " of " + storage.thread, begin + symbol->address}};
 }
 
+// The outermost that is the program's own, or empty. Schedulers start all of their fibers alike.
+const std::string& RootNames::function_of(const std::vector<uint64_t>& frames) {
+  const auto [known, is_new] = functions_.try_emplace(frames);
+  for (auto frame = frames.begin(); is_new && frame != frames.end(); ++frame) {
+    const Location location = locate(modules_, *frame - 1);
+    const Module* module = location.module;
+    // A pointer to a function is no return address.
+    const Binary::Symbol* symbol =
+        module == nullptr ? nullptr : modules_.binary_of(*module).symbol_at(*frame - module->bias);
+    if (symbol == nullptr || symbol->address == *frame - module->bias || location.is_in_libc() ||
+        location.is_in_dgcx())
+      continue;
+    for (auto function = location.functions.rbegin(); function != location.functions.rend();
+         ++function) {
+      if (!location.is_library(*function) && !function->name.starts_with("vibe.") &&
+          !function->name.starts_with("eventcore."))
+        return known->second = function->name;
+    }
+  }
+  return known->second;
+}
+
 RootName RootNames::name_of(const RootRange& range, uint64_t address) {
   if (range.kind == Item::kRegisteredRoot) return {"a root from GC.addRoot", 0};
   if (const std::optional<RootName> name = name_thread_local(address)) return *name;
@@ -62,6 +89,10 @@ RootName RootNames::name_of(const RootRange& range, uint64_t address) {
     return {"the stack of " + thread->second, range.begin, true};
   if (const auto thread = registers_.find(range.begin); thread != registers_.end())
     return {"the registers of " + thread->second, range.begin, true};
+  if (const auto frames = frames_.find(range.end); frames != frames_.end()) {
+    if (const std::string& function = function_of(frames->second); !function.empty())
+      return {function, range.begin, true, true};
+  }
   return {"the stack that ends at " + show_address(range.end), range.begin, true};
 }
 

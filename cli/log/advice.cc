@@ -4,6 +4,7 @@
 
 #include "base/math.h"
 #include "cli/show/figures.h"
+#include "cli/symbols/names.h"
 #include "record/formats.h"
 
 namespace dgcx::cli {
@@ -17,12 +18,33 @@ constexpr double kLargeShare = 0.2;
 // Each rule returns its advice, or nothing.
 
 std::string on_growth(const Log& /*log*/, const Totals& totals) {
-  if (!totals.trend) return {};
-  const auto [second, third, last, rate] = *totals.trend;
-  if (third < 1.05 * second || last < 1.05 * third || last - second < 4 * kMiB) return {};
-  return "Live data keeps growing, by " + show_bytes(rate) +
+  if (!totals.trend || !totals.trend->keeps_growing()) return {};
+  return "Live data keeps growing, by " + show_bytes(totals.trend->bytes_per_second) +
          " a second. If it should not, `dgcx profile` shows what allocates it, and `dgcx heap "
          "--why` what holds it.";
+}
+
+std::string on_growth_outside(const Log& /*log*/, const Totals& totals) {
+  const std::optional<Totals::Trend>& trend = totals.outside_trend;
+  if (!trend || !trend->keeps_growing()) return {};
+  return "Memory outside the collector keeps growing, by " + show_bytes(trend->bytes_per_second) +
+         " a second, to over " + show_bytes(trend->last) +
+         ". That is malloc, mmap or the stacks of threads and fibers, and no collection frees it.";
+}
+
+std::string on_callers(const Totals& totals) {
+  const auto worst = std::ranges::max_element(totals.stalled_by_caller, {},
+                                              [](const auto& each) { return each.second; });
+  return worst == totals.stalled_by_caller.end() ? "" : ", above all from " + worst->first;
+}
+
+std::string on_slowest_destructor(const Log& log) {
+  const auto worst = std::ranges::max_element(log.destructors, {},
+                                              [](const auto& each) { return each.second.time; });
+  if (worst == log.destructors.end()) return "";
+  const auto& [count, time] = worst->second;
+  return ", above all that of " + demangle_type(worst->first) + ": " + show_count(count, "call") +
+         " in " + show_time(time);
 }
 
 std::string on_long_pauses(const Log& log, const Totals& totals) {
@@ -56,8 +78,7 @@ std::string on_limits(const Log& log, const Totals& totals) {
   if (std::ranges::count(totals.collections, "out of memory", &LoggedCollection::cause) != 0)
     return "The heap ran out of room. Raise `DGCX_OPTS=max_heap` or `ulimit -v`, or keep less "
            "alive.";
-  if (log.limit_bytes == 0 || totals.collections.back()->after_bytes < log.limit_bytes / 4 * 3)
-    return {};
+  if (log.limit_bytes == 0 || totals.live_bytes.value_or(0) < log.limit_bytes / 4 * 3) return {};
   return "Live data is close to the limit of " + show_bytes(log.limit_bytes) +
          ", so collections come more often. Raise `DGCX_OPTS=limit` or the cgroup's memory.";
 }
@@ -70,10 +91,10 @@ std::string on_time_lost(const Log& log, const Totals& totals) {
   if (std::ranges::count(totals.collections, "stress", &LoggedCollection::cause) != 0)
     return "`DGCX_OPTS=stress` is set. It is for debugging: remove it.";
   if (totals.stalled_on_request > totals.stalled / 2)
-    return "Calls of GC.collect take " + share(totals.stalled_on_request) +
+    return "Calls of GC.collect take " + share(totals.stalled_on_request) + on_callers(totals) +
            ". Remove them: dgcx collects when it pays.";
   if (totals.finalize > totals.stalled / 2)
-    return "Destructors take " + share(totals.finalize) +
+    return "Destructors take " + share(totals.finalize) + on_slowest_destructor(log) +
            ". Release resources explicitly, or give fewer types a destructor.";
   if (totals.stalled < kLargeShare * log.length) return {};
   if (totals.root_bytes > totals.scanned_bytes / 2)
@@ -117,7 +138,8 @@ std::string on_misses(const std::string& reason, std::span<const LoggedPause* co
 std::vector<std::string> advise(const Log& log, const Totals& totals) {
   std::vector<std::string> advice;
   if (totals.collections.empty()) return advice;
-  for (const auto rule : {on_growth, on_long_pauses, on_slow_stops, on_limits, on_time_lost}) {
+  for (const auto rule :
+       {on_growth, on_growth_outside, on_long_pauses, on_slow_stops, on_limits, on_time_lost}) {
     if (std::string text = rule(log, totals); !text.empty()) advice.push_back(std::move(text));
   }
   for (const auto& [reason, pauses] : totals.misses) advice.push_back(on_misses(reason, pauses));

@@ -202,6 +202,7 @@ void write_page(const Log& log, const Summary& summary, OutputFile& out) {
         << "<span class='key concurrent'>concurrent</span></h2>\n"
         << stall_chart(log);
     write_table(summary.percentiles, true, out);
+    write_table(summary.worst, false, out);
   }
   out << "</html>\n";
 }

@@ -2,12 +2,14 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 namespace dgcx::cli {
 
 // An empty name asks for one beside the log.
 struct ReportRequest {
-  std::string log;
+  std::vector<std::string> logs;
+  bool json = false;
   std::optional<std::string> html;
   std::optional<std::string> trace;
 };

@@ -14,10 +14,8 @@ namespace {
 
 // "12 full, 3 minor".
 std::string tally(const Totals& totals, std::string LoggedCollection::*field) {
-  std::map<std::string, uint64_t> counts;
-  for (const LoggedCollection* collection : totals.collections) ++counts[collection->*field];
   std::string text;
-  for (const auto& [name, count] : counts)
+  for (const auto& [name, count] : totals.count_by(field))
     text += (text.empty() ? "" : ", ") + show_count(count) + " " + name;
   return text;
 }
@@ -37,13 +35,24 @@ std::string phases_of(const Totals& totals) {
   return text;
 }
 
-std::string describe_trend(const Totals& totals) {
-  if (!totals.trend) return "too few collections to tell";
+std::string describe_live_data(const Totals& totals) {
+  if (!totals.live_bytes) return "cannot tell, since no full collection has run";
+  const std::string size = show_bytes(*totals.live_bytes) + " at the last full collection; ";
+  if (!totals.trend) return size + "too few full collections to tell a trend";
   const Totals::Trend& trend = *totals.trend;
-  if (std::abs(trend.last - trend.second) < std::max<double>(trend.second / 20, 256 * kKiB))
-    return "steady";
-  return (trend.last > trend.second ? "growing by " : "shrinking by ") +
+  if (trend.is_steady()) return size + "steady";
+  return size + (trend.last > trend.second ? "growing by " : "shrinking by ") +
          show_bytes(std::abs(trend.bytes_per_second)) + " a second";
+}
+
+std::vector<Row> list_worst(const Log& log, const Totals& totals) {
+  std::vector<Row> rows{{"Longest stalls", "At", "For"}};
+  for (const auto& [start, length, what] : totals.worst) {
+    const uint64_t clock = log.origin.unix_ms;
+    rows.push_back({show_time(length),
+                    clock == 0 ? show_time(start) : show_clock(clock + start / 1000), what});
+  }
+  return rows;
 }
 
 std::string describe_goal(const Log& log, const Totals& totals) {
@@ -53,12 +62,10 @@ std::string describe_goal(const Log& log, const Totals& totals) {
          show_count(totals.pauses.size()) + " pauses";
 }
 
-// By nearest rank.
 Row percentiles_of(const char* label, const std::vector<uint64_t>& sorted) {
   Row row{label, show_count(sorted.size())};
   for (const size_t percent : {50, 90, 99, 100})
-    row.push_back(sorted.empty() ? ""
-                                 : show_time(sorted[divide_up(sorted.size() * percent, 100) - 1]));
+    row.push_back(sorted.empty() ? "" : show_time(percentile(sorted, percent)));
   return row;
 }
 
@@ -66,8 +73,16 @@ Row percentiles_of(const char* label, const std::vector<uint64_t>& sorted) {
 
 Summary summarize(const Log& log) {
   const Totals totals(log);
-  Summary summary{log.origin.name(), {}, {}, advise(log, totals)};
+  Summary summary{log.origin.name(), {}, {}, {}, advise(log, totals)};
   summary.facts = {{"Ran", "for " + show_time(log.length) + " " + log.origin.host}};
+  if (log.starts_midway)
+    summary.facts.push_back({"Starts", "in the middle of the run, so all here is of the rest"});
+  if (totals.tool_stops != 0) {
+    summary.facts.push_back({"dgcx's tools", show_count(totals.tool_stops, "stop") +
+                                                 " for snapshots or a profile, taking " +
+                                                 show_time(totals.paused_for_tools) +
+                                                 ", which no other figure counts"});
+  }
   if (!log.has_exit)
     summary.facts.push_back({"Cut off", "the program is still running, or did not exit normally"});
   if (totals.collections.empty()) {
@@ -82,10 +97,13 @@ Summary summarize(const Log& log) {
        {"Share of time",
         show_share(totals.stalled, log.length) + " (" + show_time(totals.stalled) + ")"},
        {"Of which", phases_of(totals)},
-       {"Heap", "peak " + show_bytes(totals.peak_heap_bytes) + "; " +
-                    show_bytes(totals.collections.back()->after_bytes) +
-                    " in use after the last collection"},
-       {"Trend", describe_trend(totals)}});
+       {"Heap",
+        "peak " + show_bytes(totals.peak_heap_bytes) +
+            (totals.peak_resident_bytes == 0
+                 ? ""
+                 : "; the whole process, " + show_bytes(totals.peak_resident_bytes) + " resident")},
+       {"Live data", describe_live_data(totals)}});
+  summary.worst = list_worst(log, totals);
   if (log.pause_goal != 0) summary.facts.push_back({"Pause goal", describe_goal(log, totals)});
   summary.percentiles = {{"", "Count", "Median", "90%", "99%", "Longest"},
                          percentiles_of("Pauses of all threads", totals.pauses),
@@ -96,6 +114,7 @@ Summary summarize(const Log& log) {
 std::string as_text(const Summary& summary) {
   std::string text = summary.title + "\n" + show_table(summary.facts, "ll");
   if (!summary.percentiles.empty()) text += "\n" + show_table(summary.percentiles, "lrrrrr");
+  if (!summary.worst.empty()) text += "\n" + show_table(summary.worst, "rln");
   text += summary.advice.empty() ? "\nNothing stands out.\n" : "\nWhat stands out:\n";
   for (const std::string& advice : summary.advice) text += "- " + printable(advice) + "\n";
   return text;

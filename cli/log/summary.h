@@ -10,10 +10,13 @@ struct Summary {
   std::string title;
   std::vector<Row> facts;        // A label and a value.
   std::vector<Row> percentiles;  // With a heading, unless there are none.
+  std::vector<Row> worst;        // Likewise.
   std::vector<std::string> advice;
 };
 
 Summary summarize(const Log& log);
 std::string as_text(const Summary& summary);
+// The same figures as numbers.
+std::string as_json(const Log& log, const Summary& summary);
 
 }  // namespace dgcx::cli

@@ -3,7 +3,6 @@
 #include <cmath>
 #include <unordered_map>
 
-#include "cli/show/figures.h"
 #include "cli/symbols/names.h"
 #include "record/formats.h"
 
@@ -30,9 +29,7 @@ class ProfileReader {
   }
 
   void finish() {
-    for (const auto& [number, sample] : undecided_) {
-      if (number < covered_samples_) result_.groups[sample.group].live += sample.amount;
-    }
+    if (peak_bytes_ <= 1.1 * live_bytes_) result_.peak.reset();
   }
 
  private:
@@ -46,34 +43,15 @@ class ProfileReader {
     const Module* module = result_.modules.at(address);
     const auto [known, is_new] =
         locations_.try_emplace({module, address}, result_.locations.size());
-    if (!is_new) return known->second;
-    Location& location = result_.locations.emplace_back(Location{module, address, {}});
-    if (module == nullptr) {
-      location.functions.push_back({show_address(address), {}});
-      return known->second;
-    }
-    for (const SourceFrame& frame :
-         result_.modules.binary_of(*module).frames_at(address - module->bias)) {
-      location.functions.push_back(
-          {frame.symbol.empty() ? module->name() + "+" + show_address(address - module->bias)
-                                : demangle_symbol(frame.symbol),
-           frame});
-    }
+    if (is_new) result_.locations.push_back(locate(result_.modules, address));
     return known->second;
-  }
-
-  bool is_in_dgcx(size_t index) const {
-    const Location& location = result_.locations[index];
-    const std::string& symbol = location.functions.back().place.symbol;
-    return (location.module != nullptr && location.module->name().starts_with("libdgcx.so")) ||
-           (symbol.starts_with("_Z") && symbol.find("4dgcx") != std::string::npos);
   }
 
   void read_stack(const Fields& line) {
     std::vector<size_t> stack;
     for (const uint64_t frame : line.numbers("frames")) {
       const size_t location = location_of(frame);
-      if (!stack.empty() || !is_in_dgcx(location)) stack.push_back(location);
+      if (!stack.empty() || !result_.locations[location].is_in_dgcx()) stack.push_back(location);
     }
     stacks_[line.number("stack")] = stack;
   }
@@ -86,7 +64,7 @@ class ProfileReader {
     if (size == 0 || interval == 0) throw Damage("the sample has no size");
     const uint64_t type = line.number("of");
     const auto [group, is_new] = groups_.try_emplace({stack->first, type}, result_.groups.size());
-    if (is_new) result_.groups.push_back({stack->second, types_[type], {}, {}});
+    if (is_new) result_.groups.push_back({stack->second, types_[type], {}, {}, {}});
     // It stands for as many blocks as one over its chance of being sampled.
     const double blocks = line.number("stride") / -std::expm1(-size / interval);
     const Amount amount{blocks * size, type == record::format::kGrowthInPlace ? 0 : blocks};
@@ -96,11 +74,29 @@ class ProfileReader {
   }
 
   void read_collection(const Fields& line) {
-    for (const uint64_t dead : line.numbers("dead")) undecided_.erase(dead);
-    covered_samples_ = line.number("covers");
+    const uint64_t covered = line.number("covers");
+    for (auto sample = undecided_.lower_bound(covered_samples_);
+         sample != undecided_.end() && sample->first < covered; ++sample)
+      count_as_live(sample->second, 1);
+    covered_samples_ = std::max(covered_samples_, covered);
+    for (const uint64_t number : line.numbers("dead")) {
+      const auto dead = undecided_.extract(number);
+      if (dead && number < covered_samples_) count_as_live(dead.mapped(), -1);
+    }
     result_.length = line.number("time_us");
     const std::string kind = line.text("collection");
     result_.last_collection = {result_.length, kind != "minor", kind == "exit"};
+    if (kind == "minor" || live_bytes_ <= peak_bytes_) return;
+    peak_bytes_ = live_bytes_;
+    result_.peak = result_.last_collection;
+    for (AllocationGroup& group : result_.groups) group.at_peak = group.live;
+  }
+
+  void count_as_live(const Sample& sample, int sign) {
+    Amount& live = result_.groups[sample.group].live;
+    live += {sign * sample.amount.bytes, sign * sample.amount.blocks};
+    live_bytes_ += sign * sample.amount.bytes;
+    if (live.bytes < 0.5) live = {};  // Only rounding is left.
   }
 
   Allocations& result_;
@@ -108,8 +104,10 @@ class ProfileReader {
   std::map<std::pair<const Module*, uint64_t>, size_t> locations_;
   std::unordered_map<uint64_t, std::vector<size_t>> stacks_;
   std::map<std::pair<uint64_t, uint64_t>, size_t> groups_;
-  std::unordered_map<uint64_t, Sample> undecided_;  // Not found dead.
+  std::map<uint64_t, Sample> undecided_;  // Not found dead.
   uint64_t covered_samples_ = 0;
+  double live_bytes_ = 0;
+  double peak_bytes_ = 0;
 };
 
 }  // namespace

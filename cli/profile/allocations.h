@@ -1,21 +1,9 @@
 // A profile, as read from its file: what was allocated from each stack, by type.
 #pragma once
 
-#include "cli/symbols/modules.h"
+#include "cli/symbols/call_site.h"
 
 namespace dgcx::cli {
-
-struct Function {
-  std::string name;
-  SourceFrame place;
-};
-
-// A return address.
-struct Location {
-  const Module* module;  // Or null.
-  uint64_t address;
-  std::vector<Function> functions;  // The innermost inlined one first.
-};
 
 // Estimates.
 struct Amount {
@@ -34,6 +22,7 @@ struct AllocationGroup {
   std::string type;
   Amount allocated;
   Amount live;
+  Amount at_peak;
 };
 
 struct Allocations {
@@ -52,6 +41,8 @@ struct Allocations {
     bool is_at_exit;
   };
   std::optional<Collection> last_collection;
+  // The full one that found most live, unless the last found about as much.
+  std::optional<Collection> peak;
 };
 
 Allocations read_allocations(const std::filesystem::path& path);

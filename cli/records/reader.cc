@@ -28,7 +28,7 @@ std::string command_for(std::string_view kind) {
 
 // Up to a limit, since a file of another kind may have no end of line.
 std::string first_line_of(std::istream& file) {
-  constexpr size_t kLongest = 16384;
+  constexpr size_t kLongest = 1 << 20;
   std::string line;
   for (char byte = 0; line.size() < kLongest && byte != '\n' && file.get(byte);) line += byte;
   return line;
@@ -60,7 +60,13 @@ std::vector<Fields> Fields::objects(const char* key) const {
   return {items.begin(), items.end()};
 }
 
+Origin Origin::in(const Fields& header) {
+  return {header.text("program"), header.number("pid"), header.text("run"), header.text("host"),
+          header.number_or("unix_ms", 0)};
+}
+
 std::string Origin::name() const {
+  if (pid == 0) return printable(program);
   return printable(program) + " (process " + std::to_string(pid) + ")";
 }
 
@@ -72,6 +78,10 @@ RecordReader::RecordReader(const std::filesystem::path& path, std::string_view k
   if (!file_.is_open() || file_.bad())
     throw Failure(kUsageStatus, "cannot read " + name + ": " + std::strerror(errno));
   if (first_line_.empty()) throw refusal(" is empty");
+  if (kind == format::kLog && !first_line_.starts_with(format::kMagic) && find_whole_line()) {
+    origin_.program = path.filename();
+    if (!first_line_.starts_with(format::kMagic)) return;
+  }
   const json header = json::parse(first_line_, nullptr, false);
   if (!header.contains("dgcx")) {
     if (first_line_.starts_with(format::kMagic)) throw damaged("line 1", "the header is not whole");
@@ -90,11 +100,23 @@ RecordReader::RecordReader(const std::filesystem::path& path, std::string_view k
                     " of its format, and this dgcx reads up to " +
                     std::to_string(format::kVersion) + ". Use a newer dgcx.");
     }
-    origin_ = {fields.text("program"), fields.number("pid"), fields.text("run"),
-               fields.text("host")};
+    origin_ = Origin::in(fields);
   } catch (const Damage& damage) {
     throw damaged("line 1", damage.what());
   }
+}
+
+// In a log that may have been cut at its start, perhaps in a line. Makes that the first.
+bool RecordReader::find_whole_line() {
+  const auto is_whole = [](const std::string& line) {
+    const json value = json::parse(line, nullptr, false);
+    return value.contains("dgcx") || (value.contains("collection") && value.contains("pauses")) ||
+           value.contains("exit_us") || value.contains("snapshot_us");
+  };
+  if (is_whole(first_line_)) return !json::parse(first_line_).contains("dgcx");
+  const std::string second = first_line_of(file_);
+  if (is_whole(second)) first_line_ = second;
+  return is_whole(second);
 }
 
 bool RecordReader::read_lines(const std::function<bool(const Fields&)>& visit) {
@@ -106,7 +128,10 @@ bool RecordReader::read_lines(const std::function<bool(const Fields&)>& visit) {
       if (value.is_object()) {
         if (!visit(Fields(value))) return true;
       } else if (!file_.eof() && line.find_first_not_of(" \t\r") != std::string::npos) {
-        throw Damage("it is not a JSON object");
+        // A log that was cut in a line goes on after a header.
+        if (!std::getline(file_, line) || line.find("\"continued_us\"") == std::string::npos)
+          throw Damage("it is not a JSON object");
+        ++number;
       }
       ++number;
     } while (std::getline(file_, line));

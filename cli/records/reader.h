@@ -37,13 +37,19 @@ class Fields {
   const nlohmann::json* object_;
 };
 
-// Who wrote a record.
+// Who wrote a record. A log that has lost its start does not say, and has no process id.
 struct Origin {
   std::string program;
   uint64_t pid = 0;
   std::string run;
   std::string host;
+  uint64_t unix_ms = 0;
 
+  static Origin in(const Fields& header);
+  // As the parts of a log that has been rotated are.
+  bool is_same_record_as(const Origin& other) const {
+    return pid != 0 && pid == other.pid && run == other.run && unix_ms == other.unix_ms;
+  }
   // "app (process 1234)", printable.
   std::string name() const;
 };
@@ -65,6 +71,8 @@ class RecordReader {
   Failure damaged(const std::string& where, const std::string& how) const;
 
  private:
+  bool find_whole_line();
+
   std::filesystem::path path_;
   std::ifstream file_;
   std::string first_line_;

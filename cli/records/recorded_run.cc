@@ -9,7 +9,7 @@
 
 #include "cli/descriptor.h"
 #include "cli/records/destination.h"
-#include "cli/records/reader.h"
+#include "cli/records/siblings.h"
 #include "cli/show/figures.h"
 #include "cli/show/printable.h"
 #include "record/formats.h"
@@ -44,23 +44,6 @@ Ended run_and_wait(const Command& command, const Variables& variables) {
   return child;
 }
 
-// A process that finds the name taken adds its id to it.
-std::map<fs::path, Origin> records_of_run(const RecordRequest& request, const std::string& run) {
-  std::map<fs::path, Origin> records;
-  const std::string name = request.path.filename();
-  for (const auto& entry : fs::directory_iterator(fs::absolute(request.path).parent_path())) {
-    const fs::path path = fs::path(request.path).replace_filename(entry.path().filename());
-    if (!path.filename().string().starts_with(name) || !is_record(path)) continue;
-    try {
-      const RecordReader reader(path, request.kind);
-      if (reader.origin().run == run) records.emplace(path, reader.origin());
-    } catch (const Failure&) {
-      continue;  // Something else with a similar name.
-    }
-  }
-  return records;
-}
-
 std::string why_there_is_none(int status, const Inspection& inspection) {
   if (WIFSIGNALED(status))
     return std::string("it was ended by a signal: ") + strsignal(WTERMSIG(status)) +
@@ -87,7 +70,7 @@ RecordedRun run_recorded(const Command& command, const RecordRequest& request) {
   RecordedRun result;
   result.status =
       WIFSIGNALED(child.status) ? 128 + WTERMSIG(child.status) : WEXITSTATUS(child.status);
-  auto records = records_of_run(request, run);
+  auto records = records_of_run(request.path, request.kind, run);
   if (records.empty()) {
     throw Failure(result.status != 0 ? result.status : kUsageStatus,
                   command.front() + " left no " + request.kind + ": " +

@@ -3,6 +3,7 @@
 #include <array>
 #include <cinttypes>
 #include <cstdio>
+#include <ctime>
 
 namespace dgcx::cli {
 namespace {
@@ -27,6 +28,16 @@ std::string scaled(double value, double step, std::initializer_list<const char*>
 std::string show_bytes(double bytes) {
   return scaled(bytes, 1024, {"B", "KiB", "MiB", "GiB", "TiB"});
 }
+
+std::string show_clock(uint64_t unix_ms) {
+  const auto seconds = static_cast<time_t>(unix_ms / 1000);
+  tm parts{};
+  localtime_r(&seconds, &parts);
+  return formatted("%d-%02d-%02d %02d:%02d:%02d.%03d", 1900 + parts.tm_year, parts.tm_mon + 1,
+                   parts.tm_mday, parts.tm_hour, parts.tm_min, parts.tm_sec,
+                   static_cast<int>(unix_ms % 1000));
+}
+
 std::string show_time(double microseconds) { return scaled(microseconds, 1000, {"us", "ms", "s"}); }
 
 std::string show_share(double part, double whole) {

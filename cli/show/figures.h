@@ -11,6 +11,8 @@ namespace dgcx::cli {
 std::string show_bytes(double bytes);
 // "35 us", "1.20 ms", "12.0 s".
 std::string show_time(double microseconds);
+// "2026-12-31 14:03:07.125", in the local zone.
+std::string show_clock(uint64_t unix_ms);
 // "12.5%". A whole of 0 gives 0%.
 std::string show_share(double part, double whole);
 // "1,234,567".

@@ -63,6 +63,17 @@ const Binary::Symbol* Binary::find(const std::vector<Symbol>& sorted, uint64_t a
   return address - symbol.address < symbol.size ? &symbol : nullptr;
 }
 
+uint64_t Binary::start() const {
+  Dwarf_Addr start = 0;
+  dwfl_module_info(module_, nullptr, &start, nullptr, nullptr, nullptr, nullptr, nullptr);
+  return start;
+}
+
+const Aggregates& Binary::aggregates() {
+  if (!aggregates_) aggregates_.emplace(dwfl_module_getdwarf(module_, &source_bias_));
+  return *aggregates_;
+}
+
 std::vector<SourceFrame> Binary::frames_at(uint64_t address) {
   if (!source_) source_.emplace(dwfl_module_getdwarf(module_, &source_bias_));
   std::vector<SourceFrame> frames = source_->frames_at(address - source_bias_);

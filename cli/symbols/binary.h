@@ -5,6 +5,7 @@
 #include <memory>
 #include <optional>
 
+#include "cli/symbols/aggregates.h"
 #include "cli/symbols/source_map.h"
 
 namespace dgcx::cli {
@@ -27,11 +28,15 @@ class Binary {
   // What compilers have said of themselves.
   std::string_view comments() const;
 
+  // The address of its first byte.
+  uint64_t start() const;
+  const std::vector<Symbol>& symbols() const { return symbols_; }
   const Symbol* symbol_at(uint64_t address) const { return find(symbols_, address); }
   const Symbol* thread_local_at(uint64_t offset) const { return find(thread_locals_, offset); }
 
   // The innermost inlined function first, and never empty.
   std::vector<SourceFrame> frames_at(uint64_t address);
+  const Aggregates& aggregates();
 
  private:
   static const Symbol* find(const std::vector<Symbol>& sorted, uint64_t address);
@@ -41,6 +46,7 @@ class Binary {
   std::vector<Symbol> symbols_;
   std::vector<Symbol> thread_locals_;
   std::optional<SourceMap> source_;
+  std::optional<Aggregates> aggregates_;
   Dwarf_Addr source_bias_ = 0;
 };
 

@@ -4,18 +4,10 @@
 
 #include <algorithm>
 
+#include "cli/symbols/entries.h"
+
 namespace dgcx::cli {
 namespace {
-
-template <typename Visit>
-void for_each_child(Dwarf_Die parent, Visit visit) {
-  Dwarf_Die child;
-  for (int status = dwarf_child(&parent, &child); status == 0;
-       status = dwarf_siblingof(&child, &child))
-    visit(child);
-}
-
-std::string text_or_empty(const char* text) { return text != nullptr ? text : ""; }
 
 std::string symbol_of(Dwarf_Die& function) {
   Dwarf_Attribute attribute;
@@ -24,13 +16,6 @@ std::string symbol_of(Dwarf_Die& function) {
       return text;
   }
   return {};
-}
-
-Dwarf_Word number_in(Dwarf_Die& die, unsigned name) {
-  Dwarf_Attribute attribute;
-  Dwarf_Word number = 0;
-  dwarf_formudata(dwarf_attr(&die, name, &attribute), &number);
-  return number;
 }
 
 // Outermost first.
@@ -45,12 +30,7 @@ void find_inlined_calls(Dwarf_Die scope, Dwarf_Addr address, std::vector<Dwarf_D
 }  // namespace
 
 SourceMap::SourceMap(Dwarf* dwarf) {
-  Dwarf_Die die;
-  for (Dwarf_CU* unit = nullptr;
-       dwarf != nullptr &&
-       dwarf_get_units(dwarf, unit, &unit, nullptr, nullptr, &die, nullptr) == 0;) {
-    add(units_, die);
-  }
+  for_each_unit(dwarf, [&](Dwarf_Die unit) { add(units_, unit); });
 }
 
 void SourceMap::add(Ranges& ranges, Dwarf_Die die) {

@@ -14,6 +14,7 @@ namespace {
 [[gnu::destructor(101)]] void on_unload() {
   if (!thread::is_unpinned()) return;
   gcx::dismiss_threads();
+  record::g_recorder.take_down_status();
   thread::remove_exit_callback();
   thread::remove_stop_handler();
 }

@@ -104,7 +104,7 @@ void* allocate_with_metadata(size_t size, uint32_t attrs, const TypeInfo* type, 
   // way.
   if ((attrs & ~kNoScan) == kAppendable && contents == Contents::kAny &&
       size < kMaxMediumArrayBlock && g_runtime.alignment_of(type, attrs) <= gcx::kGranule) {
-    if (std::byte* data = try_start_array(size, attrs)) return data;
+    if (std::byte* data = try_start_array(size, attrs, type)) return data;
   }
   return gcx::on_clean_stack<allocate_padded>(size, attrs, type, contents);
 }

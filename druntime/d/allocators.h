@@ -17,22 +17,26 @@ void* allocate_with_metadata(size_t size, uint32_t attrs, const TypeInfo* type,
 
 // An array's block of at most 2048 bytes, with any used length. Its base is null if that takes more
 // than the fast path.
-[[gnu::always_inline]] inline Block try_allocate_array(size_t size, uint32_t attrs) {
+[[gnu::always_inline]] inline Block try_allocate_array(size_t size, uint32_t attrs,
+                                                       const TypeInfo* type) {
   if (size - 1 >= kMaxMediumArrayBlock) [[unlikely]]
     return {};
-  return gcx::try_allocate_in(kArrayClassOf[size], attrs);
+  return gcx::try_allocate_in(kArrayClassOf[size], attrs, type);
 }
 
 // Likewise for this much data, of a type with no destructor that needs no special alignment.
-[[gnu::always_inline]] inline Block try_allocate_array_for(size_t size, uint32_t attrs) {
+[[gnu::always_inline]] inline Block try_allocate_array_for(size_t size, uint32_t attrs,
+                                                           const TypeInfo* type) {
   if (size - 1 >= kMaxMediumArrayBlock - sizeof(uint16_t)) [[unlikely]]
     return {};
-  return gcx::try_allocate_in(kArrayClassOf[size + (size < kMaxSmallArrayBlock ? 1 : 2)], attrs);
+  return gcx::try_allocate_in(kArrayClassOf[size + (size < kMaxSmallArrayBlock ? 1 : 2)], attrs,
+                              type);
 }
 
 // As that, with the used length set.
-[[gnu::always_inline]] inline std::byte* try_start_array(size_t size, uint32_t attrs) {
-  const Block block = try_allocate_array_for(size, attrs);
+[[gnu::always_inline]] inline std::byte* try_start_array(size_t size, uint32_t attrs,
+                                                         const TypeInfo* type) {
+  const Block block = try_allocate_array_for(size, attrs, type);
   if (block) [[likely]]
     ArrayBlock(block).start_plain(size);
   return block.base;
@@ -41,9 +45,10 @@ void* allocate_with_metadata(size_t size, uint32_t attrs, const TypeInfo* type,
 // One with a destructor, that needs no special alignment.
 [[gnu::always_inline]] inline Block try_allocate_struct(size_t size, uint32_t attrs,
                                                         const TypeInfo* type) {
-  const Block block = size < kMaxMediumArrayBlock
-                          ? gcx::try_allocate(size + kWordSize, attrs | kFinalize | kStructFinal)
-                          : Block{};
+  const Block block =
+      size < kMaxMediumArrayBlock
+          ? gcx::try_allocate(size + kWordSize, attrs | kFinalize | kStructFinal, type)
+          : Block{};
   if (block) [[likely]]
     *reinterpret_cast<const TypeInfo**>(block.end() - kWordSize) = type;
   return block;
@@ -59,9 +64,9 @@ BlkInfo qalloc_slowly(size_t size, uint32_t attrs, const TypeInfo* type);
   if (has_metadata && may_hold_overaligned(size, attrs)) [[unlikely]]
     return qalloc_slowly(size, attrs, type);
   if (!has_metadata || (attrs & kAppendable) == 0) {
-    if (const Block block = gcx::try_allocate(size, attrs)) [[likely]]
+    if (const Block block = gcx::try_allocate(size, attrs, type)) [[likely]]
       return block;
-  } else if (const Block block = try_allocate_array(size, attrs)) [[likely]] {
+  } else if (const Block block = try_allocate_array(size, attrs, type)) [[likely]] {
     // The used length is in these bytes, unless the block is finalizable and so zero already.
     std::memset(block.end() - sizeof(uint16_t), 0, sizeof(uint16_t));
     return block;
@@ -76,7 +81,7 @@ void* calloc(size_t size, uint32_t bits, const TypeInfo* type);
 [[gnu::always_inline]] inline void* malloc(size_t size, uint32_t bits, const TypeInfo* type) {
   const uint32_t attrs = bits & gcx::kAllAttrs;
   if ((attrs & kAppendable) == 0) [[likely]] {
-    if (std::byte* base = gcx::try_allocate(size, attrs).base) [[likely]]
+    if (std::byte* base = gcx::try_allocate(size, attrs, type).base) [[likely]]
       return base;
   }
   return malloc_slowly(size, attrs, type);
@@ -90,12 +95,12 @@ void* calloc_with_metadata(size_t size, uint32_t bits, const TypeInfo* type);
   const uint32_t attrs = bits & gcx::kAllAttrs & ~kStructFinal;
   std::byte* base = nullptr;
   if ((attrs & (kFinalize | kAppendable)) == 0) [[likely]] {
-    base = gcx::try_allocate(size, attrs).base;
+    base = gcx::try_allocate(size, attrs, type).base;
   } else if ((attrs & kFinalize) == 0) {
-    if (!may_be_overaligned(size)) base = try_start_array(size, attrs);
+    if (!may_be_overaligned(size)) base = try_start_array(size, attrs, type);
   } else if ((attrs & kAppendable) == 0) {
     if (!is_struct_type(type)) {
-      base = gcx::try_allocate(size, attrs).base;
+      base = gcx::try_allocate(size, attrs, type).base;
     } else if (StructInfo::of(type).alignment <= gcx::kGranule) {
       base = try_allocate_struct(size, attrs, type).base;
     }

@@ -15,8 +15,9 @@ namespace dgcx::druntime {
 
 // An array that is not shared, of elements that can be copied and dropped as bytes.
 struct PlainArray {
-  size_t element_size = 0;  // 0 if the type is not known to be such.
-  uint32_t attrs = 0;       // For its blocks.
+  size_t element_size = 0;            // 0 if the type is not known to be such.
+  uint32_t attrs = 0;                 // For its blocks.
+  const TypeInfo* element = nullptr;  // Without qualifiers.
 
   explicit operator bool() const { return element_size != 0; }
 };
@@ -29,15 +30,18 @@ class ArrayTypes {
   void distrust_libraries();
 
   [[gnu::always_inline]] PlainArray find(const TypeInfo* type) const {
-    const uint64_t entry = place_of(type).load(std::memory_order_relaxed) ^ key_of(type);
+    const Place& place = place_of(type);
+    // Acquire: pairs with add(), or the element could be missing.
+    const uint64_t entry = place.entry.load(std::memory_order_acquire) ^ key_of(type);
     if (entry >> kKeyShift != 0) [[unlikely]]
       return {};
-    return {entry >> kSizeShift, static_cast<uint32_t>(entry) & (kAppendable | kNoScan)};
+    return {entry >> kSizeShift, static_cast<uint32_t>(entry) & (kAppendable | kNoScan),
+            place.element};
   }
 
   // For the next find().
   void learn(const TypeInfo* type) {
-    if (place_of(type).load(std::memory_order_relaxed) == 0) [[unlikely]]
+    if (place_of(type).entry.load(std::memory_order_relaxed) == 0) [[unlikely]]
       add(type);
   }
 
@@ -47,16 +51,20 @@ class ArrayTypes {
   static constexpr int kKeyShift = 16;
   static_assert((kAppendable | kNoScan) >> kSizeShift == 0);
 
+  struct Place {
+    std::atomic<uint64_t> entry{0};
+    const TypeInfo* element = nullptr;
+  };
+
   static uint64_t key_of(const TypeInfo* type) { return address_of(type) << kKeyShift; }
-  std::atomic<uint64_t>& place_of(const TypeInfo* type) const {
+  Place& place_of(const TypeInfo* type) const {
     return entries_[address_of(type) / 16 % entries_.size()];
   }
   [[gnu::cold]] void add(const TypeInfo* type);
 
   std::array<dgcx::Range, 16> trusted_{};  // The program comes first.
   std::atomic<size_t> trusted_count_{0};
-  // Relaxed: an entry stands alone.
-  mutable std::array<std::atomic<uint64_t>, 2048> entries_{};
+  mutable std::array<Place, 2048> entries_{};
 };
 
 inline constinit ArrayTypes g_array_types;

@@ -70,6 +70,8 @@ class DruntimeHost final : public gcx::Host {
     gcx::change_attrs(block.base, kFinalize, 0);  // For a later collection.
   }
 
+  const void* type_of(const gcx::Block& block) override { return type_of_finalizable(block); }
+
   ExtraReference extra_reference() override { return druntime::extra_reference; }
 
   bool admit_mutator() override {

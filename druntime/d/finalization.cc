@@ -33,6 +33,12 @@ void finalize(const Block& block) {
       data.ptr, data.length, block.attrs, struct_type(block));
 }
 
+const void* type_of_finalizable(const Block& block) {
+  if (is_blank(block)) return nullptr;
+  return is_struct(block) ? type_info_of(block)
+                          : **reinterpret_cast<const void* const**>(block.base);
+}
+
 bool has_finalizer_in(const Block& block, Bytes segment) {
   constexpr Symbol kHook = Symbol::kHasFinalizerInSegment;
   if (is_blank(block) || g_runtime.symbols[kHook] == nullptr) return false;

@@ -7,6 +7,8 @@ namespace dgcx::druntime {
 
 // Runs the block's destructors. May throw.
 void finalize(const Block& block);
+// Its TypeInfo, or null if it has nothing to finalize.
+const void* type_of_finalizable(const Block& block);
 
 // Whether a destructor of the block has its code in `segment`.
 bool has_finalizer_in(const Block& block, Bytes segment);

@@ -23,7 +23,8 @@ void* new_object(const ClassInfo* type) {
   if ((flags & (kIsCom | kIsCpp)) != 0) [[unlikely]]
     return nullptr;
   const auto [size, initializer] = type->initializer;
-  std::byte* base = gcx::try_allocate(size, (flags & kNoScan) | (flags >> 8 & kFinalize)).base;
+  std::byte* base =
+      gcx::try_allocate(size, (flags & kNoScan) | (flags >> 8 & kFinalize), type).base;
   return kFill == Fill::kNone || base == nullptr ? base : std::memcpy(base, initializer, size);
 }
 
@@ -34,7 +35,7 @@ void* new_struct(const TypeInfo* type) {
   const auto [size, initializer] = info.initializer;
   const uint32_t attrs = info.has_pointers() ? 0 : kNoScan;
   if (kFill == Fill::kInitializer && initializer == nullptr) return nullptr;
-  const Block block = info.destructor == nullptr        ? gcx::try_allocate(size, attrs)
+  const Block block = info.destructor == nullptr        ? gcx::try_allocate(size, attrs, type)
                       : info.alignment <= gcx::kGranule ? try_allocate_struct(size, attrs, type)
                                                         : Block{};
   if (!block) return nullptr;
@@ -51,7 +52,7 @@ Bytes new_array(const TypeInfo* type, size_t length) {
   const PlainArray array = g_array_types.find(type);
   if (!is_modest(length)) return {};
   const size_t size = length * array.element_size;
-  std::byte* data = try_start_array(size, array.attrs);
+  std::byte* data = try_start_array(size, array.attrs, array.element);
   if (kFill == Fill::kZeros && data != nullptr && (array.attrs & kNoScan) != 0)
     std::memset(data, 0, size);
   return {length, data};
@@ -61,7 +62,7 @@ Bytes concatenate(const TypeInfo* type, Bytes first, Bytes second) {
   const PlainArray array = g_array_types.find(type);
   const size_t head = first.length * array.element_size;
   const size_t size = head + second.length * array.element_size;
-  const Block block = try_allocate_array_for(size, array.attrs);
+  const Block block = try_allocate_array_for(size, array.attrs, array.element);
   if (!block) return {};
   copy_bytes(block.base, first.ptr, head);
   copy_bytes(block.base + head, second.ptr, size - head);
@@ -74,7 +75,8 @@ Bytes concatenate(const TypeInfo* type, Bytes first, Bytes second) {
 [[gnu::noinline]] Bytes move_and_lengthen(PlainArray array, Bytes* slice, size_t more) {
   if (g_runtime.collector_owns_metadata()) return {};
   const auto [length, old] = *slice;
-  std::byte* data = try_start_array((length + more) * array.element_size, array.attrs);
+  std::byte* data =
+      try_start_array((length + more) * array.element_size, array.attrs, array.element);
   if (data == nullptr) return {};
   copy_bytes(data, old, length * array.element_size);
   return *slice = {length + more, data};

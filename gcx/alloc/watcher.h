@@ -1,9 +1,10 @@
 // How allocations are watched, for profiles, snapshots and `stress`, at no cost to the fast path.
 //
 // Only the slow path looks, so an allocation that is to be seen must be sent there. For a sample,
-// the refill before cuts its window short just ahead of the slot that the sampler has picked. When
-// each allocation is to be seen, the fast path is not given the thread's cache at all. A thread
-// learns of a change at its next refill, so watching can start while the program runs.
+// the refill before cuts its window short just ahead of the slot that the sampler has picked. For a
+// tag, the fast path gives up on a type that it has not met. Under `stress` it is not given the
+// thread's cache at all. A thread learns of a change at its next refill, so sampling can start
+// while the program runs.
 #pragma once
 
 #include "gcx/mutator/mutators.h"
@@ -12,20 +13,20 @@ namespace dgcx::gcx {
 
 class Watcher {
  public:
-  explicit constexpr Watcher(const Setup& setup) : setup_(setup) {}
+  constexpr Watcher(const Setup& setup, const Heap& heap) : setup_(setup), heap_(heap) {}
 
   void set(Watch watch) {
-    each_.store(watch.each, std::memory_order_relaxed);
     sample_interval_.store(watch.sample_interval, std::memory_order_relaxed);
   }
 
-  // At the start of every slow path. Returns whether the listener must be told of its result.
+  // At the start of every slow path. Returns whether tell_of() must follow.
   bool brief(Mutator& self) const {
-    const bool each = each_.load(std::memory_order_relaxed);
+    setup_.listener->on_slow_path();
     const size_t sample_interval = sample_interval_.load(std::memory_order_relaxed);
     self.cache.sampler().set_interval(sample_interval);
-    t_cache = each || setup_.options.stress != 0 || !self.is_seated ? nullptr : &self.cache;
-    return each || sample_interval != 0;
+    if (heap_.tags().is_open()) self.cache.tag_blocks(heap_.tags());
+    t_cache = setup_.options.stress != 0 || !self.is_seated ? nullptr : &self.cache;
+    return heap_.tags().is_open() || sample_interval != 0;
   }
 
   // Counts an allocation. True for every so many.
@@ -35,23 +36,31 @@ class Watcher {
 
   // No lock, outside the gate.
   void tell_of(Mutator& self, const Request& request, const Block& block) const {
-    Sampler& sampler = self.cache.sampler();
+    if (heap_.tags().is_open()) tag(self.cache.memo(), request, block);
     // The sampler went by the block's size, and a profile goes by the request's.
-    const bool is_sampled =
-        self.cache.take_pick() && sampler.has_point_within(request.asked_size, block.size);
-    setup_.listener->after_allocation(
-        {block, request.asked_size, request.type, false, is_sampled, self.notes});
+    if (self.cache.take_pick() &&
+        self.cache.sampler().has_point_within(request.asked_size, block.size))
+      setup_.listener->after_sample({block, request.asked_size, request.type, false, self.notes});
   }
 
   void tell_of_growth(Mutator& self, const Block& block, size_t bytes) const {
-    setup_.listener->after_allocation(
-        {block, bytes, nullptr, true, self.cache.sampler().picks(bytes), self.notes});
+    if (self.cache.sampler().picks(bytes))
+      setup_.listener->after_sample({block, bytes, nullptr, true, self.notes});
   }
 
  private:
+  void tag(TagMemo& memo, const Request& request, const Block& block) const {
+    std::optional<Tag> tag = memo.find(request.type, request.attrs);
+    if (!tag) {
+      tag = setup_.listener->tag_for(request.type, request.attrs);
+      memo.add(request.type, request.attrs, *tag);
+    }
+    heap_.tags().set(heap_.spans().map(), block.base, *tag);
+  }
+
   const Setup& setup_;
+  const Heap& heap_;
   // Relaxed: a thread that sees a change late only starts to follow it a refill later.
-  std::atomic<bool> each_{false};
   std::atomic<size_t> sample_interval_{0};
   alignas(kCacheLineSize) std::atomic<size_t> allocations_{0};
 };

@@ -50,6 +50,7 @@ bool Collections::sweep_ahead(size_t bytes) {
   if (!may_collect_now()) return false;
   thread::enroll();  // So that the threads which it starts do not outlast it.
   planner_.apply_tuning();
+  if (cause == Cause::kExplicit) setup_.listener->on_slow_path();
   const Duration entered = now();
   Yield yield = collect_once(cause, stack_top, entered);
   // Whoever asks for a collection wants the memory back, if a second one is cheap beside that.
@@ -62,7 +63,7 @@ bool Collections::sweep_ahead(size_t bytes) {
 // One pause, and the finalizers that it finds.
 Collections::Yield Collections::collect_once(Cause cause, uintptr_t stack_top, Duration entered) {
   const ErrnoGuard errno_guard;
-  Stall stall{.entered = entered, .began = now()};
+  Stall stall{.cause = cause, .entered = entered, .began = now()};
   pauses_.give_other_threads_a_breather();
   std::optional<Yield> yield;
   const auto hold_roots = [&](Turns::Work work) { setup_.host->hold_roots(work); };

@@ -170,8 +170,7 @@ CycleReport* Cycle::finish(Pause& pause) {
   report.cause = order_.cause;
   report.took_one_pause = phase_.exchange(Phase::kOff) == Phase::kOff;
   if (!report.took_one_pause) report.pace = rounds_.pace();
-  report.kept_for_finalizers =
-      reclaimer_.reclaim(pause, report.kind, order_.cause != Cause::kProfile);
+  report.kept_for_finalizers = reclaimer_.reclaim(pause, report.kind, order_.cause);
   report.has_armed_pages = tracking_.is_working() && tracking_.rearms();
   return &report;
 }

@@ -19,12 +19,7 @@ void Planner::tune() {
     if (is_tuned_) return;
     setup_.tuning = setup_.host->tuning();
     if (setup_.tuning.start_disabled) pacer_.disable();
-    pacer_.update([this](SizingSettings& settings, Schedule& schedule) {
-      schedule.set_mode(setup_.mode());
-      schedule.set_pause_goal(setup_.options.max_pause);
-      settings.min_growth = setup_.options.min_growth;
-      settings.heap_factor = setup_.tuning.heap_factor;
-    });
+    tell_schedule();
     if (!setup_.allows_threads()) tracking_.refuse("gcopt parallel:0 rules out its thread");
     footprint_.reserve(setup_.tuning.initial_reserve);
     if (pacer_.plan().needs_tracking) start_tracking();
@@ -32,6 +27,29 @@ void Planner::tune() {
     feasible_plan();
     is_tuned_ = true;
   });
+}
+
+void Planner::tell_schedule() {
+  pacer_.update([this](SizingSettings& settings, Schedule& schedule) {
+    schedule.set_mode(setup_.mode());
+    schedule.set_pause_goal(setup_.options.max_pause);
+    settings.min_growth = setup_.options.min_growth;
+    settings.heap_factor = setup_.tuning.heap_factor;
+  });
+}
+
+void Planner::change_settings(const Options& changes) {
+  DGCX_CHECK(t_has_turn);
+  const Locked locked(collection_lock_);
+  Options& options = setup_.options;
+  if (changes.has("limit")) options.limit = changes.limit;
+  if (changes.has("min_growth")) options.min_growth = changes.min_growth;
+  if (changes.has("max_pause")) options.max_pause = changes.max_pause;
+  if (changes.has("mode")) options.mode = changes.mode;
+  options.given_keys |= changes.given_keys;
+  tell_schedule();
+  limits_.refresh();
+  footprint_.review_before_cycle();
 }
 
 void Planner::prepare_tracking(Cause cause) {
@@ -117,7 +135,7 @@ Plan Planner::feasible_plan() {
 }
 
 void Planner::fall_back_to_stopping(const char* reason) {
-  const bool was_asked_for = setup_.options.names_mode || setup_.tuning.wants_short_pauses;
+  const bool was_asked_for = setup_.options.has("mode") || setup_.tuning.wants_short_pauses;
   pacer_.update([&](SizingSettings& /*settings*/, Schedule& schedule) {
     if (schedule.mode() == Mode::kStopTheWorld) return;
     if (schedule.mode() != Mode::kAuto && was_asked_for &&
@@ -158,6 +176,7 @@ void Planner::learn_from(const CycleReport& report) {
 
 void Planner::describe(Status& status) const {
   status.mode = setup_.mode();
+  status.min_growth = setup_.options.min_growth;
   status.pause_goal = setup_.options.max_pause;
   status.is_tracking = tracking_.is_on();
   status.tracker = tracking_.name();

@@ -32,6 +32,9 @@ class Planner {
       tune();
   }
 
+  // Needs the turn, and no lock. As in gcx/collector.h.
+  void change_settings(const Options& changes);
+
   // May start a thread, so no lock may be held. Does nothing without the turn.
   void prepare_tracking(Cause cause);
   // No lock.
@@ -71,6 +74,7 @@ class Planner {
 
  private:
   void tune();
+  void tell_schedule();
   void start_tracking();
   Plan feasible_plan();
   size_t room_for_tracker(const Runway& runway) const;

@@ -4,14 +4,17 @@
 
 namespace dgcx::gcx {
 
-size_t Reclaimer::reclaim(Pause& pause, CycleKind kind, bool may_queue_finalizers) {
+size_t Reclaimer::reclaim(Pause& pause, CycleKind kind, Cause cause) {
   const auto is_marked = [&](const void* block) {
     return heap_.spans().colour_of(block) == trace_.live();
   };
-  // Before the finalizers' blocks are marked, so that none is found through a weak reference.
+  if (cause == Cause::kIdle) trace_.keep_for_finalizers(pause, false);
+  // Otherwise before the finalizers' blocks are marked, so that none is found through a weak
+  // reference.
   weak_references_.clear_dead(is_marked);
   setup_.host->forget_dead_blocks(is_marked);
-  const size_t kept = trace_.keep_for_finalizers(pause, may_queue_finalizers);
+  const size_t kept =
+      cause == Cause::kIdle ? 0 : trace_.keep_for_finalizers(pause, cause != Cause::kProfile);
   if (kind == CycleKind::kFinalizeOnly) trace_.mark_everything(pause);
 
   if (setup_.options.poison)

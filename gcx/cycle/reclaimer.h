@@ -24,7 +24,7 @@ class Reclaimer {
         trace_(trace) {}
 
   // For a trace that has just finished. Returns the bytes that are kept for finalizers' sake.
-  size_t reclaim(Pause& pause, CycleKind kind, bool may_queue_finalizers);
+  size_t reclaim(Pause& pause, CycleKind kind, Cause cause);
 
  private:
   void start_sweep(const Quiescence& quiescence, CycleKind kind);

@@ -67,8 +67,12 @@ bool Scavenger::scavenge() {
   taken_pages_ = taken_pages();
   // What is spare after two quiet periods is what the system will not take.
   const bool is_done = std::exchange(was_quiet_, pace == 0) && pace == 0;
-  const Locked locked(heap_.lock());
-  return heap_.supply().spare_bytes() >= kManyBytes / 2 && !is_done;
+  heap_.lock().lock();
+  const size_t spare_bytes = heap_.supply().spare_bytes();
+  const size_t heap_bytes = heap_.totals().touched_bytes;
+  heap_.lock().unlock();
+  setup_.listener->after_scavenging(heap_bytes);
+  return spare_bytes >= kManyBytes / 2 && !is_done;
 }
 
 size_t Scavenger::taken_pages() const {

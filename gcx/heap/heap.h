@@ -7,6 +7,7 @@
 #include "base/mapped_vector.h"
 #include "gcx/heap/backing.h"
 #include "gcx/heap/headroom.h"
+#include "gcx/heap/tags.h"
 
 namespace dgcx::gcx {
 
@@ -27,6 +28,9 @@ class Heap {
     return find(address, [&] { return doomed == Doomed::kSeen; });
   }
   const SpanTable& spans() const { return supply_.spans(); }
+  const Tags& tags() const { return tags_; }
+  // Before the first allocation. False without memory.
+  bool keep_tags() { return tags_.is_open() || tags_.open(); }
 
   // Bytes handed to threads since the last collection, less those freed explicitly. No lock.
   ptrdiff_t growth() const { return growth_.load(std::memory_order_relaxed); }
@@ -105,6 +109,7 @@ class Heap {
   void add_growth(ptrdiff_t bytes);
 
   SpanSupply supply_;
+  Tags tags_;
   alignas(kCacheLineSize) Lock lock_{Rank::kHeap};
   std::atomic<ptrdiff_t> growth_{0};
   std::atomic<size_t> quarantined_bytes_{0};

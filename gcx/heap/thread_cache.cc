@@ -140,6 +140,10 @@ bool ThreadCache::start_window(const SpanTable& spans, PageIndex span, size_t fr
   std::byte* start = spans.map().start_of(span) + first * layout.block_size;
   spans[span].reservation.begin(first, window.reserved);
   window.base = address_of(start);
+  if (tags_ != nullptr) [[unlikely]] {
+    Tag* tags = tags_->of_span(entry);
+    window_tags_[place_of(entry.size_class(), attrs)] = tags == nullptr ? nullptr : tags + first;
+  }
   window.granted = slots;
   window.next_slot = first + length;
   // Release: a query that sees these bits must see that the window has moved.
@@ -207,6 +211,7 @@ size_t ThreadCache::retire(Heap& heap) {
   latest_large_ = nullptr;
   latest_borrowed_ = {};
   sampler_ = {};
+  if (tags_ != nullptr) memo_.clear();
   return std::exchange(claimed_bytes_, 0);
 }
 
@@ -231,6 +236,7 @@ void ThreadCache::colour_reserved(const SpanTable& spans, Colour colour) const {
 
 void ThreadCache::sweep_owned_spans(SpanSupply& supply) {
   SpanTable& spans = supply.spans();
+  if (tags_ != nullptr) memo_.clear();
   for_each_window(*this, [&](Window& window, SizeClass /*size_class*/, Attrs attrs) {
     const PageIndex kept = span_of(spans, window);
     for (PageIndex span = window.first_span; span != kNoPage; span = spans[span].next) {

@@ -16,6 +16,7 @@
 
 #include "base/function_ref.h"
 #include "gcx/heap/heap.h"
+#include "gcx/heap/tag_memo.h"
 #include "gcx/policy/sampler.h"
 
 namespace dgcx::gcx {
@@ -43,6 +44,22 @@ class ThreadCache {
     __builtin_prefetch(pointer_to(block + kPrefetchDistance), 1);
     return pointer_to(block);
   }
+
+  // As that, and tags the block if blocks are tagged. Null too if the type's tag is not at hand.
+  [[gnu::always_inline]] std::byte* take(SizeClass size_class, Attrs attrs, const void* type) {
+    if (tags_ != nullptr) [[unlikely]] {
+      const size_t place = place_of(size_class, attrs);
+      const uint64_t reserved = windows_[place].reserved.load(std::memory_order_relaxed);
+      const std::optional<Tag> tag = memo_.find(type, attrs);
+      if (reserved == 0 || !tag || window_tags_[place] == nullptr) return nullptr;
+      __atomic_store_n(window_tags_[place] + std::countr_zero(reserved), *tag, __ATOMIC_RELAXED);
+    }
+    return take(size_class, attrs);
+  }
+
+  // Before the first refill, if ever.
+  void tag_blocks(const Tags& tags) { tags_ = &tags; }
+  TagMemo& memo() { return memo_; }
 
   // The owner, inside the gate. The first stays within the window's span, and touches nothing that
   // threads share. The others are null or none if the heap cannot grow.
@@ -108,6 +125,7 @@ class ThreadCache {
   void add_claimed(size_t bytes) { claimed_bytes_ += bytes; }
 
   static_assert(kClassCount <= 64 && kAllAttrs < 64);
+  const Tags* tags_;
   uint64_t used_attrs_;
   std::array<uint64_t, kAllAttrs + 1> used_classes_;
   size_t claimed_bytes_;
@@ -117,6 +135,9 @@ class ThreadCache {
   std::array<const std::byte*, 16> latest_borrowed_;
   size_t borrowings_;
   alignas(kCacheLineSize) std::array<Window, (kAllAttrs + 1) * kRowLength> windows_;
+  // Only a thread that tags its blocks touches these.
+  std::array<Tag*, (kAllAttrs + 1) * kRowLength> window_tags_;
+  TagMemo memo_;
 };
 
 }  // namespace dgcx::gcx

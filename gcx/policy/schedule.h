@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <utility>
 
 #include "gcx/events.h"
 #include "gcx/policy/forecast.h"
@@ -39,7 +40,9 @@ class Schedule {
  public:
   void set_mode(Mode mode) { mode_ = mode; }
   Mode mode() const { return mode_; }
-  void set_pause_goal(Duration goal) { goal_ = goal; }
+  void set_pause_goal(Duration goal) {
+    if (std::exchange(goal_, goal) != goal) fulls_to_rest_ = 0;
+  }
 
   // A collection is due, and this much that can hold pointers has been allocated since the last.
   void foresee(const SizingSettings& settings, size_t young_bytes);

@@ -7,7 +7,8 @@
 namespace dgcx::gcx {
 
 // All that a collector is given from outside. The parts only read it, but for the planner, which
-// fills in the tuning before the first allocation.
+// fills in the tuning before the first allocation, and changes options with the turn and the
+// collection lock.
 struct Setup {
   Options options;
   Tuning tuning;
@@ -19,7 +20,7 @@ struct Setup {
 
   // The one that the user, the host or the build asks for.
   Mode mode() const {
-    return tuning.wants_short_pauses && !options.names_mode ? Mode::kConcurrent : options.mode;
+    return tuning.wants_short_pauses && !options.has("mode") ? Mode::kConcurrent : options.mode;
   }
 };
 

@@ -51,7 +51,7 @@ struct Parts {
                           collection_lock, finalizers, footprint, cycle,   background,
                           planner,         observers,  pauses};
 
-  Watcher watcher{setup};
+  Watcher watcher{setup, heap};
   Allocator allocator{heap, pacer, mutators, footprint, planner, collections, watcher};
   Blocks blocks{setup, heap, pacer, weak_references, scavenger, pauses, watcher, allocator};
 };

@@ -10,18 +10,22 @@ namespace {
 class HeapInPause final : public StoppedHeap {
  public:
   HeapInPause(const Parts& parts, const Pause& pause)
-      : spans_(parts.heap.spans()), roots_(parts.roots), pause_(pause) {}
+      : spans_(parts.heap.spans()), tags_(parts.heap.tags()), roots_(parts.roots), pause_(pause) {}
 
   void for_each_root(FunctionRef<void(const Root&)> visit) const override {
     roots_.for_each(pause_, RootSet::Scope::kAll, visit);
   }
 
   Block block_at(const void* address) const override { return spans_.find(address); }
+  Tag tag_of(const Block& block) const override {
+    return tags_.is_open() ? tags_.get(spans_.map(), block.base) : kNoTag;
+  }
   uintptr_t base() const override { return spans_.map().base(); }
   size_t slot_count() const override { return spans_.state_index_limit(); }
 
  private:
   const SpanTable& spans_;
+  const Tags& tags_;
   const RootSet& roots_;
   const Pause& pause_;
 };

@@ -52,7 +52,8 @@ void Finalizers::abandon() {
 void Finalizers::run_queued() {
   if (!can_run() || !are_pending_) return;
   as_finalizer([&] {
-    while (claim_batch()) run_batch();
+    while (claim_batch())
+      are_timed_.load(std::memory_order_relaxed) ? run_timed_batch() : run_batch();
   });
 }
 
@@ -63,15 +64,38 @@ bool Finalizers::claim_batch() {
   return batch_size_ != 0;
 }
 
+// Each is timed by itself only while that costs little beside it.
+void Finalizers::run_timed_batch() {
+  constexpr Duration kQuick = std::chrono::nanoseconds(500);
+  const size_t size = batch_size_;
+  Duration start = now();
+  Duration total{};
+  while (batch_next_ < batch_size_) {
+    const size_t count = were_quick_ ? batch_size_ - batch_next_ : 1;
+    const void* type = setup_.host->type_of(batch_[batch_next_]);
+    run_until(batch_next_ + count);
+    const Duration time = now() - start;
+    total += time;
+    setup_.listener->after_finalizers(type, count, time);
+    start = now();
+  }
+  were_quick_ = total < kQuick * size;
+  run_batch();
+}
+
 void Finalizers::run_batch() {
-  while (batch_next_ != batch_size_) {
+  run_until(batch_size_);
+  std::fill_n(batch_.begin(), batch_size_, Block{});
+  batch_next_ = batch_size_ = 0;
+}
+
+void Finalizers::run_until(size_t end) {
+  while (batch_next_ < std::min(end, batch_size_)) {
     // A copy, which stays on this stack even if the finalizer comes back here and clears the batch.
     const Block block = batch_[batch_next_++];
     turns_.note_progress();
     setup_.host->finalize(block);
   }
-  std::fill_n(batch_.begin(), batch_size_, Block{});
-  batch_next_ = batch_size_ = 0;
 }
 
 void Finalizers::run_selected(FunctionRef<bool(const Block&)> selects,

@@ -38,6 +38,8 @@ class Finalizers {
     });
   }
   void run_queued();
+  // For the listener.
+  void time_them(bool is_on) { are_timed_.store(is_on, std::memory_order_relaxed); }
 
   // Returns once another thread has run the finalizers that are pending now.
   void await() const {
@@ -65,6 +67,8 @@ class Finalizers {
   void finish();
   bool claim_batch();
   void run_batch();
+  void run_timed_batch();
+  void run_until(size_t end);
   void run_selection(size_t first, FunctionRef<void(const Block&)> free);
   bool select(FunctionRef<bool(const Block&)> selects);
 
@@ -72,6 +76,7 @@ class Finalizers {
   Heap& heap_;
   Turns& turns_;
   const Mutators& mutators_;
+  std::atomic<bool> are_timed_{false};                            // Relaxed: it is only a wish.
   alignas(kCacheLineSize) std::atomic<bool> are_pending_{false};  // Every query reads it.
 
   // The turn guards the rest, which a collector also reads with the world stopped.
@@ -79,6 +84,7 @@ class Finalizers {
   std::array<Block, 128> batch_{};
   size_t batch_next_ = 0;
   size_t batch_size_ = 0;
+  bool were_quick_ = false;
   MappedVector<Block> selected_;  // Resized under the heap lock.
 };
 

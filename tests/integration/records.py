@@ -5,6 +5,7 @@ import json
 import os
 import random
 import subprocess
+import time
 from pathlib import Path
 
 from harness import DGCX, HERE, LDC, TIMEOUT, run
@@ -17,6 +18,10 @@ AWKWARD_NAME = b'<script>alert("1")&amp;\\\x1b[31m\xff\xc3\xa9'
 
 def recorded(compiler=LDC, *flags, **options):
     return compiler.build("recorded.d", *flags, compile_flags=["-g"], **options)
+
+
+def ailments(compiler=LDC):
+    return compiler.build("ailments.d", compile_flags=["-g"])
 
 
 def line_of(comment):
@@ -33,6 +38,17 @@ def refusal(*arguments, **options):
     return done.stderr
 
 
+def status_of(pid):
+    return json.loads(dgcx("status", pid, "--json").stdout)
+
+
+def eventually(condition):
+    deadline = time.monotonic() + TIMEOUT  # Only to end a hang.
+    while not condition():
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.02)
+
+
 def lines_of(path):
     return [json.loads(line) for line in Path(path).read_text().splitlines()]
 
@@ -45,10 +61,10 @@ def awkward_copy():
 
 
 @contextlib.contextmanager
-def waiting(*command, status=0, env=None):
+def waiting(*command, status=0, env=None, launcher=()):
     """Runs dgcx until the program says that it is ready. Leaving lets it end."""
     with subprocess.Popen(
-        [DGCX, *command],
+        [*launcher, DGCX, *command],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         text=True,

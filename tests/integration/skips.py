@@ -81,6 +81,11 @@ EXPECTED = [
         "test_environment .*",
         when=lambda: fails("unshare", "-rm", "test", "-d", "/sys/kernel/mm/transparent_hugepage"),
     ),
+    Expected(
+        "no container can be made",
+        "test_status .*",
+        when=lambda: fails("unshare", "-r", "--ipc", "--pid", "--net", "--fork", "true"),
+    ),
     Expected("the sources are configured in place", when=(SOURCE / "config.status").exists),
     # The program that reports these has asked only the kernel.
     Expected("this system does not offer /dev/userfaultfd", "test_modes .*"),

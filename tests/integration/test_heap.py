@@ -24,7 +24,7 @@ HOLDERS = {
     "Rooted": "a root from GC.addRoot",
     "Ranged": r"a range from GC.addRange, of 32 B at 0x\w+\n +\+16 ",
     "OnStack": "the stack of the main thread",
-    "InFiber": "the stack that ends at",
+    "InFiber": "the stack of 1 fiber in recorded.plantRoots",
 }
 
 

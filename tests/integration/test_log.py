@@ -189,6 +189,26 @@ def test_the_summary_has_the_logs_figures():
     assert "0.1% (5.05 ms)" in text and "steady" in text and "Nothing stands out" in text
 
 
+def test_json_has_the_figures_of_the_text():
+    report = json.loads(dgcx("report", "--json", write_log()).stdout)
+    expected = {"count": 100, "p50_us": 50, "p90_us": 90, "p99_us": 99, "longest_us": 100}
+    assert report["pauses"] == expected and report["stalled_us"] == 5050
+    assert report["live_bytes"] == 50 * MIB and report["live_trend_bytes_per_second"] == 0
+    assert [stall["length_us"] for stall in report["worst"]] == [100, 99, 98]
+
+
+def test_minor_collections_say_nothing_of_live_data():
+    text = dgcx("report", write_log(kind="minor", after_bytes=lambda n: n * MIB)).stdout
+    assert "cannot tell" in text and "growing" not in text
+
+
+def test_a_log_that_starts_in_the_middle_of_a_line_reads():
+    whole = Path(write_log(10)).read_text()
+    Path("tail.log").write_text(whole[whole.index('"start_us": 400000') :])
+    text = dgcx("report", "tail.log").stdout
+    assert "6 full" in text and "in the middle of the run" in text
+
+
 LONG = {"mark_us": 40_000}
 SYMPTOMS = {
     "keeps growing, by 10.0 MiB a second": {"after_bytes": lambda n: n * MIB},

@@ -1,4 +1,4 @@
-"""The README's commands run as shown, and the manual's links lead somewhere."""
+"""The commands of the README and the service's page run as shown, and the manual's links lead somewhere."""
 
 import os
 import re
@@ -27,7 +27,7 @@ def examples(page: Path) -> list[tuple[str, list[str]]]:
 
 def without_estimates(text: str) -> str:
     """Sizes, shares and counts vary from run to run. The number of a source line does not."""
-    return re.sub(r" +", " ", re.sub(r"(?<!\S)\d[\d,.]*(%| [KMG]iB)?", " N", text))
+    return re.sub(r" +", " ", re.sub(r"(?<!\S)\+?\d[\d,.]*(%| [KMG]iB)?", " N", text))
 
 
 def as_a_new_user() -> dict[str, str | Path]:
@@ -65,6 +65,18 @@ def test_the_commands_of_the_readme_do_what_it_shows():
     assert compared > 0
     assert shutil.which("dgcx", path=env["PATH"]).startswith(str(env["DESTDIR"]))
     assert "<svg" in Path("gc.html").read_text()
+
+
+def test_the_commands_for_a_service_find_its_leak():
+    Path("examples").symlink_to(SOURCE / "examples")
+    steps = examples(SOURCE / "docs" / "service.md")
+    script = "trap 'kill $PID' EXIT\n" + "".join(f"{step}\necho ====\n" for step, _ in steps)
+    done = run(["bash", "-ec", script], env={"PATH": f"{BUILD}:{os.environ['PATH']}"})
+    assert any(shown for _, shown in steps)
+    for (_, shown), output in zip(steps, done.stdout.split("====\n")[:-1], strict=True):
+        for line in shown:
+            assert without_estimates(line) in without_estimates(output), f"{line}\n{output}"
+    assert ".carts " in done.stdout
 
 
 def anchors(page: Path) -> set[str]:

@@ -10,9 +10,12 @@ class Watching : public CollectorTest, protected Listener {
     setup.listener = this;
   }
 
-  void after_allocation(const WatchedAllocation& allocation) override {
-    ++heard;
-    sampled_bytes += allocation.is_sampled ? allocation.size : 0;
+  void after_sample(const SampledAllocation& allocation) override {
+    sampled_bytes += allocation.size;
+  }
+  Tag tag_for(const void* type, Attrs /*attrs*/) override {
+    ++questions;
+    return *static_cast<const Tag*>(type);
   }
 
   // As a front end does. Returns how many took the slow path.
@@ -26,20 +29,37 @@ class Watching : public CollectorTest, protected Listener {
     return slow;
   }
 
-  size_t heard = 0;
+  size_t questions = 0;
   size_t sampled_bytes = 0;
 };
 
 TEST_F(Watching, StartsAndEndsInARunningThreadAtItsNextRefill) {
   EXPECT_LT(allocate_many(10'000), 200U);
-  EXPECT_EQ(heard, 0U);
-  watcher.set({.each = true});
+  EXPECT_EQ(sampled_bytes, 0U);
+  watcher.set({.sample_interval = 1});
   allocate_many(10'000);
-  EXPECT_GT(heard, 10'000U - 64);
+  EXPECT_GT(sampled_bytes / 40, 10'000U - 64);
   watcher.set({});
-  heard = 0;
+  allocate_many(64);
+  sampled_bytes = 0;
   EXPECT_LT(allocate_many(10'000), 200U);
-  EXPECT_EQ(heard + sampled_bytes, 0U);
+  EXPECT_EQ(sampled_bytes, 0U);
+}
+
+TEST_F(Watching, TheFastPathTagsBlocksAndAsksAgainAfterACollection) {
+  ASSERT_TRUE(heap.keep_tags());
+  alignas(16) std::array<std::array<Tag, 8>, 2> types{{{5}, {6}}};
+  for (int round = 0; round < 2; ++round) {
+    for (size_t i = 0; i < 5000; ++i) {
+      const Tag* type = types[i % 3 / 2].data();
+      const std::byte* block = i == 0 ? nullptr : t_cache->take(kClassOf[48], 0, type);
+      if (block == nullptr) block = allocator.allocate({.size = 48, .type = type}).base;
+      ASSERT_EQ(heap.tags().get(heap.spans().map(), block), *type);
+    }
+    collect();
+    types[0][0] = 7;
+  }
+  EXPECT_EQ(questions, 4U);
 }
 
 TEST_F(Watching, SamplesLeaveMostAllocationsOnTheFastPath) {

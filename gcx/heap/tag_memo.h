@@ -1,0 +1,45 @@
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <optional>
+
+#include "gcx/block.h"
+
+namespace dgcx::gcx {
+
+// The tags that one thread's recent types have been given, so that its fast path need not ask. It
+// starts as zeros, which give a request with no type no tag.
+class TagMemo {
+ public:
+  [[gnu::always_inline]] std::optional<Tag> find(const void* type, Attrs attrs) const {
+    const uintptr_t key = key_of(type, attrs);
+    const uint64_t entry = entries_[place_of(key)].load(std::memory_order_relaxed);
+    return entry >> kTagBits == key ? std::optional(static_cast<Tag>(entry)) : std::nullopt;
+  }
+
+  void add(const void* type, Attrs attrs, Tag tag) {
+    const uintptr_t key = key_of(type, attrs);
+    entries_[place_of(key)].store(key << kTagBits | tag, std::memory_order_relaxed);
+  }
+
+  // Gate closed. Another type may come to be at the address of one that has died or been unloaded.
+  void clear() {
+    for (std::atomic<uint64_t>& entry : entries_) entry.store(0, std::memory_order_relaxed);
+  }
+
+ private:
+  static constexpr int kTagBits = 16;
+  static constexpr size_t kEntries = 256;
+
+  // A type's description is longer than that attribute's value.
+  static uintptr_t key_of(const void* type, Attrs attrs) {
+    return address_of(type) + (attrs & kOfMany);
+  }
+  static size_t place_of(uintptr_t key) { return (key / 8 ^ key / 8 / kEntries) % kEntries; }
+
+  // Relaxed: an entry is one word, so an owner that is stopped while it reads sees no half.
+  std::array<std::atomic<uint64_t>, kEntries> entries_;
+};
+
+}  // namespace dgcx::gcx
