@@ -30,7 +30,8 @@ bool Trace::reads_every_word() const {
 }
 
 void Trace::enter(const Pause& /*pause*/, bool in_parallel) {
-  target_.is_concurrent = false;
+  if (std::exchange(target_.is_concurrent, false))
+    heap_.add_marked_bytes(-marked_reserved_bytes());  // See leave().
   in_parallel_ = in_parallel;
   markers_.begin(target_, in_parallel, Duration{});
   if (setup_.options.verify)
@@ -81,7 +82,17 @@ bool Trace::mark(const Pause& /*pause*/) {
   return markers_.is_idle();
 }
 
+size_t Trace::marked_reserved_bytes() const {
+  size_t bytes = 0;
+  mutators_.for_each_cache([&](const ThreadCache& cache) {
+    bytes += cache.reserved_bytes(heap_.spans(), target_.live);
+  });
+  return bytes;
+}
+
 void Trace::leave(const Pause& /*pause*/) {
+  // No marker counts these, and some will be handed out. The next pause takes the others back.
+  heap_.add_marked_bytes(marked_reserved_bytes());
   markers_.lead().hand_over();
   target_.is_concurrent = true;
   markers_.begin(target_, false);

@@ -64,6 +64,7 @@ class Trace {
  private:
   void add_root(const Root& root);
   bool reads_every_word() const;
+  size_t marked_reserved_bytes() const;
   void release(Pause& pause);
   void colour_every_block(Colour colour);
 

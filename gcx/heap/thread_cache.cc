@@ -234,6 +234,17 @@ void ThreadCache::colour_reserved(const SpanTable& spans, Colour colour) const {
   });
 }
 
+size_t ThreadCache::reserved_bytes(const SpanTable& spans, Colour colour) const {
+  size_t bytes = 0;
+  for_each_window(*this, [&](const Window& window, SizeClass size_class, Attrs /*attrs*/) {
+    const uint8_t* states = spans.state_of(pointer_to(window.base));
+    for_each_bit(window.reserved, [&](size_t slot) {
+      if (State::load(states + slot).colour() == colour) bytes += kClassSizes[size_class];
+    });
+  });
+  return bytes;
+}
+
 void ThreadCache::sweep_owned_spans(SpanSupply& supply) {
   SpanTable& spans = supply.spans();
   if (tags_ != nullptr) memo_.clear();

@@ -87,6 +87,7 @@ class ThreadCache {
 
   // Gate closed, heap lock held.
   void colour_reserved(const SpanTable& spans, Colour colour) const;
+  size_t reserved_bytes(const SpanTable& spans, Colour colour) const;
   // Keeps the span of each window, and leaves the others to the lazy sweep.
   void sweep_owned_spans(SpanSupply& supply);
   void for_each_owned_span(const SpanTable& spans,

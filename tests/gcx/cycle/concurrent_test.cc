@@ -31,6 +31,16 @@ TEST_P(Concurrent, ReclaimsOldAndYoungGarbage) {
   EXPECT_FALSE(exists(aged) || exists(garbage));
 }
 
+TEST_P(Concurrent, CountsWhatAHalfUsedWindowHandsOutMeanwhile) {
+  constexpr size_t kSize = 256;
+  rooted(words(kSize));
+  begin_cycle();
+  rooted(words(kSize));
+  rooted(words(kSize));
+  finish_cycle();
+  EXPECT_EQ(heap.surviving_bytes(), 3 * kSize);
+}
+
 TEST_P(Concurrent, KeepsAPointerThatMovesBehindTheMarker) {
   at_every_step([&] { tail_[1] = words(32); },
                 [&] { head_[900] = std::exchange(tail_[1], nullptr); },
