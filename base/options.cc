@@ -90,6 +90,9 @@ constexpr OptionSpec kTable[] = {
     {"tracker", "auto, userfaultfd or fork", "auto",
      "How writes are tracked. auto is the first of the two that the system allows.",
      assign<&Options::tracker, parse_name<Tracker, kTrackerNames>>},
+    {"precise", kFlag, "0",
+     "Scan blocks by their types, as gcopt=gc:precise does. No integer may then hide a pointer.",
+     assign<&Options::precise, parse_flag>},
     {"min_growth", kSize, "2M", "The least that is allocated between two automatic collections.",
      assign<&Options::min_growth, parse_size>},
     {"limit", kSize, "0",
@@ -205,7 +208,9 @@ std::string_view take_setting(std::string_view& text) {
   return trim(setting);
 }
 
-void name_idle_settings(const Options& given) {
+}  // namespace
+
+void name_ineffective_settings(const Options& given) {
   for (const OptionSpec& spec : kTable) {
     const std::string_view key = spec.key;
     if (given.use_stock && given.has(key) && key != "gc" && key != "children")
@@ -214,8 +219,6 @@ void name_idle_settings(const Options& given) {
   if (!given.use_stock && given.snapshot_at != 0 && given.exit_snapshot.empty())
     message("%s: snapshot_at has no effect without exit_snapshot=FILE", kOptionsVariable);
 }
-
-}  // namespace
 
 const char* name_of(Mode mode) { return kModeNames[static_cast<size_t>(mode)]; }
 
@@ -250,7 +253,7 @@ const Options& options() {
   pthread_once(&once, [] {
     loaded = parse_options(options_in_environment(),
                            [](const char* problem) { message("%s (ignored)", problem); });
-    name_idle_settings(loaded);
+    name_ineffective_settings(loaded);
   });
   return loaded;
 }

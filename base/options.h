@@ -35,6 +35,7 @@ struct Options {
   Mode mode = Mode::kAuto;
   Duration max_pause{};
   Tracker tracker = Tracker::kAuto;
+  bool precise = false;
   size_t min_growth = 0;
   size_t limit = 0;
   size_t max_heap = 0;
@@ -69,6 +70,9 @@ struct OptionSpec {
 };
 
 std::span<const OptionSpec> option_table();
+
+// On standard error.
+void name_ineffective_settings(const Options& given);
 
 // Those that `dgcx set` can change.
 inline constexpr std::array<std::string_view, 7> kLiveKeys{

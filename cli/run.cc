@@ -1,12 +1,17 @@
 #include "cli/run.h"
 
+#include "base/message.h"
 #include "cli/records/destination.h"
 
 namespace dgcx::cli {
 
 void run(const RunRequest& request) {
   Variables variables;
-  if (!checked_settings().use_stock) {
+  if (const Options settings = checked_settings(); settings.use_stock) {
+    name_ineffective_settings(settings);
+    if (!request.log.empty() || request.snapshots)
+      message("--log and --snapshots have no effect under gc=stock");
+  } else {
     variables = preload_variables(inspect_or_refuse(request.command));
     std::string settings;
     if (request.no_children) settings += ",children=0";

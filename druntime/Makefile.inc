@@ -29,7 +29,7 @@ libfrontend_la_SOURCES = \
   druntime/d/thread_list.cc druntime/d/thread_list.h druntime/d/thread_roots.cc \
   druntime/d/thread_roots.h druntime/d/type_names.cc druntime/d/type_names.h druntime/d/vtable.cc \
   druntime/d/vtable.h druntime/d/array_types.cc druntime/d/array_types.h druntime/d/hooks.cc \
-  druntime/d/hooks.h druntime/d/type_info.h
+  druntime/d/hooks.h druntime/d/pointer_maps.cc druntime/d/pointer_maps.h druntime/d/type_info.h
 
 # The ways in: through the runtime's registry or the C API, and each ABI under its own names.
 noinst_LTLIBRARIES += libstartup.la libphobos.la libtango.la

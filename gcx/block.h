@@ -14,13 +14,34 @@ using Attrs = uint32_t;
 
 inline constexpr Attrs kFinalize = 0x01;
 inline constexpr Attrs kNoScan = 0x02;
-inline constexpr Attrs kHostAttrs = 0x38;  // Stored for the front end, and never interpreted.
-inline constexpr Attrs kOfMany = 0x08;     // One of those: the type is that of an array's elements.
+inline constexpr Attrs kHostAttrs = 0x38;  // Stored for the front end. Two of them matter here.
+inline constexpr Attrs kOfMany = 0x08;     // The type is that of an array's elements.
+inline constexpr Attrs kBaseOnly = 0x10;   // A large block is kept only by a pointer to its start.
 inline constexpr Attrs kAllAttrs = kFinalize | kNoScan | kHostAttrs;
 
 // A small number that stands for a block's type.
 using Tag = uint16_t;
 inline constexpr Tag kNoTag = 0;
+
+// An array's data does not start at its base.
+constexpr bool ignores_interior(Attrs attrs) {
+  return (attrs & (kBaseOnly | kOfMany)) == kBaseOnly;
+}
+
+// Which words of a type may hold pointers. Past a single value, any may.
+struct PointerMap {
+  size_t words = 0;  // 0 if that is not known.
+  const uint64_t* bits = nullptr;
+  uint64_t more_bits = 0;  // For the first 64 words.
+  bool repeats = false;    // To the end of the block.
+  // An array in a block of at least this size starts after so many words, which hold no pointer.
+  uint16_t prefix_words = 0;
+  uint32_t least_prefixed_size = 0;
+
+  bool holds_pointer(size_t word) const {
+    return ((bits[word / 64] | (word < 64 ? more_bits : 0)) >> word % 64 & 1) != 0;
+  }
+};
 
 // The alignment of every block, and the unit of its size.
 inline constexpr size_t kGranule = 16;
@@ -101,6 +122,9 @@ class StoppedHeap {
   virtual void for_each_root(FunctionRef<void(const Root&)> visit) const = 0;
   // As a marker sees it, which may be a block that no query would find.
   virtual Block block_at(const void* address) const = 0;
+  // The one that a word with this value would keep.
+  virtual Block block_kept_by(const void* word) const = 0;
+  virtual bool may_hold_pointer(const Block& block, size_t word) const = 0;
   virtual Tag tag_of(const Block& block) const = 0;
   virtual uintptr_t base() const = 0;
   // More than any slot_number_of().

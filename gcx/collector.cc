@@ -51,6 +51,15 @@ Attrs change_attrs(const void* base, Attrs set, Attrs clear) {
   return parts().blocks.change_attrs(base, set, clear);
 }
 
+void forget_layout(const void* base) { g_parts.heap.forget_layout(base); }
+
+void forget_types() {
+  if (!g_parts.heap.tags().is_open()) return;
+  const Locked locked(g_parts.collection_lock);
+  const Quiescence quiescence(g_parts.world);
+  g_parts.mutators.for_each_cache([](ThreadCache& cache) { cache.memo().clear(); });
+}
+
 void free(const void* base, Reuse reuse) { parts().blocks.free(base, reuse); }
 void free_finalized(const void* base, Reuse reuse) { parts().blocks.free_finalized(base, reuse); }
 

@@ -37,6 +37,10 @@ void release_this_thread();
 Block allocate(const Request& request);
 // Returns the attributes before the change.
 Attrs change_attrs(const void* base, Attrs set, Attrs clear);
+// Under precise scanning: the block no longer has the type that it was asked for with.
+void forget_layout(const void* base);
+// Types are being unloaded, and others may come to have their addresses.
+void forget_types();
 // Runs no finalizer. Ignored inside one, since the block may be another that is still queued.
 void free(const void* base, Reuse reuse);
 // As free(), but also inside a finalizer.

@@ -173,6 +173,8 @@ class Listener {
   virtual void after_sample(const SampledAllocation& /*allocation*/) {}
   // Likewise, but before an allocation or a collection. It may use the collector's settings.
   virtual void on_slow_path() {}
+  // Before blocks are tagged for precise scanning. False without memory.
+  virtual bool prepare_tags() { return true; }
   // While blocks are tagged. One type must always get the same, and no other type that one.
   virtual Tag tag_for(const void* /*type*/, Attrs /*attrs*/) { return kNoTag; }
   // Between finalizers. If they are quick, one type stands for a batch.

@@ -11,6 +11,7 @@ namespace dgcx::gcx {
 struct Tuning {
   bool start_disabled = false;
   bool wants_short_pauses = false;
+  bool wants_precision = false;
   size_t initial_reserve = 0;
   double heap_factor = 0;  // The heap's size as a multiple of live data. 0 leaves it to the policy.
   size_t heap_limit = SIZE_MAX;  // A soft limit on the bytes in blocks, live or not.
@@ -64,6 +65,9 @@ class Host {
 
   // World running, no lock held. May allocate, collect and throw.
   virtual void finalize(const Block& block) = 0;
+
+  // For precise scanning, of a request's type. No lock, outside the gate.
+  virtual PointerMap pointer_map_of(const void* /*type*/, Attrs /*attrs*/) { return {}; }
 
   // Of a finalizable block, as a request would give it, or null.
   virtual const void* type_of(const Block& /*block*/) { return nullptr; }

@@ -17,7 +17,8 @@ HeapGraph::~HeapGraph() {
   found_.release();
 }
 
-DGCX_READS_ANY_MEMORY void HeapGraph::write_references(uintptr_t begin, size_t words) {
+DGCX_READS_ANY_MEMORY void HeapGraph::write_references(uintptr_t begin, size_t words,
+                                                       const gcx::Block& holder) {
   constexpr size_t kFlushBytes = 256 * kKiB;
   const auto flush_if_full = [&] {
     if (error_ == 0 && out_.bytes().size() >= kFlushBytes) error_ = file_.flush();
@@ -25,8 +26,8 @@ DGCX_READS_ANY_MEMORY void HeapGraph::write_references(uintptr_t begin, size_t w
   size_t last = 0;
   for (size_t count = 1; count <= words && error_ == 0; ++count) {
     const void* word = pointer_to(pointer_to<const AnyWord>(begin)[count - 1]);
-    const gcx::Block target = gcx::is_in_heap(word) ? heap_.block_at(word) : gcx::Block{};
-    if (!target) continue;
+    const gcx::Block target = gcx::is_in_heap(word) ? heap_.block_kept_by(word) : gcx::Block{};
+    if (!target || (holder && !heap_.may_hold_pointer(holder, count - 1))) continue;
     uint32_t& number = numbers_[gcx::slot_number_of(target)];
     out_.pack(count - std::exchange(last, count));
     out_.pack(number == 0 ? 0 : found_.size() + 1 - number);
@@ -49,7 +50,7 @@ void HeapGraph::write_root(const gcx::Root& root) {
   out_.pack(static_cast<uint8_t>(item));
   out_.pack(root.is_copy ? 0 : address_of(root.words.data()));
   out_.pack(root.words.size_bytes());
-  write_references(address_of(root.words.data()), root.words.size());
+  write_references(address_of(root.words.data()), root.words.size(), {});
 }
 
 void HeapGraph::write_block(const gcx::Block& block) {
@@ -58,7 +59,7 @@ void HeapGraph::write_block(const gcx::Block& block) {
   out_.pack(block.size);
   out_.pack(heap_.tag_of(block));
   const bool has_words = gcx::scan_for(block.attrs) == gcx::Scan::kEveryWord;
-  write_references(address_of(block.base), has_words ? block.size / kWordSize : 0);
+  write_references(address_of(block.base), has_words ? block.size / kWordSize : 0, block);
 }
 
 int HeapGraph::write() {

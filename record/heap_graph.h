@@ -24,7 +24,7 @@ class HeapGraph {
  private:
   void write_root(const gcx::Root& root);
   void write_block(const gcx::Block& block);
-  void write_references(uintptr_t begin, size_t words);
+  void write_references(uintptr_t begin, size_t words, const gcx::Block& holder);
 
   const gcx::StoppedHeap& heap_;
   RecordFile& file_;

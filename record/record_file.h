@@ -42,7 +42,8 @@ class RecordFile {
   bool follow_rotation(const char* host);
   RecordBuffer& buffer() { return buffer_; }
   // Since the header.
-  Duration time_of(Duration moment) const { return moment - start_; }
+  // A collection may have begun before the file did.
+  Duration time_of(Duration moment) const { return std::max(moment - start_, Duration{}); }
 
   // Returns 0 or an error number. An error closes the file, and is reported if that was claimed.
   int flush();

@@ -151,6 +151,11 @@ void Recorder::after_finalizers(const void* type, size_t count, Duration time) {
   with_log([&](CollectionLog& log) { log.note_finalizers(id, count, time); });
 }
 
+bool Recorder::prepare_tags() {
+  const Locked locked(lock_);
+  return g_allocations.open();
+}
+
 gcx::Tag Recorder::tag_for(const void* type, gcx::Attrs attrs) {
   return g_allocations.id_of(type, attrs);
 }

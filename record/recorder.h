@@ -43,6 +43,7 @@ class Recorder final : public gcx::Listener {
   void after_assist(Duration time) override;
   void after_sample(const gcx::SampledAllocation& allocation) override;
   void on_slow_path() override;
+  bool prepare_tags() override;
   gcx::Tag tag_for(const void* type, gcx::Attrs attrs) override;
   void after_finalizers(const void* type, size_t count, Duration time) override;
   void after_scavenging(size_t heap_bytes) override { board_.note_heap(heap_bytes); }

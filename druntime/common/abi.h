@@ -58,7 +58,7 @@ inline constexpr uint32_t kAppendable = 0x08;
 inline constexpr uint32_t kNoInterior = 0x10;
 inline constexpr uint32_t kStructFinal = 0x20;
 static_assert(kFinalize == gcx::kFinalize && kAppendable == gcx::kOfMany &&
-              kNoScan == gcx::kNoScan &&
+              kNoInterior == gcx::kBaseOnly && kNoScan == gcx::kNoScan &&
               (kAppendable | kNoInterior | kStructFinal) == gcx::kHostAttrs);
 
 // From 2.114 a request's bits may also hold n, to ask for an alignment of 2 to the n-1.

@@ -22,6 +22,7 @@ inline void* reallocate(const gcx::Block& old, const Reallocation& wanted,
                         FunctionRef<void*()> allocate) {
   if ((wanted.size <= old.size || wanted.may_grow) && gcx::resize_in_place(old, wanted.size)) {
     if (wanted.attrs != old.attrs) gcx::change_attrs(old.base, wanted.attrs, ~wanted.attrs);
+    gcx::forget_layout(old.base);
     const gcx::Block resized = gcx::find_at(old.base);
     gcx::clear_past(resized, wanted.size, wanted.trailing_metadata(resized));
     return old.base;

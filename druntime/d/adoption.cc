@@ -24,7 +24,7 @@ namespace dgcx::druntime {
 namespace {
 
 // A program that has dgcx linked in may have it preloaded too. The linked copy comes second and
-// takes over, under another name because the registry keeps the first of each.
+// takes over, under another name by which the first can tell.
 constexpr std::string_view kFirstName = "dgcx";
 constexpr std::string_view kSecondName = "dgcx-linked";
 
@@ -103,6 +103,7 @@ void report_at_exit() {
   const std::string_view chosen =
       g_adoption == Adoption::kCurrent ? from_d(chosen_collector()) : g_name;
   if (chosen == g_name) return record::g_recorder.finish(&druntime_host());
+  if (is_precise_choice(chosen)) return record::g_recorder.finish(gcx::host());
   if (chosen != kSecondName && options().stats) {
     message("not in use: %s chose gc:%.*s", program_invocation_short_name,
             static_cast<int>(chosen.size()), chosen.data());

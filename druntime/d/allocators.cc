@@ -92,6 +92,7 @@ size_t trailing_metadata(const Block& block) {
   if ((attrs & kAppendable) != 0) {
     ArrayBlock(block).start(size, gap);
     data = ArrayBlock(block).data();
+    if (gap != 0) gcx::forget_layout(block.base);
   }
   if ((attrs & kStructFinal) != 0) type_info_of(block) = type;
   return data;

@@ -10,6 +10,7 @@ namespace dgcx::druntime {
 namespace {
 
 // As registerGCFactory() does, which a compiler may have inlined away. The runtime frees the array.
+// Of two entries with one name it takes the first, so that is replaced.
 bool register_factory(std::string_view name) {
   struct Entry {
     String name;
@@ -19,6 +20,11 @@ bool register_factory(std::string_view name) {
   const Entry entry{to_d(name), create_gc_object, nullptr};
   const size_t size = g_runtime.has_thread_hooks() ? sizeof entry : offsetof(Entry, thread_hook);
   Bytes& entries = *g_runtime.data<Bytes>(Symbol::kRegistry);
+  for (std::byte* at = entries.ptr; at != entries.ptr + entries.length * size; at += size) {
+    if (from_d(reinterpret_cast<Entry*>(at)->name) != name) continue;
+    std::memcpy(at, &entry, size);
+    return true;
+  }
   expect_to_take(Rank::kMalloc);
   auto* grown = static_cast<std::byte*>(std::realloc(entries.ptr, (entries.length + 1) * size));
   if (grown == nullptr) return false;
@@ -39,7 +45,8 @@ std::string_view running_collector(const Runtime& runtime) {
 }
 
 bool become_default_collector(std::string_view name) {
-  if (g_runtime.has_registry() && !register_factory(name)) return false;
+  if (g_runtime.has_registry() && !(register_factory(name) && register_factory(kPreciseCollector)))
+    return false;
   chosen_collector() = to_d(name);
   // That runtime creates a collector only if it knows the name.
   if (!g_runtime.has_registry()) *g_runtime.data<void*>(Symbol::kOldInstance) = create_gc_object();

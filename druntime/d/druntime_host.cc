@@ -8,6 +8,7 @@
 #include "druntime/d/finalization.h"
 #include "druntime/d/gcopt.h"
 #include "druntime/d/libraries.h"
+#include "druntime/d/pointer_maps.h"
 #include "druntime/d/runtime_thread.h"
 #include "druntime/d/stopping.h"
 #include "druntime/d/thread_list.h"
@@ -68,6 +69,10 @@ class DruntimeHost final : public gcx::Host {
   [[gnu::flatten]] void finalize(const gcx::Block& block) override {
     if (!RuntimeThread::is_in_use(block)) return druntime::finalize(block);
     gcx::change_attrs(block.base, kFinalize, 0);  // For a later collection.
+  }
+
+  gcx::PointerMap pointer_map_of(const void* type, gcx::Attrs attrs) override {
+    return druntime::pointer_map_of(static_cast<const TypeInfo*>(type), attrs);
   }
 
   const void* type_of(const gcx::Block& block) override { return type_of_finalizable(block); }

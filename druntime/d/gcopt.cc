@@ -48,6 +48,10 @@ const ConfigLayout& layout() {
 
 String& chosen_collector() { return field<String>(ConfigLayout::kName); }
 
+bool is_precise_choice(std::string_view name) {
+  return name == kPreciseCollector && g_runtime.has_registry();
+}
+
 gcx::Tuning gcopt_tuning() {
   constexpr float kDefaultFactor = 2;
   if (g_runtime.leaves_gcopt_unparsed) {
@@ -60,6 +64,7 @@ gcx::Tuning gcopt_tuning() {
   gcx::Tuning tuning{.start_disabled = field<bool>(ConfigLayout::kDisable),
                      .initial_reserve = field<size_t>(ConfigLayout::kInitReserve) * at.reserve_unit,
                      .heap_factor = factor == kDefaultFactor ? 0 : factor};
+  tuning.wants_precision = is_precise_choice(from_d(chosen_collector()));
   if (at.parallel != ConfigLayout::kAbsent) tuning.max_helpers = field<uint32_t>(at.parallel);
   if (at.fork != ConfigLayout::kAbsent) tuning.wants_short_pauses = field<bool>(at.fork);
   if (at.heap_size_limit != ConfigLayout::kAbsent)

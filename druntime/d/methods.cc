@@ -98,7 +98,9 @@ void run_finalizers(Bytes segment) {
                         if (!g_exit.is_dismantling())
                           gcx::free_finalized(block.base, reuse_of(block));
                       });
-  g_array_types.distrust_libraries();  // The runtime calls this for each one that is unloaded.
+  // The runtime calls this for each library that is unloaded.
+  g_array_types.distrust_libraries();
+  gcx::forget_types();
 }
 
 bool in_finalizer() { return gcx::is_in_finalizer(); }

@@ -7,6 +7,7 @@
 #include "base/errno_guard.h"
 #include "base/mapping.h"
 #include "base/text.h"
+#include "druntime/d/gcopt.h"
 #include "druntime/d/runtime.h"
 #include "thread/loaded_objects.h"
 
@@ -31,7 +32,7 @@ size_t length_of_value(std::string_view key, std::string_view text) {
   return std::min(is_word ? text.find(' ') : text.find_first_not_of("0123456789"), text.size());
 }
 
-// Visits the value of each `gc` key in one entry of rt_options.
+// Visits the value of each `gc` key in one entry of rt_options, unless dgcx answers to it.
 void for_each_choice(String option, FunctionRef<void(std::string_view)> visit) {
   std::string_view text = from_d(option);
   if (take_until(text, "=") != "gcopt") return;
@@ -44,7 +45,7 @@ void for_each_choice(String option, FunctionRef<void(std::string_view)> visit) {
     text.remove_prefix(1);
     const size_t length = length_of_value(key, text);
     if (length == 0) return;
-    if (key == "gc") visit({text.data(), length});
+    if (key == "gc" && !is_precise_choice({text.data(), length})) visit({text.data(), length});
     text.remove_prefix(length);
   }
 }

@@ -36,7 +36,7 @@ class Watcher {
 
   // No lock, outside the gate.
   void tell_of(Mutator& self, const Request& request, const Block& block) const {
-    if (heap_.tags().is_open()) tag(self.cache.memo(), request, block);
+    if (heap_.tags().is_open()) tag(self, request, block);
     // The sampler went by the block's size, and a profile goes by the request's.
     if (self.cache.take_pick() &&
         self.cache.sampler().has_point_within(request.asked_size, block.size))
@@ -49,11 +49,15 @@ class Watcher {
   }
 
  private:
-  void tag(TagMemo& memo, const Request& request, const Block& block) const {
+  void tag(Mutator& self, const Request& request, const Block& block) const {
+    TagMemo& memo = self.cache.memo();
     std::optional<Tag> tag = memo.find(request.type, request.attrs);
     if (!tag) {
       tag = setup_.listener->tag_for(request.type, request.attrs);
-      memo.add(request.type, request.attrs, *tag);
+      if (const Layouts* layouts = heap_.layouts())
+        tag = layouts->define(*tag, setup_.host->pointer_map_of(request.type, request.attrs));
+      // No collection clears the memo of a thread without a seat.
+      if (self.is_seated) memo.add(request.type, request.attrs, *tag);
     }
     heap_.tags().set(heap_.spans().map(), block.base, *tag);
   }

@@ -90,6 +90,9 @@ template <typename ReportSource>
 void Verifier::follow(uintptr_t word, ReportSource report_source) {
   const Slot slot = slot_holding(word);
   if (slot.state == nullptr || !State::load(slot.state).is_allocated()) return;
+  if (slot.size > kMaxClassSize && ignores_interior(slot.block().attrs) &&
+      word != address_of(slot.base))
+    return;
   if (State::load(slot.state).colour() != target_.live) {
     message("verify: the block at %p (%zu bytes) is reachable, but was not marked",
             static_cast<void*>(slot.base), slot.size);
@@ -113,7 +116,11 @@ bool Verifier::is_stale(const std::byte* address, uintptr_t word) const {
 
 void Verifier::scan(const Block& block) {
   if ((block.attrs & kNoScan) == 0) {
+    const Layout* layout = target_.layouts == nullptr
+                               ? nullptr
+                               : target_.layouts->of(target_.spans->map(), block.base);
     for (size_t offset = 0; offset < block.size; offset += kWordSize) {
+      if (layout != nullptr && !layout->holds_pointer(block.size, offset / kWordSize)) continue;
       const uintptr_t word = read_word(block.base + offset);
       if (is_stale(block.base + offset, word)) continue;
       follow(word, [&] {

@@ -75,6 +75,9 @@ void Changes::add_retagged(Marker& marker) {
   spans.for_each_span(spans.retagged(), [&](PageIndex span) {
     const uintptr_t start = address_of(spans.map().start_of(span));
     rescan.add_marked_in({start, start + spans[span].bytes()});
+    // Markers may have passed over the only pointer that it now has.
+    if (heap_.has_reopened_interiors() && spans[span].is_large())
+      marker.add_root(pointer_to(start));
     // In the other pool, which is not tracked, no later write will show either.
     if (spans[span].pool == Pool::kScanned) spans.retagged().clear(span);
   });

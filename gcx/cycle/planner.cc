@@ -19,6 +19,9 @@ void Planner::tune() {
     if (is_tuned_) return;
     setup_.tuning = setup_.host->tuning();
     if (setup_.tuning.start_disabled) pacer_.disable();
+    if ((setup_.options.precise || setup_.tuning.wants_precision) &&
+        !(setup_.listener->prepare_tags() && heap_.keep_layouts()))
+      message("there is no memory for precise scanning");
     tell_schedule();
     if (!setup_.allows_threads()) tracking_.refuse("gcopt parallel:0 rules out its thread");
     footprint_.reserve(setup_.tuning.initial_reserve);

@@ -12,7 +12,7 @@ namespace dgcx::gcx {
 
 class Planner {
  public:
-  constexpr Planner(Setup& setup, const Heap& heap, Pacer& pacer, Tracking& tracking, Turns& turns,
+  constexpr Planner(Setup& setup, Heap& heap, Pacer& pacer, Tracking& tracking, Turns& turns,
                     CollectionLock& collection_lock, Limits& limits, Footprint& footprint,
                     const Cycle& cycle)
       : setup_(setup),
@@ -83,7 +83,7 @@ class Planner {
   unsigned helpers_for(CycleKind kind);
 
   Setup& setup_;
-  const Heap& heap_;
+  Heap& heap_;
   Pacer& pacer_;
   Tracking& tracking_;
   Turns& turns_;

@@ -12,7 +12,9 @@ void Trace::begin(const Pause& pause, CycleKind kind) {
   const Colour last = heap_.supply().live_colour();
   target_ = {.spans = &heap_.spans(),
              .live = kind == CycleKind::kMinor ? last : opposite(last),
-             .extra_reference = setup_.host->extra_reference()};
+             .extra_reference = setup_.host->extra_reference(),
+             .layouts = heap_.layouts()};
+  heap_.forget_reopened_interiors();
   heap_.backing().keep_mapped_for(Backing::Reader::kTrace, true);
   report_ = {};
   report_.kind = kind;

@@ -115,10 +115,30 @@ Attrs Heap::change_attrs(const void* base, Attrs set, Attrs clear, Doomed doomed
   const PageIndex span = spans().map().span_of(base);
   if ((set & kFinalize) != 0) supply_.spans().finalizable().set(span);
   const Scan before = scan_for(block.attrs);
-  const Scan after = scan_for((block.attrs | set) & ~clear);
+  const Attrs changed = (block.attrs | set) & ~clear;
+  const Scan after = scan_for(changed);
+  if (((changed ^ block.attrs) & (kNoScan | kOfMany)) != 0) drop_layout(block);
+  if (block.size > kMaxClassSize && ignores_interior(block.attrs) && !ignores_interior(changed)) {
+    has_reopened_interiors_ = true;
+    supply_.spans().retagged().set(span);
+  }
   if (before != Scan::kEveryWord && after != Scan::kNothing && after != before)
     supply_.spans().retagged().set(span);
   return block.attrs;
+}
+
+void Heap::forget_layout(const void* base) {
+  if (!layouts_.is_open()) return;
+  const Locked locked(lock_);
+  if (const Block block = if_at(base, find(base))) drop_layout(block);
+}
+
+// Needs the lock.
+void Heap::drop_layout(const Block& block) {
+  if (!layouts_.is_open() || layouts_.of(spans().map(), block.base) == nullptr) return;
+  tags_.set(spans().map(), block.base, kNoTag);
+  if (scan_for(block.attrs) == Scan::kEveryWord)
+    supply_.spans().retagged().set(spans().map().span_of(block.base));
 }
 
 PageRange Heap::extend(const void* base, size_t least, size_t most) {

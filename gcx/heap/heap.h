@@ -7,7 +7,7 @@
 #include "base/mapped_vector.h"
 #include "gcx/heap/backing.h"
 #include "gcx/heap/headroom.h"
-#include "gcx/heap/tags.h"
+#include "gcx/heap/layouts.h"
 
 namespace dgcx::gcx {
 
@@ -31,6 +31,14 @@ class Heap {
   const Tags& tags() const { return tags_; }
   // Before the first allocation. False without memory.
   bool keep_tags() { return tags_.is_open() || tags_.open(); }
+  bool keep_layouts() { return keep_tags() && layouts_.open(); }
+  // Null unless the heap is scanned precisely.
+  const Layouts* layouts() const { return layouts_.is_open() ? &layouts_ : nullptr; }
+  // The block is scanned whole from now on.
+  void forget_layout(const void* base);
+  // Whether a block has stopped ignoring interior pointers since the trace began. In a pause.
+  bool has_reopened_interiors() const { return has_reopened_interiors_; }
+  void forget_reopened_interiors() { has_reopened_interiors_ = false; }
 
   // Bytes handed to threads since the last collection, less those freed explicitly. No lock.
   ptrdiff_t growth() const { return growth_.load(std::memory_order_relaxed); }
@@ -106,10 +114,13 @@ class Heap {
   // Returns the next of its owner's spans.
   PageIndex disown(PageIndex span);
   void count_as_freed(const void* base, size_t bytes);
+  void drop_layout(const Block& block);
   void add_growth(ptrdiff_t bytes);
 
   SpanSupply supply_;
   Tags tags_;
+  Layouts layouts_{tags_};
+  std::atomic<bool> has_reopened_interiors_{false};
   alignas(kCacheLineSize) Lock lock_{Rank::kHeap};
   std::atomic<ptrdiff_t> growth_{0};
   std::atomic<size_t> quarantined_bytes_{0};

@@ -7,7 +7,7 @@
 
 namespace dgcx::gcx {
 
-// A tag for each block, if the listener wants them. It costs two bytes for a block. No lock.
+// A tag for each block, for snapshots or precise scanning. It costs two bytes for a block. No lock.
 //
 // The table runs parallel to the states, in sheets that are mapped as they are needed. A span's
 // tags are all in the sheet where its states begin.
@@ -37,13 +37,16 @@ class Tags {
   }
 
   [[gnu::always_inline]] Tag get(const PageMap& pages, const void* address) const {
+    const Tag* place = place_of(pages, address);
+    return place == nullptr ? kNoTag : __atomic_load_n(place, __ATOMIC_RELAXED);
+  }
+
+  [[gnu::always_inline]] const Tag* place_of(const PageMap& pages, const void* address) const {
     const size_t offset = address_of(address) - pages.base();
     const PageEntry page = pages.entry(offset / kPageSize);
     const Tag* tags = sheets_[page.state_offset() / kSheetLength].load(std::memory_order_relaxed);
-    if (tags == nullptr) return kNoTag;
-    return __atomic_load_n(
-        tags + page.state_offset() % kSheetLength + PageMap::index_at(offset, page),
-        __ATOMIC_RELAXED);
+    if (tags == nullptr) return nullptr;
+    return tags + page.state_offset() % kSheetLength + PageMap::index_at(offset, page);
   }
 
  private:

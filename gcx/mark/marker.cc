@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "base/compiler.h"
+#include "gcx/mark/precise_filter.h"
 
 namespace dgcx::gcx {
 namespace {
@@ -56,6 +57,11 @@ DGCX_READS_ANY_MEMORY inline const Verdict* try_to_mark(uint8_t* state, const Ve
     }
   }
   return nullptr;
+}
+
+// For a large block, and a word that points into it.
+DGCX_READS_ANY_MEMORY inline bool is_ignored(const uint8_t* state, uintptr_t base, uintptr_t word) {
+  return word != base && ignores_interior(State(__atomic_load_n(state, __ATOMIC_RELAXED)).attrs());
 }
 
 // A rescan passes over a block that it sees unmarked. So the block must not be read before its mark
@@ -189,7 +195,7 @@ void Marker::drain(size_t limit) {
   while ((depth_ != 0 && totals_.scanned_bytes < limit) || ready->count != 0) {
     if (depth_ >= kLeastToShare && shared_.is_wanted()) give_away(depth_ / 2);
     if (depth_ > kStackSize - kStackHeadroom) make_room();
-    if (ready->count == 0 && depth_ < kLeastForBatch)
+    if (ready->count == 0 && depth_ < kLeastForBatch && shared_.target().layouts == nullptr)
       shared_.target().is_concurrent ? follow<true>(limit) : follow<false>(limit);
     if (totals_.scanned_bytes < limit) fetch(*arriving);
     const size_t count = filter(*ready, *arriving);
@@ -227,6 +233,8 @@ template <bool kIsRacing>
       const uintptr_t word = *words;
       if (word - map.base() >= extent) continue;
       const Slot slot = map.slot_at(word - map.base());
+      if (slot.size == 0 && is_ignored(slot.state, address_of(slot.base), word)) [[unlikely]]
+        continue;
       const Verdict* verdict = try_to_mark<kIsRacing>(slot.state, verdicts);
       if (verdict == nullptr) continue;
       uintptr_t base = word;
@@ -302,6 +310,11 @@ size_t Marker::filter(const Batch& batch, const Batch& next) {
   for (size_t i = batch.count; i < next.count; ++i) next.items[i].prefetch();
   if (batch.count == 0) return 0;
   const PageMap& map = shared_.target().spans->map();
+  if (const Layouts* layouts = shared_.target().layouts) {
+    return filter_precisely(map, *layouts, filter_, {batch.items.data(), batch.count},
+                            {next.items.data(), next.count}, candidates_.data()) -
+           candidates_.data();
+  }
   return filter_({batch.items.data(), batch.count}, next.items.data(), map.base(), map.extent(),
                  candidates_.data()) -
          candidates_.data();
@@ -327,6 +340,19 @@ void Marker::mark(size_t count) {
   shared_.target().is_concurrent ? mark<true>(count) : mark<false>(count);
 }
 
+// Returns the new top of the stack.
+template <bool kIsRacing>
+DGCX_READS_ANY_MEMORY inline Work* Marker::mark_large(size_t index, Work* top) {
+  const SpanTable& spans = *shared_.target().spans;
+  const auto [state, work] = located_[index];
+  if (is_ignored(state, work.address(), spans.map().base() + candidates_[index])) return top;
+  const Verdict* verdict = try_to_mark<kIsRacing>(state, verdicts_for(shared_.target()));
+  if (verdict == nullptr) return top;
+  totals_.marked_bytes += spans.large_block_size(pointer_to(work.address()));
+  *top = work.plus(Work::kRestOfBlock + verdict->extra_reference);
+  return top + verdict->pushes;
+}
+
 // A first pass over each 64 only reads, and finds the unmarked ones without a branch. The second
 // looks again, since a block can be among them twice, but that is rare enough to predict.
 template <bool kIsRacing>
@@ -341,16 +367,15 @@ DGCX_READS_ANY_MEMORY void Marker::mark(size_t count) {
       unmarked = 2 * unmarked + verdicts[__atomic_load_n((--found)->state, __ATOMIC_RELAXED)].marks;
     for (; unmarked != 0; unmarked &= unmarked - 1) {
       const Located& found = group[static_cast<unsigned>(std::countr_zero(unmarked))];
-      Work work = found.work;
+      if (found.work.words() == 0) [[unlikely]] {
+        top = mark_large<kIsRacing>(&found - located_.data(), top);
+        continue;
+      }
+      const Work work = found.work;
       const Verdict* verdict = try_to_mark<kIsRacing>(found.state, verdicts);
       if (verdict == nullptr) [[unlikely]]
         continue;
       marked_words += work.words();
-      if (work.words() == 0) [[unlikely]] {
-        const std::byte* base = pointer_to(work.address());
-        marked_words += shared_.target().spans->large_block_size(base) / kWordSize;
-        work = work.plus(Work::kRestOfBlock);
-      }
       *top = work.plus(verdict->extra_reference);
       top += verdict->pushes;
     }

@@ -17,6 +17,8 @@
 // there is little work, the marker follows pointers directly. There it does branch, so that the CPU
 // can run ahead to the next node before it knows this one's slot.
 //
+// Precise scanning changes only the filter, and follows no list directly.
+//
 // Roots are many short ranges, such as fibers' stacks, whose addresses are all known beforehand. So
 // they have a loop of their own, which prefetches them whole and further ahead.
 //
@@ -102,6 +104,8 @@ class Marker {
   void mark(size_t count);
   template <bool kIsRacing>
   void mark(size_t count);
+  template <bool kIsRacing>
+  Work* mark_large(size_t index, Work* top);
 
   arch::Words split(Work work);
   uintptr_t extra_reference_of(uintptr_t base) const;

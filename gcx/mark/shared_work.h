@@ -16,6 +16,7 @@
 #include "base/function_ref.h"
 #include "base/lock.h"
 #include "base/mapped_vector.h"
+#include "gcx/heap/layouts.h"
 #include "gcx/heap/span_table.h"
 #include "gcx/mark/work.h"
 
@@ -27,6 +28,7 @@ struct MarkTarget {
   Colour live = Colour::kEven;
   // Any marker may call this. See Host::extra_reference().
   const void* (*extra_reference)(const Block&) = nullptr;
+  const Layouts* layouts = nullptr;  // For precise scanning.
   // The program is running. Work is then done in slices, and not by helpers.
   bool is_concurrent = false;
   // Everything live is marked, and what is marked from here on is kept only for the finalizers.

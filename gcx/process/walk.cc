@@ -10,13 +10,25 @@ namespace {
 class HeapInPause final : public StoppedHeap {
  public:
   HeapInPause(const Parts& parts, const Pause& pause)
-      : spans_(parts.heap.spans()), tags_(parts.heap.tags()), roots_(parts.roots), pause_(pause) {}
+      : spans_(parts.heap.spans()),
+        tags_(parts.heap.tags()),
+        layouts_(parts.heap.layouts()),
+        roots_(parts.roots),
+        pause_(pause) {}
 
   void for_each_root(FunctionRef<void(const Root&)> visit) const override {
     roots_.for_each(pause_, RootSet::Scope::kAll, visit);
   }
 
   Block block_at(const void* address) const override { return spans_.find(address); }
+  Block block_kept_by(const void* word) const override {
+    const Block block = spans_.find(word);
+    return block.size > kMaxClassSize && ignores_interior(block.attrs) ? if_at(word, block) : block;
+  }
+  bool may_hold_pointer(const Block& block, size_t word) const override {
+    const Layout* layout = layouts_ == nullptr ? nullptr : layouts_->of(spans_.map(), block.base);
+    return layout == nullptr || layout->holds_pointer(block.size, word);
+  }
   Tag tag_of(const Block& block) const override {
     return tags_.is_open() ? tags_.get(spans_.map(), block.base) : kNoTag;
   }
@@ -26,6 +38,7 @@ class HeapInPause final : public StoppedHeap {
  private:
   const SpanTable& spans_;
   const Tags& tags_;
+  const Layouts* layouts_;
   const RootSet& roots_;
   const Pause& pause_;
 };

@@ -52,6 +52,8 @@ class Comparison:
 
     def _run(self, collector: str, arguments: list[str], text: str = "") -> Run:
         launcher = [str(DGCX), "run", "--"] if collector == "dgcx" else []
+        if re.search(r"\bprecise(?! *= *0)", self.settings):
+            arguments = [*arguments, "--DRT-gcopt=gc:precise"]
         return subprocess.run(
             [*launcher, str(self.driver), *arguments],
             input=text,

@@ -1,6 +1,6 @@
 """Runs random sequences on the stock collector and on dgcx, and shrinks the first that fails.
 
-DGCX_BUILD names the build folder. DGCX_OPTS is passed on to dgcx.
+DGCX_BUILD names the build folder. DGCX_OPTS is passed on to dgcx, and its precise=1 to stock too.
 """
 
 import argparse

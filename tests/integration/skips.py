@@ -65,7 +65,9 @@ EXPECTED = [
     Expected("this emulator wipes no page at a fork", r"gcx_test Forking\.AnUnann.*", EMULATED),
     Expected("no D programs are built for riscv64", "port_checks .*", "riscv64"),
     # What the machine explains.
-    Expected(f"({NO_TRACKING}|{NO_TWIN}|{NO_HUGE_PAGES})", port=".*", when=lambda what: what in lacks()),
+    Expected(
+        f"({NO_TRACKING}|{NO_TWIN}|{NO_HUGE_PAGES})", port=".*", when=lambda what: what in lacks()
+    ),
     Expected("only root can .*|changing user needs root", when=lambda: os.geteuid() != 0),
     Expected("mlockall is not allowed", "test_guest .*"),
     Expected("only one CPU", when=lambda: len(os.sched_getaffinity(0)) == 1),

@@ -117,6 +117,17 @@ def test_the_collectors_agree(compiler, mode):
         assert_cycles_ran("stw" if mode == "plain" else mode, done.stdout)
 
 
+@pytest.mark.parametrize("mode", ["plain", "concurrent"])
+@pytest.mark.parametrize("compiler", COMPILERS[1:])
+def test_the_precise_collectors_agree(compiler, mode):
+    build_driver(compiler)
+    if mode != "plain":
+        need_tracking()
+    arguments = [f"--seed={9000 + compiler.version}", "--length=20000", "--operations=1"]
+    env = {"DGCX_OPTS": f"precise=1,{MODES[mode][0]}"}
+    assert "20000 operations agree" in differential(f"--dc={compiler}", *arguments, env=env).stdout
+
+
 def test_without_a_fault_nothing_is_reported():
     assert len(RULES) >= 50, "the pattern has stopped finding the rules"
     assert outcome_with("none")["operations"] == len(sequence_of_every_verb())

@@ -1,4 +1,4 @@
-"""The commands of the README and the service's page run as shown, and the manual's links lead somewhere."""
+"""The manual's examples run as shown, and its links lead somewhere."""
 
 import os
 import re

@@ -172,7 +172,9 @@ def test_so_does_an_emulated_one(emulator):
         launcher = [need(f"qemu-{platform.machine()}")]
     else:
         launcher = [need("valgrind"), "--tool=none", "--log-file=log"]
-    assert_refused([build_c("confined.c"), "no-device", *launcher, c_program()], "userfaultfd is not available")
+    assert_refused(
+        [build_c("confined.c"), "no-device", *launcher, c_program()], "userfaultfd is not available"
+    )
 
 
 def test_a_refusal_is_reported_only_to_those_who_asked():

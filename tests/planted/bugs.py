@@ -15,6 +15,22 @@ class Bug(NamedTuple):
 
 BUGS = [
     Bug(
+        "a bitmap that is read a word late",
+        "gcx/block.h",
+        ">> word % 64 & 1) != 0;",
+        ">> word % 64 & 2) != 0;",
+        "test_precise.py",
+        "pointers_keep and ldc2 and stw",
+    ),
+    Bug(
+        "a bitmap that overlooks an array's prefix",
+        "druntime/d/pointer_maps.cc",
+        "  map.prefix_words = kLargeArrayPrefix / kWordSize;",
+        "",
+        "test_precise.py",
+        "pointers_keep and ldc2 and stw",
+    ),
+    Bug(
         "a short cut that skips postblits",
         "druntime/d/array_types.cc",
         " && StructInfo::of(type).postblit == nullptr",

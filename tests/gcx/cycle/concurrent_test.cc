@@ -41,6 +41,28 @@ TEST_P(Concurrent, CountsWhatAHalfUsedWindowHandsOutMeanwhile) {
   EXPECT_EQ(heap.surviving_bytes(), 3 * kSize);
 }
 
+TEST_P(Concurrent, ALargeBlockMayIgnoreInteriorPointers) {
+  void** lost = words(100'000, kBaseOnly);
+  void** kept = rooted(words(100'000, kBaseOnly));
+  void** array = words(100'000, kBaseOnly | kOfMany);
+  void** small = words(64, kBaseOnly);
+  for (void** block : {lost, array, small}) *kept++ = rooted(block + 2);
+  begin_cycle();
+  finish_cycle();
+  EXPECT_FALSE(exists(lost));
+  EXPECT_TRUE(exists(kept - 3) && exists(array) && exists(small));
+}
+
+TEST_P(Concurrent, AndMayStopDoingSoAtAnyMoment) {
+  at_every_step(
+      [&] {
+        tail_[1] = block_ = words(100'000, kBaseOnly);
+        head_[1] = block_ + 2;
+      },
+      [&] { heap.change_attrs(std::exchange(tail_[1], nullptr), 0, kBaseOnly); },
+      [&] { EXPECT_TRUE(exists(block_)); });
+}
+
 TEST_P(Concurrent, KeepsAPointerThatMovesBehindTheMarker) {
   at_every_step([&] { tail_[1] = words(32); },
                 [&] { head_[900] = std::exchange(tail_[1], nullptr); },
