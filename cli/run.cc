@@ -7,8 +7,8 @@ namespace dgcx::cli {
 
 void run(const RunRequest& request) {
   Variables variables;
-  if (const Options settings = checked_settings(); settings.use_stock) {
-    name_ineffective_settings(settings);
+  if (const Options given = checked_settings(); given.use_stock) {
+    name_ineffective_settings(given);
     if (!request.log.empty() || request.snapshots)
       message("--log and --snapshots have no effect under gc=stock");
   } else {

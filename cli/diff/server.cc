@@ -11,6 +11,7 @@
 #include <set>
 #include <sstream>
 #include <thread>
+#include <utility>
 
 #include "cli/diff/evidence.h"
 #include "cli/status/process.h"

@@ -1,6 +1,7 @@
 #include "cli/heap/graph.h"
 
 #include <unordered_map>
+#include <utility>
 
 #include "base/math.h"
 #include "cli/heap/root_names.h"

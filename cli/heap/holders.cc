@@ -1,6 +1,7 @@
 #include "cli/heap/holders.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "cli/heap/dominators.h"
 #include "cli/show/figures.h"

@@ -1,6 +1,7 @@
 #include "cli/log/advice.h"
 
 #include <algorithm>
+#include <span>
 
 #include "base/math.h"
 #include "cli/show/figures.h"

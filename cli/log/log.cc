@@ -1,6 +1,7 @@
 #include "cli/log/log.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "cli/symbols/call_site.h"
 #include "record/formats.h"

@@ -17,8 +17,6 @@
 namespace dgcx::cli {
 namespace {
 
-namespace fs = std::filesystem;
-
 struct Ended {
   pid_t pid;
   int status;  // From waitpid().

@@ -7,7 +7,7 @@ import os
 import signal
 import sys
 
-from harness import TOOLCHAINS, Skip, need, run, build_c
+from harness import TOOLCHAINS, Skip, build_c, need, run
 
 KILL, ERRNO, ALLOW = 0x8000_0000, 0x5_0000, 0x7FFF_0000
 OPERATORS = {"SCMP_CMP_EQ": 4, "SCMP_CMP_MASKED_EQ": 7}

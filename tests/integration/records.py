@@ -11,7 +11,7 @@ from pathlib import Path
 from harness import DGCX, HERE, LDC, TIMEOUT, run
 
 SOURCE_FILE = HERE / "programs" / "recorded.d"
-# As the first version of each format wrote them.
+# As the first version of each format wrote them, and as the last release did.
 RELEASED = HERE / "formats"
 AWKWARD_NAME = b'<script>alert("1")&amp;\\\x1b[31m\xff\xc3\xa9'
 

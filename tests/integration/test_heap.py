@@ -260,3 +260,5 @@ def test_mistakes_are_named():
 def test_the_first_version_still_reads():
     done = dgcx("heap", RELEASED / "1.heap")
     assert counts(done.stdout)["recorded.Kept"] == 300 and "cut off" not in done.stdout
+    text = dgcx("heap", RELEASED / "released.heap").stdout
+    assert "32.2 KiB in 302 blocks live" in text and "cut off" not in text

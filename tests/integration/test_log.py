@@ -264,6 +264,9 @@ def test_a_wrong_file_is_named():
 
 def test_the_first_version_still_reads():
     assert re.search(r"Collections +3 full", dgcx("report", RELEASED / "1.log").stdout)
+    report = json.loads(dgcx("report", "--json", RELEASED / "released.log").stdout)
+    assert report["collections"] == {"concurrent": 2, "minor": 3} and report["has_exit"]
+    assert report["tools"]["stops"] == 1
 
 
 def test_a_trace_has_nested_slices():

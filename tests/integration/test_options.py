@@ -130,6 +130,10 @@ def test_dgcx_wins_over_a_read_only_choice(compiler, qualifier):
     assert [mode for mode, _ in itertools.groupby(protections(on_dgcx(command)))] == stock != []
 
 
+def test_a_compiled_choice_of_precise_scanning_runs_on_dgcx():
+    on_dgcx([with_rt_options(LDC, ["gcopt=gc:precise"]), "hello"])
+
+
 def test_the_command_line_can_still_choose():
     command = [DGCX, "run", LDC.build("scenarios.d"), "hello", "--DRT-gcopt=gc:conservative"]
     assert "not in use" in run(command, env={"DGCX_OPTS": "stats=1"}).stderr

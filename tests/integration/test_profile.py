@@ -174,3 +174,5 @@ def test_a_profile_reads_up_to_a_cut_and_survives_damage():
 def test_the_first_version_still_reads():
     text = dgcx("profile", "--read", RELEASED / "1.profile", "-o", "out").stdout
     assert sites(text, "Still live")[0][2] == "recorded.Kept"
+    text = dgcx("profile", "--read", RELEASED / "released.profile", "-o", "out").stdout
+    assert "from 29 samples" in text and "Allocated: 7.49 MiB" in text and "cut off" not in text
