@@ -61,22 +61,21 @@ class Sieve {
 uintptr_t* filter_precisely(const PageMap& map, const Layouts& layouts, arch::RangeFilter* filter,
                             std::span<const arch::Words> items,
                             std::span<const arch::Words> upcoming, uintptr_t* out) {
-  const PageMap pages = map;  // In registers.
-  Sieve sieve(pages, filter, out);
+  Sieve sieve(map, filter, out);
   for (size_t i = 0; i < items.size(); ++i) {
-    if (i < upcoming.size() && pages.covers(address_of(upcoming[i].first))) {
+    if (i < upcoming.size() && map.covers(address_of(upcoming[i].first))) {
       upcoming[i].prefetch();
-      layouts.prefetch(pages, upcoming[i].first);
+      layouts.prefetch(map, upcoming[i].first);
     }
     const AnyWord* first = items[i].first;
     const AnyWord* const last = first + items[i].count;
-    while (first < last && pages.covers(address_of(first))) {
-      const Slot slot = pages.slot_at(address_of(first) - pages.base());
+    while (first < last && map.covers(address_of(first))) {
+      const Slot slot = map.slot_at(address_of(first) - map.base());
       // The map has no size for a large block, which may end with any page.
       const uintptr_t limit = slot.size != 0 ? address_of(slot.base) + slot.size
                                              : round_down(address_of(first), kPageSize) + kPageSize;
       const AnyWord* end = std::min(last, pointer_to<const AnyWord>(limit));
-      if (const Layout* layout = layouts.of(pages, first)) {
+      if (const Layout* layout = layouts.of(map, first)) {
         sieve.take_part(slot, *layout, first, end);
       } else {
         sieve.take_all(first, end);
