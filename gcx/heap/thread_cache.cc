@@ -211,7 +211,7 @@ size_t ThreadCache::retire(Heap& heap) {
   latest_large_ = nullptr;
   latest_borrowed_ = {};
   sampler_ = {};
-  if (tags_ != nullptr) memo_.clear();
+  if (std::exchange(tags_, nullptr) != nullptr) memo_.clear();
   return std::exchange(claimed_bytes_, 0);
 }
 

@@ -51,7 +51,7 @@ TEST_F(Allocation, RandomUseNeverOverlapsOrLosesData) {
       block.size = grown;
     fill = random();
     std::memset(block.base, fill, block.size);
-    stack[index] = block.base + random() % block.size;
+    stack[index] = block.base + (ignores_interior(attrs) ? 0 : random() % block.size);
     if (random() % 1000 == 0)
       collect_for(random() % 2 == 0 ? Cause::kExplicit : Cause::kOutOfMemory);
     if (random() % 5000 == 0) footprint.minimize();
