@@ -22,7 +22,7 @@ inline constexpr bool kIsCheckedBuild = DGCX_CHECKED != 0;
 
 // AddressSanitizer's red zones make a stack frame several times as large.
 #ifdef __SANITIZE_ADDRESS__
-inline constexpr int kFrameScale = 8;
+inline constexpr int kFrameScale = 16;
 #else
 inline constexpr int kFrameScale = 1;
 #endif

@@ -8,6 +8,7 @@
 #include <array>
 #include <atomic>
 #include <cstdint>
+#include <cstring>
 #include <string_view>
 
 namespace dgcx::record::format {
@@ -68,8 +69,7 @@ static_assert(sizeof(StatusPage) <= StatusPage::kSize);
 // Whether or not it ends in a zero.
 template <size_t kSize>
 std::string_view text_of(const std::array<char, kSize>& field) {
-  const std::string_view whole(field.data(), kSize);
-  return whole.substr(0, whole.find('\0'));
+  return {field.data(), strnlen(field.data(), kSize)};
 }
 
 }  // namespace dgcx::record::format

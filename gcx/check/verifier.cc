@@ -44,7 +44,7 @@ std::span<const uintptr_t> Verifier::copy(const Root& root) {
   if (!has_memory_) return words;
   words_.resize(first + words.size());
   for (size_t i = 0; i < words.size(); ++i) words_[first + i] = read_word(&words[i]);
-  return {&words_[first], words.size()};
+  return {words_.begin() + first, words.size()};
 }
 
 void Verifier::copy(const Root& root, FunctionRef<bool(const uintptr_t*, uintptr_t)> is_old) {
