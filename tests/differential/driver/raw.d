@@ -2,7 +2,8 @@
 module raw;
 
 import core.memory : GC;
-import core.stdc.string : memcmp;
+import core.runtime : Runtime;
+import core.stdc.string : memcmp, strcmp;
 import graph, model, random, report;
 import sequence : Operation, Verb;
 
@@ -141,9 +142,20 @@ void extend(Operation operation)
 }
 
 /// Turns NO_SCAN on or off. The pointers stay in a block that gets it, and must stop counting.
+private bool isPrecise()
+{
+    foreach (argument; Runtime.cArgs.argv[0 .. Runtime.cArgs.argc])
+    {
+        if (strcmp(argument, "--DRT-gcopt=gc:precise") == 0) return true;
+    }
+    return false;
+}
+
 void changeAttributes(Operation operation)
 {
     auto block = findRaw(operation).target;
+    // Stock's precise collector would scan it by whatever bitmap its place had before.
+    if (block.opaque && isPrecise) return;
     pinChildren(block);
     if (block.opaque)
     {
