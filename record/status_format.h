@@ -5,10 +5,10 @@
 // ends. The program trusts nothing in it: it keeps its figures elsewhere, and only copies them in.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <cstdint>
-#include <cstring>
 #include <string_view>
 
 namespace dgcx::record::format {
@@ -69,7 +69,7 @@ static_assert(sizeof(StatusPage) <= StatusPage::kSize);
 // Whether or not it ends in a zero.
 template <size_t kSize>
 std::string_view text_of(const std::array<char, kSize>& field) {
-  return {field.data(), strnlen(field.data(), kSize)};
+  return {field.begin(), std::ranges::find(field, '\0')};
 }
 
 }  // namespace dgcx::record::format
