@@ -59,9 +59,14 @@ DGCX_READS_ANY_MEMORY inline const Verdict* try_to_mark(uint8_t* state, const Ve
   return nullptr;
 }
 
+// It may overlap a sweep, as State::peek() may.
+DGCX_READS_ANY_MEMORY inline uint8_t bits_at(const uint8_t* state) {
+  return __atomic_load_n(state, __ATOMIC_RELAXED);
+}
+
 // For a large block, and a word that points into it.
-DGCX_READS_ANY_MEMORY inline bool is_ignored(const uint8_t* state, uintptr_t base, uintptr_t word) {
-  return word != base && ignores_interior(State(__atomic_load_n(state, __ATOMIC_RELAXED)).attrs());
+inline bool is_ignored(const uint8_t* state, uintptr_t base, uintptr_t word) {
+  return word != base && ignores_interior(State(bits_at(state)).attrs());
 }
 
 // A rescan passes over a block that it sees unmarked. So the block must not be read before its mark
@@ -364,7 +369,7 @@ DGCX_READS_ANY_MEMORY void Marker::mark(size_t count) {
     const Located* group = located_.data() + first;
     uint64_t unmarked = 0;
     for (const Located* found = group + std::min<size_t>(count - first, 64); found != group;)
-      unmarked = 2 * unmarked + verdicts[__atomic_load_n((--found)->state, __ATOMIC_RELAXED)].marks;
+      unmarked = 2 * unmarked + verdicts[bits_at((--found)->state)].marks;
     for (; unmarked != 0; unmarked &= unmarked - 1) {
       const Located& found = group[static_cast<unsigned>(std::countr_zero(unmarked))];
       if (found.work.words() == 0) [[unlikely]] {
