@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sys/mman.h>
+
 #include <cstring>
 #include <map>
 
@@ -46,8 +48,11 @@ class FakeTracker final : public WriteTracker {
     return take_written({}, {&pages, 1}, visit);
   }
   bool read_outside(uintptr_t address, std::span<uintptr_t> words) override {
-    if (reads_outside) std::memcpy(words.data(), pointer_to(address), words.size_bytes());
-    return reads_outside;
+    // As the kernel does, it refuses pages that have been unmapped.
+    if (!reads_outside || msync(pointer_to(address), words.size_bytes(), MS_ASYNC) != 0)
+      return false;
+    std::memcpy(words.data(), pointer_to(address), words.size_bytes());
+    return true;
   }
 
   const char* blind_spot(Haste /*haste*/) override { return blindness; }
