@@ -166,6 +166,8 @@ class Listener {
   virtual void before_pause() {}
   virtual void after_pause(const PauseTimes& /*times*/) {}
   virtual void after_cycle(const CycleReport& /*report*/, const Status& /*status*/) {}
+  // Likewise, for the pause of a walk_heap().
+  virtual void after_walk(Duration /*start*/, Duration /*end*/) {}
 
   // On a thread that is about to return to the program, with no lock.
   virtual void after_stall(const Stall& /*stall*/) {}

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "gcx/events.h"
+#include "gcx/collector.h"
 #include "record/profile.h"
 #include "record/strides.h"
 
@@ -16,6 +16,9 @@ class Allocations {
   void name_types_with(TypeNamer* namer) { namer_ = namer; }
   // Before any of the rest. False without memory. Repeatable.
   bool open() { return types_.is_open() || types_.open(); }
+  // Has every block keep its type's number, for snapshots. False without memory.
+  bool tag_blocks() { return tags_blocks_ = open() && gcx::tag_blocks(); }
+  bool tags_blocks() const { return tags_blocks_; }
 
   // The mean distance between the collector's samples. If that is set to 0, it adapts.
   size_t sample_interval() const;
@@ -35,6 +38,7 @@ class Allocations {
 
   TypeNamer* namer_ = nullptr;
   TypeTable types_;
+  bool tags_blocks_ = false;
   std::atomic<size_t> fixed_interval_{0};
   Strides strides_;
 };

@@ -54,10 +54,8 @@ void Recorder::start(gcx::Host& host, TypeNamer* namer) {
   host_ = host.description();
   g_allocations.name_types_with(namer);
   g_allocations.set_sample_interval(options().sample);
-  if (options().snapshots || exit_snapshot_pattern_.is_set()) {
-    tags_blocks_ = g_allocations.open() && gcx::tag_blocks();
-    if (!tags_blocks_) message("there is no memory for the types in a snapshot");
-  }
+  if ((options().snapshots || exit_snapshot_pattern_.is_set()) && !g_allocations.tag_blocks())
+    message("there is no memory for the types in a snapshot");
   const Locked locked(lock_);
   watch();
   open_files();
@@ -98,7 +96,7 @@ void Recorder::after_pause(const gcx::PauseTimes& times) {
   board_.note_pause(times.whole);
 }
 
-void Recorder::note_snapshot(Duration start, Duration end) {
+void Recorder::after_walk(Duration start, Duration end) {
   with_log([&](CollectionLog& log) { log.note_snapshot(start, end); });
   const Locked locked(lock_);
   board_.note_pause(end - start);
@@ -193,7 +191,8 @@ void Recorder::on_slow_path() {
   if (thread::has_suspended_all() || is_awake_.exchange(true)) return;
   const ErrnoGuard errno_guard;
   const bool has_visitors = options().snapshots || options().idle != Duration{};
-  if (has_visitors || tags_blocks_ || profile_stream_.is_wanted) end_program_at_exit();
+  if (has_visitors || g_allocations.tags_blocks() || profile_stream_.is_wanted)
+    end_program_at_exit();
   if (has_visitors) visitors_.prepare();
   if (options().snapshots) service_.start();
   if (options().idle != Duration{}) idle_watch_.start();

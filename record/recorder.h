@@ -31,14 +31,11 @@ class Recorder final : public gcx::Listener {
   // The library is about to be unloaded.
   void take_down_status() { board_.close(); }
 
-  bool tags_blocks() const { return tags_blocks_; }
-  // No lock.
-  void note_snapshot(Duration start, Duration end);
-
  private:
   void before_pause() override;
   void after_pause(const gcx::PauseTimes& times) override;
   void after_cycle(const gcx::CycleReport& report, const gcx::Status& status) override;
+  void after_walk(Duration start, Duration end) override;
   void after_stall(const gcx::Stall& stall) override;
   void after_assist(Duration time) override;
   void after_sample(const gcx::SampledAllocation& allocation) override;
@@ -82,7 +79,6 @@ class Recorder final : public gcx::Listener {
 
   FilePattern exit_snapshot_pattern_;
   bool has_read_options_ = false;
-  bool tags_blocks_ = false;
   std::atomic<bool> has_exit_handler_{false};
   std::atomic<bool> is_awake_{false};  // Relaxed: wake() looks again, with an exchange.
   std::atomic<bool> has_program_ended_{false};

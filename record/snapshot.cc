@@ -6,10 +6,10 @@
 #include <unistd.h>
 
 #include "base/errno_guard.h"
+#include "record/allocations.h"
 #include "record/copy_of_process.h"
 #include "record/heap_graph.h"
 #include "record/modules.h"
-#include "record/recorder.h"
 #include "thread/loaded_objects.h"
 #include "thread/stopper.h"
 #include "thread/straggler.h"
@@ -73,22 +73,14 @@ int write_heap(RecordFile& file, std::span<const ModuleSegment> segments) {
   CopyOfProcess copy;
   bool has_copy = false;
   int error = ESRCH;
-  const auto stop_and = [&](auto work) {
-    Duration stopped{};
-    const bool has_walked = gcx::walk_heap([&](const gcx::StoppedHeap& heap) {
-      stopped = now();
-      work(heap);
-    });
-    if (has_walked) g_recorder.note_snapshot(stopped, now());
-  };
   if (start) {
-    stop_and([&](const gcx::StoppedHeap& heap) {
+    gcx::walk_heap([&](const gcx::StoppedHeap& heap) {
       has_copy = copy.start(file.descriptor(), [&] { return write_heap(file, heap, segments); });
     });
     if (const std::optional<int> result = has_copy ? copy.wait() : std::nullopt) return *result;
     if (!file.cut_to(*start)) return errno;
   }
-  stop_and([&](const gcx::StoppedHeap& heap) { error = write_heap(file, heap, segments); });
+  gcx::walk_heap([&](const gcx::StoppedHeap& heap) { error = write_heap(file, heap, segments); });
   return error;
 }
 
@@ -97,7 +89,7 @@ int refusal() { return gcx::is_in_observer() ? EDEADLK : ESRCH; }
 int write_all(RecordFile& file) {
   if (!gcx::may_collect_now()) return refusal();
   file.begin_header(gcx::host()->description())
-      .add("has_types", g_recorder.tags_blocks())
+      .add("has_types", g_allocations.tags_blocks())
       .end_line();
   MappedVector<ModuleSegment> segments;
   bool has_memory = true;

@@ -118,7 +118,7 @@ Attrs Heap::change_attrs(const void* base, Attrs set, Attrs clear, Doomed doomed
   const Attrs changed = (block.attrs | set) & ~clear;
   const Scan after = scan_for(changed);
   if (((changed ^ block.attrs) & (kNoScan | kOfMany)) != 0) drop_layout(block);
-  if (block.size > kMaxClassSize && ignores_interior(block.attrs) && !ignores_interior(changed)) {
+  if (is_kept_by_base_only(block) && !ignores_interior(changed)) {
     has_reopened_interiors_ = true;
     supply_.spans().retagged().set(span);
   }
@@ -128,7 +128,7 @@ Attrs Heap::change_attrs(const void* base, Attrs set, Attrs clear, Doomed doomed
 }
 
 void Heap::forget_layout(const void* base) {
-  if (!layouts_.is_open()) return;
+  if (!layouts_.is_open()) return;  // Spares every realloc the lock.
   const Locked locked(lock_);
   if (const Block block = if_at(base, find(base))) drop_layout(block);
 }

@@ -11,6 +11,7 @@
 
 #include "base/compiler.h"
 #include "gcx/block.h"
+#include "gcx/heap/size_class.h"
 
 namespace dgcx::gcx {
 
@@ -81,5 +82,9 @@ struct Slot {
   Slot after(size_t slots) const { return {base + slots * size, size, state + slots}; }
   Block block() const { return {base, size, State::load(state).attrs()}; }
 };
+
+inline bool is_kept_by_base_only(const Block& block) {
+  return block.size > kMaxClassSize && ignores_interior(block.attrs);
+}
 
 }  // namespace dgcx::gcx

@@ -23,7 +23,7 @@ class HeapInPause final : public StoppedHeap {
   Block block_at(const void* address) const override { return spans_.find(address); }
   Block block_kept_by(const void* word) const override {
     const Block block = spans_.find(word);
-    return block.size > kMaxClassSize && ignores_interior(block.attrs) ? if_at(word, block) : block;
+    return is_kept_by_base_only(block) ? if_at(word, block) : block;
   }
   bool may_hold_pointer(const Block& block, size_t word) const override {
     const Layout* layout = layouts_ == nullptr ? nullptr : layouts_->of(spans_.map(), block.base);
@@ -51,8 +51,13 @@ class HeapInPause final : public StoppedHeap {
     const Locked locked(parts.collection_lock);
     if (!host.may_collect()) return;  // It may have shut down meanwhile.
     parts.heap.finish_sweep();
-    const Pause pause(parts.world, stack_top);
-    walk(HeapInPause(parts, pause));
+    Duration start{};
+    {
+      const Pause pause(parts.world, stack_top);
+      start = pause.start();
+      walk(HeapInPause(parts, pause));
+    }
+    parts.setup.listener->after_walk(start, now());
     has_walked = true;
   };
   parts.turns.during([&](Turns::Work work) { host.hold_roots(work); }, in_pause, [] {});
