@@ -8,7 +8,7 @@ AM_CXXFLAGS = -std=c++20 $(WARNING_FLAGS)
 # through it, and binds its calls at load time, because lazy binding takes kilobytes of stack.
 # Tango's exceptions need the frame pointers.
 guest_flags = -fvisibility=hidden -fno-plt -fasynchronous-unwind-tables -fno-omit-frame-pointer
-guest_cxxflags = $(AM_CXXFLAGS) $(guest_flags) $(UNLOADABLE_FLAGS) \
+guest_cxxflags = $(AM_CXXFLAGS) $(guest_flags) $(LEAF_FLAGS) $(UNLOADABLE_FLAGS) \
   -fno-exceptions -fno-rtti -fno-threadsafe-statics
 
 noinst_LTLIBRARIES =

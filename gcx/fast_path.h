@@ -13,8 +13,7 @@ namespace dgcx::gcx {
   ThreadCache* cache = t_cache;
   if (cache == nullptr) [[unlikely]]
     return {};
-  const size_t size = kClassSizes[size_class];
-  return {cache->take(size_class, attrs, type), size, attrs};
+  return cache->take(size_class, attrs, type);
 }
 
 // Likewise, for any size.
@@ -46,16 +45,18 @@ template <auto kSlowPath, typename... Arguments>
 }
 
 // As find(), for a pointer to data that the caller is using. Such a block is neither dead nor still
-// in a window, which spares most of the work. A doomed one is not found.
-[[gnu::always_inline]] inline Block find_in_use(const void* data) {
+// in a window, which spares most of the work. It is found only if `attrs`, which must not be 0, are
+// all that it has of `among`. A doomed one is not found.
+[[gnu::always_inline]] inline Block find_in_use(const void* data, Attrs attrs, Attrs among) {
   const SpanTable& spans = g_parts.heap.spans();
   const size_t offset = address_of(data) - spans.map().base();
   if (offset >= spans.map().extent()) return {};
   const Slot slot = spans.map().slot_at(offset);
-  const State state = State::load(slot.state);
-  if (!state.is_allocated() || state.has(State::kDoomed)) [[unlikely]]
+  // A free slot has no attributes.
+  if ((State::load(slot.state).bits() & (among | State::kDoomed)) != attrs) [[unlikely]]
     return {};
-  return {slot.base, slot.size != 0 ? slot.size : spans.large_block_size(slot.base), state.attrs()};
+  if (slot.base == nullptr) __builtin_unreachable();
+  return {slot.base, slot.size != 0 ? slot.size : spans.large_block_size(slot.base), attrs};
 }
 
 // As find(), but only for the address at which a block starts.

@@ -1,4 +1,5 @@
-# DGCX_COMPILER: checks for C++20, and sets WARNING_FLAGS, UNLOADABLE_FLAGS and PACKING_FLAGS.
+# DGCX_COMPILER: checks for C++20, and sets WARNING_FLAGS, UNLOADABLE_FLAGS, LEAF_FLAGS and
+# PACKING_FLAGS.
 AC_DEFUN([DGCX_COMPILER], [
   AC_MSG_CHECKING([whether $CXX supports C++20])
   dgcx_saved_flags=$CXXFLAGS
@@ -16,6 +17,11 @@ AC_DEFUN([DGCX_COMPILER], [
   CXXFLAGS="$dgcx_saved_flags -Werror -fno-gnu-unique"
   AC_COMPILE_IFELSE([AC_LANG_PROGRAM()], [UNLOADABLE_FLAGS=-fno-gnu-unique])
   AC_SUBST([UNLOADABLE_FLAGS])
+
+  # The fast paths call nothing that returns to them, so no exception passes through their frames.
+  CXXFLAGS="$dgcx_saved_flags -Werror -momit-leaf-frame-pointer"
+  AC_COMPILE_IFELSE([AC_LANG_PROGRAM()], [LEAF_FLAGS=-momit-leaf-frame-pointer])
+  AC_SUBST([LEAF_FLAGS])
   CXXFLAGS=$dgcx_saved_flags
 
   # Static TLS is scarce for a library that dlopen() loads, so none is spent on padding.

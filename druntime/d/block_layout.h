@@ -130,13 +130,13 @@ class ArrayBlock {
   // no TypeInfo, and no other thread may be appending. Always false if it has a gap.
   [[gnu::always_inline]] bool try_to_append(const std::byte* end, size_t more) const {
     const auto append = [more](auto length, size_t used, size_t capacity) {
-      if (length.load(std::memory_order_relaxed) != used ||
-          __builtin_add_overflow(used, more, &used) || used > capacity)
+      if (length.load(std::memory_order_relaxed) != used || used + more > capacity) [[unlikely]]
         return false;
-      length.store(used, std::memory_order_relaxed);
+      length.store(used + more, std::memory_order_relaxed);
       return true;
     };
     const auto [base, size, attrs] = block_;
+    if (more >= size) return false;  // Or the sum could wrap.
     if (is_small()) return append(field_at<uint8_t>(base + size - 1), end - base, size - 1);
     if (!is_large()) return append(field_at<uint16_t>(base + size - 2), end - base, size - 2);
     return append(field_at<uint64_t>(base), end - base - kLargeArrayPrefix,

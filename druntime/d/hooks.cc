@@ -88,8 +88,8 @@ Bytes concatenate(const TypeInfo* type, Bytes first, Bytes second) {
     return {};
   if (!gcx::is_in_heap(data)) return move_and_lengthen(array, slice, more);
   // One that moves keeps its block's attributes, which the runtime must then see to.
-  const Block block = length != 0 ? gcx::find_in_use(data) : Block{};
-  if (block.attrs != array.attrs) [[unlikely]]
+  const Block block = length != 0 ? gcx::find_in_use(data, array.attrs, gcx::kAllAttrs) : Block{};
+  if (!block) [[unlikely]]
     return {};
   if (!ArrayBlock(block).try_to_append(data + length * array.element_size,
                                        more * array.element_size))

@@ -36,12 +36,14 @@ Block Allocator::allocate(const Request& request) {
   const bool is_watched = watcher_.brief(*self);
   if (watcher_.is_stress_due() && pacer_.is_enabled()) [[unlikely]]
     collections_.fullcollectshell(Cause::kStress);
-  const Block block = ClassTable::covers(request.size) && request.alignment <= kPageSize
-                          ? allocate_small(*self, request)
-                          : allocate_large(*self, request);
-  if (is_watched && block) [[unlikely]]
-    watcher_.tell_of(*self, request, block);
-  return block;
+  const auto [base, size, attrs] =
+      ClassTable::covers(request.size) && request.alignment <= kPageSize
+          ? allocate_small(*self, request)
+          : allocate_large(*self, request);
+  if (is_watched && base != nullptr) [[unlikely]]
+    watcher_.tell_of(*self, request, {base, size, attrs});
+  // Word by word. A copy of the whole would wait until every store of the refill had landed.
+  return {base, size, attrs};
 }
 
 Mutator* Allocator::admit_thread() {

@@ -51,15 +51,16 @@ class Watcher {
  private:
   void tag(Mutator& self, const Request& request, const Block& block) const {
     TagMemo& memo = self.cache.memo();
-    std::optional<Tag> tag = memo.find(request.type, request.attrs);
-    if (!tag) {
+    const uint64_t found = memo.find(request.type, request.attrs);
+    auto tag = static_cast<Tag>(found);
+    if (!TagMemo::is_tag(found)) {
       tag = setup_.listener->tag_for(request.type, request.attrs);
       if (const Layouts* layouts = heap_.layouts())
-        tag = layouts->define(*tag, setup_.host->pointer_map_of(request.type, request.attrs));
+        tag = layouts->define(tag, setup_.host->pointer_map_of(request.type, request.attrs));
       // No collection clears the memo of a thread without a seat.
-      if (self.is_seated) memo.add(request.type, request.attrs, *tag);
+      if (self.is_seated) memo.add(request.type, request.attrs, tag);
     }
-    heap_.tags().set(heap_.spans().map(), block.base, *tag);
+    heap_.tags().set(heap_.spans().map(), block.base, tag);
   }
 
   const Setup& setup_;

@@ -109,17 +109,18 @@ class ClassTable {
       while (kClassSizes[smallest] < request) ++smallest;
       SizeClass chosen = smallest;
       while (!suits(kClassSizes[chosen], request)) ++chosen;
-      classes_[request / kGranule] = chosen;
+      classes_[request / kGranule - 1] = chosen;
     }
   }
 
   // False for 0 as well as for large sizes.
   static constexpr bool covers(size_t size) { return size - 1 < kMaxClassSize; }
 
-  constexpr SizeClass operator[](size_t size) const { return classes_[divide_up(size, kGranule)]; }
+  // For a size that it covers.
+  constexpr SizeClass operator[](size_t size) const { return classes_[(size - 1) / kGranule]; }
 
  private:
-  std::array<SizeClass, kMaxClassSize / kGranule + 1> classes_{};
+  std::array<SizeClass, kMaxClassSize / kGranule> classes_{};
 };
 
 // A type's size is a multiple of its alignment, so a block is as aligned as its request allows.

@@ -2,7 +2,6 @@
 
 #include <array>
 #include <atomic>
-#include <optional>
 
 #include "gcx/block.h"
 
@@ -12,11 +11,12 @@ namespace dgcx::gcx {
 // starts as zeros, which give a request with no type no tag.
 class TagMemo {
  public:
-  [[gnu::always_inline]] std::optional<Tag> find(const void* type, Attrs attrs) const {
+  // A tag, or a larger number. An optional would cost the fast path six more instructions.
+  [[gnu::always_inline]] uint64_t find(const void* type, Attrs attrs) const {
     const uintptr_t key = key_of(type, attrs);
-    const uint64_t entry = entries_[place_of(key)].load(std::memory_order_relaxed);
-    return entry >> kTagBits == key ? std::optional(static_cast<Tag>(entry)) : std::nullopt;
+    return entries_[place_of(key)].load(std::memory_order_relaxed) - (key << kTagBits);
   }
+  static bool is_tag(uint64_t found) { return found < 1 << kTagBits; }
 
   void add(const void* type, Attrs attrs, Tag tag) {
     const uintptr_t key = key_of(type, attrs);
@@ -36,7 +36,9 @@ class TagMemo {
   static uintptr_t key_of(const void* type, Attrs attrs) {
     return address_of(type) + (attrs & kOfMany);
   }
-  static size_t place_of(uintptr_t key) { return (key / 8 ^ key / 8 / kEntries) % kEntries; }
+  static size_t place_of(uintptr_t key) {
+    return static_cast<uint32_t>(key) * 0x9e37'79b1U / (UINT32_MAX / kEntries + 1);
+  }
 
   // Relaxed: an entry is one word, so an owner that is stopped while it reads sees no half.
   std::array<std::atomic<uint64_t>, kEntries> entries_;

@@ -140,9 +140,11 @@ bool ThreadCache::start_window(const SpanTable& spans, PageIndex span, size_t fr
   std::byte* start = spans.map().start_of(span) + first * layout.block_size;
   spans[span].reservation.begin(first, window.reserved);
   window.base = address_of(start);
+  window.block_size = layout.block_size;
+  window.tags = nullptr;
   if (tags_ != nullptr) [[unlikely]] {
     Tag* tags = tags_->of_span(entry);
-    window_tags_[place_of(entry.size_class(), attrs)] = tags == nullptr ? nullptr : tags + first;
+    window.tags = tags == nullptr ? lost_tags_.data() : tags + first;
   }
   window.granted = slots;
   window.next_slot = first + length;

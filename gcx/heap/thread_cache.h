@@ -29,32 +29,19 @@ class ThreadCache {
 
   // The fast path. Null when the window is used up.
   [[gnu::always_inline]] std::byte* take(SizeClass size_class, Attrs attrs) {
-    Window& window = windows_[place_of(size_class, attrs)];
-    const uint64_t reserved = window.reserved.load(std::memory_order_relaxed);
-    if (reserved == 0) [[unlikely]]
-      return nullptr;
-    const uint32_t offset = std::countr_zero(reserved) * kClassSizes[size_class];
-    uintptr_t block = window.base + offset;
-    // Once the bit is clear, only this value keeps the block alive. Hide where it came from, or the
-    // compiler could put off computing it.
-    asm volatile("" : "+r"(block) : : "memory");
-    window.reserved.store(reserved & (reserved - 1), std::memory_order_relaxed);
-    if (block == 0) __builtin_unreachable();
-    // The next refill will probably zero that line, and would otherwise wait for each in turn.
-    __builtin_prefetch(pointer_to(block + kPrefetchDistance), 1);
-    return pointer_to(block);
+    return take_if(size_class, attrs, [](Tag* /*tags*/, size_t /*bit*/) { return true; }).base;
   }
 
-  // As that, and tags the block if blocks are tagged. Null too if the type's tag is not at hand.
-  [[gnu::always_inline]] std::byte* take(SizeClass size_class, Attrs attrs, const void* type) {
-    if (tags_ != nullptr) [[unlikely]] {
-      const size_t place = place_of(size_class, attrs);
-      const uint64_t reserved = windows_[place].reserved.load(std::memory_order_relaxed);
-      const std::optional<Tag> tag = memo_.find(type, attrs);
-      if (reserved == 0 || !tag || window_tags_[place] == nullptr) return nullptr;
-      __atomic_store_n(window_tags_[place] + std::countr_zero(reserved), *tag, __ATOMIC_RELAXED);
-    }
-    return take(size_class, attrs);
+  // As that, and tags the block if blocks are tagged. None too if the type's tag is not at hand.
+  [[gnu::always_inline]] Block take(SizeClass size_class, Attrs attrs, const void* type) {
+    return take_if(size_class, attrs, [&](Tag* tags, size_t bit) {
+      if (tags == nullptr) [[likely]]
+        return true;
+      const uint64_t tag = memo_.find(type, attrs);
+      if (!TagMemo::is_tag(tag)) return false;
+      __atomic_store_n(tags + bit, static_cast<Tag>(tag), __ATOMIC_RELAXED);
+      return true;
+    });
   }
 
   // Before the first refill, if ever.
@@ -96,9 +83,11 @@ class ThreadCache {
   void for_each_latest_block(FunctionRef<void(const void*)> visit) const;
 
  private:
-  struct Window {
+  struct alignas(64) Window {
     std::atomic<uint64_t> reserved;  // Bit n stands for the nth slot from `base`.
     uintptr_t base;
+    size_t block_size;
+    Tag* tags;             // Null unless blocks are tagged.
     uint64_t granted;      // What `reserved` started as.
     PageIndex first_span;  // Of those it owns, which Span::next links. `base` is in one, if any.
     uint16_t next_slot;    // Where the next refill starts to look.
@@ -107,10 +96,31 @@ class ThreadCache {
   };
 
   static constexpr size_t kPrefetchDistance = 2 * kKiB;
-  // A power of two makes a row cheaper to find.
-  static constexpr size_t kRowLength = std::bit_ceil(kClassCount);
+  // Cheap to multiply by. With a power of two, every row would compete for the same cache sets.
+  static constexpr size_t kRowLength = 48;
   static constexpr size_t place_of(SizeClass size_class, Attrs attrs) {
     return attrs * kRowLength + size_class;
+  }
+
+  template <typename Prepare>
+  [[gnu::always_inline]] Block take_if(SizeClass size_class, Attrs attrs, Prepare prepare) {
+    Window* window = &windows_[place_of(size_class, attrs)];
+    asm("" : "+r"(window));  // Or the compiler works the address out again for each field.
+    const uint64_t reserved = window->reserved.load(std::memory_order_relaxed);
+    if (reserved == 0) [[unlikely]]
+      return {};
+    const size_t bit = static_cast<uint32_t>(std::countr_zero(reserved));
+    if (!prepare(window->tags, bit)) return {};
+    const size_t size = window->block_size;
+    uintptr_t block = window->base + bit * size;
+    // Once the bit is clear, only this value keeps the block alive. Hide where it came from, or the
+    // compiler could put off computing it.
+    asm volatile("" : "+r"(block) : : "memory");
+    window->reserved.store(reserved & (reserved - 1), std::memory_order_relaxed);
+    if (block == 0) __builtin_unreachable();
+    // The next refill will probably zero that line, and would otherwise wait for each in turn.
+    __builtin_prefetch(pointer_to(block + kPrefetchDistance), 1);
+    return {pointer_to(block), size, attrs};
   }
 
   static PageIndex span_of(const SpanTable& spans, const Window& window) {
@@ -125,7 +135,7 @@ class ThreadCache {
   static void fill_reserved_states(const SpanTable& spans, const Window& window, State state);
   void add_claimed(size_t bytes) { claimed_bytes_ += bytes; }
 
-  static_assert(kClassCount <= 64 && kAllAttrs < 64);
+  static_assert(kClassCount <= kRowLength && kAllAttrs < 64);
   const Tags* tags_;
   uint64_t used_attrs_;
   std::array<uint64_t, kAllAttrs + 1> used_classes_;
@@ -135,9 +145,9 @@ class ThreadCache {
   const std::byte* latest_large_;
   std::array<const std::byte*, 16> latest_borrowed_;
   size_t borrowings_;
-  alignas(kCacheLineSize) std::array<Window, (kAllAttrs + 1) * kRowLength> windows_;
+  std::array<Window, (kAllAttrs + 1) * kRowLength> windows_;
   // Only a thread that tags its blocks touches these.
-  std::array<Tag*, (kAllAttrs + 1) * kRowLength> window_tags_;
+  std::array<Tag, 64> lost_tags_;  // For a window whose own there was no memory for.
   TagMemo memo_;
 };
 
