@@ -149,7 +149,7 @@ size_t Trace::keep_for_finalizers(Pause& pause, bool may_queue) {
     if (bytes != 0) release(pause);
     Rescan rescan(heap_.spans().map(), target_.live, marker);
     FinalizerQueue::for_each_group(heap_.supply().spans(), [&](const Slot& first, uint64_t queued) {
-      rescan.add_slots(first, queued);
+      rescan.add_finalizable(first, queued);
     });
     rescan.finish();
   } else {

@@ -45,6 +45,11 @@ inline uint64_t queued_slots(const uint8_t* group, size_t count) {
   return slots_where(group, count, [](uint64_t states) { return states << 5 & states << 7; });
 }
 
+inline uint64_t pointer_free_slots(const uint8_t* group, size_t count) {
+  static_assert(kNoScan << 6 == 0x80);
+  return slots_where(group, count, [](uint64_t states) { return states << 6; });
+}
+
 inline uint64_t slots_of_colour(const uint8_t* group, size_t count, Colour colour) {
   const uint64_t others = ~(0x0101'0101'0101'0101U * static_cast<uint8_t>(colour));
   return slots_where(group, count,

@@ -1,5 +1,6 @@
 #include "gcx/mark/marker.h"
 
+#include <cstring>
 #include <utility>
 
 #include "base/compiler.h"
@@ -8,11 +9,11 @@
 namespace dgcx::gcx {
 namespace {
 
-// What the mark stage does for a state, as masks that spare it a branch.
+// What the mark stage does for a state, as numbers that spare it a branch.
 struct alignas(8) Verdict {
-  uint8_t marks;   // 0 or 1
-  uint8_t pushes;  // 0 or 1
+  uint8_t marks;  // 0 or 1
   uint8_t marked_state;
+  uint8_t pushed_bytes;      // 0 or the size of a Work
   uint32_t extra_reference;  // 0 or Work::kExtraReference
 };
 
@@ -28,8 +29,8 @@ constexpr Verdicts verdicts_for(Colour live, bool dooms) {
     if (!state.has(kFinalize))
       state = dooms ? state.with(State::kDoomed) : state.without(State::kDoomed);
     const Scan scan = scan_for(state.attrs());
-    verdicts[bits] = {1, scan != Scan::kNothing ? uint8_t{1} : uint8_t{0},
-                      state.with_colour(live).bits(),
+    verdicts[bits] = {1, state.with_colour(live).bits(),
+                      static_cast<uint8_t>(scan != Scan::kNothing ? sizeof(Work) : 0),
                       scan == Scan::kExtraReference ? uint32_t{Work::kExtraReference} : 0};
   }
   return verdicts;
@@ -57,6 +58,12 @@ DGCX_READS_ANY_MEMORY inline const Verdict* try_to_mark(uint8_t* state, const Ve
     }
   }
   return nullptr;
+}
+
+// Writes it in any case, and moves the top of the stack past it if the block is worth scanning.
+inline Work* push(Work work, const Verdict& verdict, Work* top) {
+  *top = {work.address(), work.count + verdict.extra_reference};
+  return pointer_to<Work>(address_of(top) + verdict.pushed_bytes);
 }
 
 // It may overlap a sweep, as State::peek() may.
@@ -99,16 +106,16 @@ void Marker::read_roots() {
     __builtin_prefetch(pointer_to(roots_[std::min(i + kPageWalkDistance, count - 1)].address()));
     const Work ahead = roots_[std::min(i + kPrefetchDistance, count - 1)];
     const uintptr_t ahead_end =
-        ahead.address() + std::min(ahead.words() * kWordSize, kMostPrefetched);
+        ahead.address() + std::min(ahead.count * kWordSize, kMostPrefetched);
     for (uintptr_t at = round_down(ahead.address(), kCacheLineSize); at < ahead_end;
          at += kCacheLineSize)
       __builtin_prefetch(pointer_to(at));
 
     const Work root = roots_[i];
-    totals_.scanned_bytes += root.words() * kWordSize;
-    for (size_t done = 0; done < root.words(); done += kBatchWords) {
+    totals_.scanned_bytes += root.count * kWordSize;
+    for (size_t done = 0; done < root.count; done += kBatchWords) {
       const arch::Words words{pointer_to<const AnyWord>(root.address()) + done,
-                              std::min(root.words() - done, kBatchWords)};
+                              std::min(root.count - done, kBatchWords)};
       found = filter_({&words, 1}, &words, map.base(), map.extent(), candidates_.data() + found) -
               candidates_.data();
       if (found >= kBatchWords) mark_found();
@@ -129,6 +136,18 @@ void Marker::add_root(const void* word) {
 void Marker::add_work(Work work) {
   stack_[depth_++] = work;
   limit_added();
+}
+
+void Marker::add_extra_references_of(const Slot& first, uint64_t chosen) {
+  const auto extra_reference = shared_.target().extra_reference;
+  const PageMap map = shared_.target().spans->map();
+  const size_t extent = map.extent();
+  const Slot origin = first;  // In registers.
+  for_each_bit(chosen, [&](size_t index) {
+    const void* word = extra_reference(origin.after(index).block());
+    if (address_of(word) - map.base() < extent) [[unlikely]]
+      add_root(word);
+  });
 }
 
 // Keeps what has been added from filling the stack, or from waiting there while a helper is idle.
@@ -227,9 +246,9 @@ template <bool kIsRacing>
   size_t next_words = 0;
   while (depth < kLeastForBatch && totals.scanned_bytes < limit) {
     if (next == 0) {
-      if (depth == 0 || stack_[depth - 1].words() > kMostWordsFollowed) break;
+      if (depth == 0 || stack_[depth - 1].count > kMostWordsFollowed) break;
       next = stack_[--depth].address();
-      next_words = stack_[depth].words();
+      next_words = stack_[depth].count;
     }
     if (next_words > kMostWordsFollowed) break;
     const auto* words = pointer_to<const volatile AnyWord>(std::exchange(next, 0));
@@ -250,7 +269,7 @@ template <bool kIsRacing>
       }
       const size_t size = slot.size != 0 ? slot.size : spans.large_block_size(slot.base);
       totals.marked_bytes += size;
-      if (verdict->pushes == 0) continue;
+      if (verdict->pushed_bytes == 0) continue;
       if (next != 0) stack_[depth++] = {next, next_words};
       next = base;
       next_words = Work::length_of(size) + verdict->extra_reference;
@@ -262,14 +281,28 @@ template <bool kIsRacing>
   totals_ = totals;
 }
 
+// Most items are short, and then a whole batch of them can be taken as they are.
 void Marker::fetch(Batch& batch) {
+  const size_t count = std::min(depth_, kBatchItems);
+  const Work* const first = stack_.data() + depth_ - count;
+  size_t words = 0;
+#pragma GCC unroll 4
+  for (const Work& work : std::span(first, count)) words += work.count;
+  if (words > 2 * kBatchWords) return fetch_one_by_one(batch);
+  std::memcpy(batch.items.data(), first, count * sizeof(Work));
+  depth_ -= count;
+  batch.count = count;
+  totals_.scanned_bytes += words * kWordSize;
+}
+
+void Marker::fetch_one_by_one(Batch& batch) {
   const size_t most = std::min(depth_, kBatchItems);
   const Work* top = stack_.data() + depth_;
   size_t count = 0;
   size_t words = 0;
   while (count != most) {
     const Work work = *--top;
-    arch::Words item{pointer_to<const AnyWord>(work.address()), work.words()};
+    arch::Words item = work;
     if (item.count > kBatchWords) [[unlikely]] {
       if (item.count >= Work::kExtraReference) {
         batch.extra_references[count] = extra_reference_of(work.address());
@@ -293,7 +326,7 @@ void Marker::fetch(Batch& batch) {
 // several pieces, so that other markers can have some.
 arch::Words Marker::split(Work work) {
   const uintptr_t begin = work.address();
-  size_t words = work.words();
+  size_t words = work.count;
   if (words == Work::kRestOfBlock) {
     const Block block = shared_.target().spans->find(pointer_to(begin));
     // It may have been freed since, during a concurrent mark.
@@ -333,11 +366,12 @@ uintptr_t Marker::extra_reference_of(uintptr_t base) const {
 
 void Marker::locate(size_t count) {
   const PageMap map = shared_.target().spans->map();
-  Located* found = located_.data();
-  for (const uintptr_t offset : std::span(candidates_.data(), count)) {
-    const Slot slot = map.slot_at(offset);
+  for (size_t i = 0; i < count; ++i) {
+    const Slot slot = map.slot_at(candidates_[i]);
     __builtin_prefetch(slot.state);
-    *found++ = {slot.state, {address_of(slot.base), slot.size / kWordSize}};
+    states_[i] = slot.state;
+    bases_[i] = address_of(slot.base);
+    lengths_[i] = slot.size / kWordSize;
   }
 }
 
@@ -347,15 +381,14 @@ void Marker::mark(size_t count) {
 
 // Returns the new top of the stack.
 template <bool kIsRacing>
-DGCX_READS_ANY_MEMORY inline Work* Marker::mark_large(size_t index, Work* top) {
+[[gnu::noinline]] DGCX_READS_ANY_MEMORY Work* Marker::mark_large(size_t index, Work* top) {
   const SpanTable& spans = *shared_.target().spans;
-  const auto [state, work] = located_[index];
-  if (is_ignored(state, work.address(), spans.map().base() + candidates_[index])) return top;
-  const Verdict* verdict = try_to_mark<kIsRacing>(state, verdicts_for(shared_.target()));
+  const uintptr_t base = bases_[index];
+  if (is_ignored(states_[index], base, spans.map().base() + candidates_[index])) return top;
+  const Verdict* verdict = try_to_mark<kIsRacing>(states_[index], verdicts_for(shared_.target()));
   if (verdict == nullptr) return top;
-  totals_.marked_bytes += spans.large_block_size(pointer_to(work.address()));
-  *top = work.plus(Work::kRestOfBlock + verdict->extra_reference);
-  return top + verdict->pushes;
+  totals_.marked_bytes += spans.large_block_size(pointer_to(base));
+  return push({base, Work::kRestOfBlock}, *verdict, top);
 }
 
 // A first pass over each 64 only reads, and finds the unmarked ones without a branch. The second
@@ -366,23 +399,20 @@ DGCX_READS_ANY_MEMORY void Marker::mark(size_t count) {
   Work* top = stack_.data() + depth_;
   size_t marked_words = 0;
   for (size_t first = 0; first < count; first += 64) {
-    const Located* group = located_.data() + first;
     uint64_t unmarked = 0;
-    for (const Located* found = group + std::min<size_t>(count - first, 64); found != group;)
-      unmarked = 2 * unmarked + verdicts[bits_at((--found)->state)].marks;
+#pragma GCC unroll 4
+    for (size_t i = std::min(count, first + 64); i != first; --i)
+      unmarked = 2 * unmarked + verdicts[bits_at(states_[i - 1])].marks;
     for (; unmarked != 0; unmarked &= unmarked - 1) {
-      const Located& found = group[static_cast<unsigned>(std::countr_zero(unmarked))];
-      if (found.work.words() == 0) [[unlikely]] {
-        top = mark_large<kIsRacing>(&found - located_.data(), top);
-        continue;
+      const size_t i =
+          static_cast<uint32_t>(first) + static_cast<uint32_t>(std::countr_zero(unmarked));
+      const size_t words = lengths_[i];
+      if (words == 0) [[unlikely]] {
+        top = mark_large<kIsRacing>(i, top);
+      } else if (const Verdict* verdict = try_to_mark<kIsRacing>(states_[i], verdicts)) [[likely]] {
+        marked_words += words;
+        top = push({bases_[i], words}, *verdict, top);
       }
-      const Work work = found.work;
-      const Verdict* verdict = try_to_mark<kIsRacing>(found.state, verdicts);
-      if (verdict == nullptr) [[unlikely]]
-        continue;
-      marked_words += work.words();
-      *top = work.plus(verdict->extra_reference);
-      top += verdict->pushes;
     }
   }
   depth_ = top - stack_.data();

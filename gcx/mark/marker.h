@@ -47,11 +47,8 @@ class Marker {
   void add_root(const void* word);
   // For blocks that are marked already. See Rescan.
   void add_work(Work work);
-  void add_extra_reference_of(const Block& block) {
-    const void* word = shared_.target().extra_reference(block);
-    if (shared_.target().spans->map().covers(address_of(word))) [[unlikely]]
-      add_root(word);
-  }
+  // Of the 64 slots from the first, for those that have a bit in `chosen`.
+  void add_extra_references_of(const Slot& first, uint64_t chosen);
   void read_roots();
 
   // Returns when every root has been read, and no marker has work left or the deadline has passed.
@@ -85,11 +82,6 @@ class Marker {
     size_t count = 0;
   };
 
-  struct Located {
-    uint8_t* state;
-    Work work;  // With no length for a large block.
-  };
-
   SharedWork::Room room() { return {roots_, {stack_.data(), kMostAdded}}; }
   bool accept(SharedWork::Share share);
   void limit_added();
@@ -99,6 +91,7 @@ class Marker {
   template <bool kIsRacing>
   void follow(size_t limit);
   void fetch(Batch& batch);
+  void fetch_one_by_one(Batch& batch);
   size_t filter(const Batch& batch, const Batch& next);
   void locate(size_t count);
   void mark(size_t count);
@@ -120,7 +113,10 @@ class Marker {
   std::array<Batch, 2> batches_;
   // Offsets into the heap.
   std::array<uintptr_t, kMaxCandidates + arch::kFilterOverrun> candidates_;
-  std::array<Located, kMaxCandidates> located_;
+  // The slot of each. In separate arrays, one register can index them all.
+  std::array<uint8_t*, kMaxCandidates> states_;
+  std::array<uintptr_t, kMaxCandidates> bases_;
+  std::array<size_t, kMaxCandidates> lengths_;  // 0 for a large block.
   std::array<Work, kMostRoots> roots_;
   std::array<Work, kStackSize> stack_;
 };

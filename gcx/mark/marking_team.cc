@@ -48,7 +48,7 @@ void MarkingTeam::rescan_marked_blocks() {
   const SpanTable& spans = *target.spans;
   Rescan rescan(spans.map(), target.live, *lead_);
   spans.for_each_slot(spans.starts(), [&](const Slot& slot) {
-    if (State::load(slot.state).colour() == target.live) rescan.add_slots(slot, 1);
+    if (State::load(slot.state).colour() == target.live) rescan.add_block(slot.block());
   });
   rescan.finish();
 }

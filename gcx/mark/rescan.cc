@@ -6,15 +6,27 @@
 
 namespace dgcx::gcx {
 
-[[gnu::flatten]] void Rescan::add_slots(const Slot& first, uint64_t chosen) {
-  const Slot origin = first;  // In registers.
-  for_each_bit(chosen, [&](size_t index) {
-    const Block block = origin.after(index).block();
-    if (scan_for(block.attrs) == Scan::kExtraReference)
-      return marker_.add_extra_reference_of(block);
-    add_part(address_of(block.base), block.attrs,
-             {address_of(block.base), address_of(block.end())});
-  });
+void Rescan::add_block(const Block& block) {
+  add_part(address_of(block.base), block.attrs, {address_of(block.base), address_of(block.end())});
+}
+
+void Rescan::add_finalizable(const Slot& first, uint64_t chosen) {
+  if (chosen == 0) return;
+  const size_t count = std::bit_width(chosen);
+  const uint64_t pointer_free = chosen & pointer_free_slots(first.state, count);
+  marker_.add_extra_references_of(first, pointer_free);
+  for (uint64_t rest = chosen & ~pointer_free; rest != 0;) {
+    const size_t begin = std::countr_zero(rest);
+    const size_t end = begin + std::countr_one(rest >> begin);
+    rest &= ~low_bits(end);
+    const uintptr_t base = address_of(first.base);
+    if ((end - begin) * first.size <= kMaxClassSize) {
+      add_words({base + begin * first.size, base + end * first.size});
+    } else {
+      for (size_t i = begin; i < end; ++i)
+        add_words({base + i * first.size, base + (i + 1) * first.size});
+    }
+  }
 }
 
 void Rescan::add_marked_in(Range range) {
@@ -46,7 +58,6 @@ void Rescan::add_marked_in_page(Range range) {
   }
 }
 
-// A part that is longer than a small block must reach to the end of its block.
 void Rescan::add_part(uintptr_t base, Attrs attrs, Range part) {
   switch (scan_for(attrs)) {
     case Scan::kNothing:
@@ -54,12 +65,17 @@ void Rescan::add_part(uintptr_t base, Attrs attrs, Range part) {
     case Scan::kExtraReference:
       return marker_.add_work({base, Work::kExtraReference});
     case Scan::kEveryWord:
-      if (part.begin != pending_.end || part.end - pending_.begin > kMaxClassSize) {
-        flush();
-        pending_.begin = part.begin;
-      }
-      pending_.end = part.end;
+      return add_words(part);
   }
+}
+
+// A part that is longer than a small block must reach to the end of its block.
+inline void Rescan::add_words(Range part) {
+  if (part.begin != pending_.end || part.end - pending_.begin > kMaxClassSize) {
+    flush();
+    pending_.begin = part.begin;
+  }
+  pending_.end = part.end;
 }
 
 void Rescan::flush() {

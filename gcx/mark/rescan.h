@@ -16,8 +16,9 @@ class Rescan {
   Rescan(const PageMap& map, Colour live, Marker& marker)
       : map_(map), live_(live), marker_(marker) {}
 
-  // A bit of `chosen` stands for each of the 64 slots from the first.
-  void add_slots(const Slot& first, uint64_t chosen);
+  void add_block(const Block& block);
+  // A bit of `chosen` stands for each slot of the group that begins with `first`.
+  void add_finalizable(const Slot& first, uint64_t chosen);
   // The part of each marked block that lies in the range, even if the block starts before it.
   void add_marked_in(Range range);
 
@@ -27,6 +28,7 @@ class Rescan {
  private:
   void add_marked_in_page(Range range);
   void add_part(uintptr_t base, Attrs attrs, Range part);
+  void add_words(Range part);
   void flush();
 
   const PageMap& map_;

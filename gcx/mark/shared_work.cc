@@ -3,6 +3,17 @@
 #include <utility>
 
 namespace dgcx::gcx {
+namespace {
+
+bool enqueue(MappedVector<PackedWork>& queue, std::span<const Work> work) {
+  const size_t size = queue.size();
+  if (!queue.reserve(size + work.size())) return false;
+  queue.resize(size + work.size());
+  std::ranges::transform(work, queue.begin() + size, [](Work item) { return PackedWork(item); });
+  return true;
+}
+
+}  // namespace
 
 void SharedWork::begin(const MarkTarget& target, bool wake_helpers, Duration deadline) {
   const Locked locked(lock_);
@@ -40,7 +51,7 @@ bool SharedWork::put(std::span<const Work> work) {
   lock_.lock();
   // Past the deadline only roots add to it, and by no more than their own size.
   const bool may_store = backlog_.size() + work.size() <= backlog_limit() || is_overdue();
-  const bool stored = may_store && backlog_.append(work);
+  const bool stored = may_store && enqueue(backlog_, work);
   peak_backlog_size_ = std::max(peak_backlog_size_, backlog_.size());
   update_wanted();
   unlock_and_announce(wake_helpers_ ? 1 : 0);
@@ -49,7 +60,7 @@ bool SharedWork::put(std::span<const Work> work) {
 
 bool SharedWork::put_roots(std::span<const Work> roots) {
   lock_.lock();
-  const bool stored = wake_helpers_ && roots_.append(roots);
+  const bool stored = wake_helpers_ && enqueue(roots_, roots);
   unlock_and_announce(stored ? 1 : 0);
   return stored;
 }
@@ -113,7 +124,7 @@ void SharedWork::forget_helpers() {
 
 // A pass that overflows a sixteenth of the heap has marked an eighth of it, so rescans are few.
 size_t SharedWork::backlog_limit() const {
-  return carried_size_ + std::max(target_.spans->map().extent() / 16, kMiB) / sizeof(Work);
+  return carried_size_ + std::max(target_.spans->map().extent() / 16, kMiB) / sizeof(PackedWork);
 }
 
 // Needs the lock.
@@ -123,9 +134,9 @@ bool SharedWork::has_work_in_pause() const {
 
 // Needs the lock, and releases it.
 SharedWork::Share SharedWork::take(Room room, size_t takers) {
-  const auto take_from = [](MappedVector<Work>& queue, std::span<Work> into, size_t shares) {
+  const auto take_from = [](MappedVector<PackedWork>& queue, std::span<Work> into, size_t shares) {
     const size_t count = std::min(into.size(), divide_up(queue.size(), shares));
-    std::copy(queue.end() - count, queue.end(), into.begin());
+    std::ranges::transform(queue.end() - count, queue.end(), into.begin(), &PackedWork::unpacked);
     queue.resize(queue.size() - count);
     return count;
   };

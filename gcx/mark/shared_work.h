@@ -67,7 +67,7 @@ class SharedWork {
   MarkTotals take_helper_totals();
   void drop_work();
   void trim();
-  size_t peak_bytes() const { return peak_backlog_size_ * sizeof(Work); }
+  size_t peak_bytes() const { return peak_backlog_size_ * sizeof(PackedWork); }
 
   const MarkTarget& target() const { return target_; }
 
@@ -110,8 +110,8 @@ class SharedWork {
   void update_wanted();
 
   Lock lock_{Rank::kBacklog};  // Guards everything but the atomics.
-  MappedVector<Work> backlog_;
-  MappedVector<Work> roots_;
+  MappedVector<PackedWork> backlog_;
+  MappedVector<PackedWork> roots_;
   size_t peak_backlog_size_ = 0;
   size_t carried_size_ = 0;  // What the backlog held when this pass began.
   MarkTarget target_;

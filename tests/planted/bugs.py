@@ -81,8 +81,8 @@ BUGS = [
     Bug(
         "a dead object's referents are freed before its finalizer",
         "gcx/cycle/trace.cc",
-        "rescan.add_slots(first, queued);",
-        "rescan.add_slots(first, queued & 0xeeee'eeee'eeee'eeee);",
+        "rescan.add_finalizable(first, queued);",
+        "rescan.add_finalizable(first, queued & 0xeeee'eeee'eeee'eeee);",
         "gcx_test",
         "Finalization.EveryDeadBlockAmongLiveOnesKeepsItsOwnReferent",
     ),

@@ -52,7 +52,7 @@ TEST_F(Watching, TheFastPathTagsBlocksAndAsksAgainAfterACollection) {
   for (int round = 0; round < 2; ++round) {
     for (size_t i = 0; i < 5000; ++i) {
       const Tag* type = types[i % 3 / 2].data();
-      const std::byte* block = i == 0 ? nullptr : t_cache->take(kClassOf[48], 0, type);
+      const std::byte* block = i == 0 ? nullptr : t_cache->take(kClassOf[48], 0, type).base;
       if (block == nullptr) block = allocator.allocate({.size = 48, .type = type}).base;
       ASSERT_EQ(heap.tags().get(heap.spans().map(), block), *type);
     }

@@ -61,7 +61,7 @@ TEST_F(Marking, AMarkAndEveryRescanFollowTheSameWords) {
         holder[1] = words(16);
         last = words(16);
         Rescan rescan(heap.spans().map(), kLive, team.lead());
-        if (way == kRescanBlock) rescan.add_slots(heap.spans().slot_of(holder), 1);
+        if (way == kRescanBlock) rescan.add_block(heap.spans().find(holder));
         if (way == kRescanRange) rescan.add_marked_in({address_of(holder), address_of(&last + 1)});
         rescan.finish();
         mark_from(holder);
