@@ -57,11 +57,21 @@ CycleReport* Cycle::begin_minor(Pause& pause) {
   trace_.begin(pause, CycleKind::kMinor);
   const bool may_go_on = order_.runway.has_value();
   if (!harvest(pause, Changes::Nursery::kLeftAlone, may_go_on)) return begin_full(pause);
+  if (may_go_on && !has_time_for_threads(pause)) {
+    add_roots(pause, Trace::Threads::kPutOff);
+    tracking_.update_shadow();
+    return go_beside_program(pause);
+  }
   add_roots(pause);
   if (!may_go_on) times_.miss = Miss::kNoTracking;
   CycleReport* report = mark_changes(pause, may_go_on) ? finish(pause) : go_beside_program(pause);
   tracking_.update_shadow();
   return report;
+}
+
+// If not, a second pause must read them anyway, and that has far fewer writes to find.
+bool Cycle::has_time_for_threads(const Pause& pause) const {
+  return roots_time_ <= order_.budget / 4 || now() - pause.start() + roots_time_ <= order_.budget;
 }
 
 CycleReport* Cycle::go_beside_program(const Pause& pause) {
@@ -134,12 +144,14 @@ CycleReport* Cycle::retreat(const Pause& pause) {
 }
 
 // After any harvest, or the helpers that read them could keep the tracker's thread from a CPU.
-void Cycle::add_roots(const Pause& pause) {
+void Cycle::add_roots(const Pause& pause, Trace::Threads threads) {
   const Duration start = now();
   trace_.enter(pause, order_.helpers != 0);
-  trace_.add_roots(pause);
+  trace_.add_roots(pause, threads);
   trace_.mark(pause);
-  times_.roots += now() - start;
+  const Duration time = now() - start;
+  times_.roots += time;
+  if (threads == Trace::Threads::kRead) roots_time_ = time;
 }
 
 bool Cycle::harvest(const Pause& pause, Changes::Nursery nursery, bool is_in_haste) {

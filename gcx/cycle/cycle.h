@@ -77,7 +77,8 @@ class Cycle {
   CycleReport* arm_again(const Pause& pause);
   CycleReport* retreat(const Pause& pause);
   CycleReport* finish(Pause& pause);
-  void add_roots(const Pause& pause);
+  void add_roots(const Pause& pause, Trace::Threads threads = Trace::Threads::kRead);
+  bool has_time_for_threads(const Pause& pause) const;
   bool harvest(const Pause& pause, Changes::Nursery nursery, bool is_in_haste);
   bool mark_changes(const Pause& pause, bool may_stop);
   Duration deadline_for(const Pause& pause) const;
@@ -93,6 +94,7 @@ class Cycle {
   Order order_;
   unsigned retreats_ = 0;
   PauseTimes times_;
+  Duration roots_time_{};  // When the threads were last among them.
 };
 
 }  // namespace dgcx::gcx

@@ -43,18 +43,15 @@ void Trace::enter(const Pause& /*pause*/, bool in_parallel) {
   mutators_.colour_reserved(target_.live);
 }
 
-void Trace::add_roots(const Pause& pause) {
-  using enum RootSet::Scope;
+void Trace::add_roots(const Pause& pause, Threads threads) {
   if (setup_.options.verify && !reads_every_word()) {
     standing_roots_.for_each(pause, [&](const Root& root, StandingRoots::IsOld is_old) {
       verifier_.copy(root, is_old);
     });
   }
   report_.root_bytes = 0;
-  roots_.for_each(pause,
-                  report_.kind == CycleKind::kFinalizeOnly ? kBesideThreads
-                  : reads_every_word()                     ? kAll
-                                                           : kBesideStanding,
+  const bool has_threads = threads == Threads::kRead && report_.kind != CycleKind::kFinalizeOnly;
+  roots_.for_each(pause, {has_threads, reads_every_word()},
                   [this](const Root& root) { add_root(root); });
   all_root_bytes_ += report_.root_bytes;
 }

@@ -36,8 +36,10 @@ class Trace {
   // Starts each pause's part. Nothing is scanned but roots, until mark_until() allows more.
   void enter(const Pause& pause, bool in_parallel);
   void mark_until(Duration deadline) { markers_.set_deadline(deadline); }
-  // A trace that is not done in one pause leaves the standing ones to its Changes.
-  void add_roots(const Pause& pause);
+  // A trace that is not done in one pause leaves the standing ones to its Changes. Only its last
+  // pause must read the threads.
+  enum class Threads : bool { kRead, kPutOff };
+  void add_roots(const Pause& pause, Threads threads = Threads::kRead);
   bool add_changes(const Pause& pause, Duration deadline);
   Marker& marker() { return markers_.lead(); }
   // Returns whether all is marked. The roots have been read in any case.

@@ -17,7 +17,7 @@ class HeapInPause final : public StoppedHeap {
         pause_(pause) {}
 
   void for_each_root(FunctionRef<void(const Root&)> visit) const override {
-    roots_.for_each(pause_, RootSet::Scope::kAll, visit);
+    roots_.for_each(pause_, {}, visit);
   }
 
   Block block_at(const void* address) const override { return spans_.find(address); }

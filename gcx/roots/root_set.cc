@@ -22,14 +22,13 @@ void RootSet::for_each(const Pause& pause, Scope scope,
 
   Host& host = *setup_.host;
   using Large = Registrations::Large;
-  const bool has_standing = scope != Scope::kBesideStanding;
-  if (const std::span words = registrations_.root_words(); has_standing && !words.empty())
+  if (const std::span words = registrations_.root_words(); scope.has_standing && !words.empty())
     visit({kRegistered, words});
-  registrations_.visit_ranges(has_standing ? Large::kIncluded : Large::kLeftOut,
+  registrations_.visit_ranges(scope.has_standing ? Large::kIncluded : Large::kLeftOut,
                               pointers_as(kRegistered), ranges_as(kRegisteredRange));
   finalizers_.for_each_root(pointers_as(kFinalizing));
   host.scan_static_roots(ranges_as(kStaticData));
-  if (scope == Scope::kBesideThreads) return;
+  if (!scope.has_threads) return;
   host.scan_roots(pause.stack_top(), ranges_as(kThread));
   // Rule "whose list". A thread that is attaching allocates before the host can see its stack.
   mutators_.for_each([&](const thread::Member& member, const Mutator& mutator) {

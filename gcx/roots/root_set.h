@@ -9,10 +9,9 @@ namespace dgcx::gcx {
 // Every root there is. The marker, the verifier and a snapshot all start from this one list.
 class RootSet {
  public:
-  enum class Scope : uint8_t {
-    kAll,
-    kBesideThreads,
-    kBesideStanding,  // See StandingRoots.
+  struct Scope {
+    bool has_threads = true;   // Stacks, registers and TLS.
+    bool has_standing = true;  // See StandingRoots.
   };
 
   constexpr RootSet(const Setup& setup, const Registrations& registrations,

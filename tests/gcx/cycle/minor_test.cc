@@ -138,6 +138,19 @@ TEST_F(Minor, UsedBytesFollowOldBlocksThatAreFreed) {
   EXPECT_EQ(usage().used, before - kMiB);
 }
 
+TEST_F(Minor, WithNoTimeForTheStacksItLeavesThemToItsLastPause) {
+  ASSERT_TRUE(minor());  // Which shows that they take some.
+  budget_ = {};
+  void* held = rooted(words(64));
+  void* garbage = words(100'000);
+  begin_cycle(CycleKind::kMinor);
+  step_until_ready();
+  EXPECT_EQ(heap.spans().colour_of(held), Colour::kYoung);
+  finish_cycle();
+  EXPECT_TRUE(exists(held));
+  EXPECT_FALSE(exists(garbage));
+}
+
 TEST_F(Minor, AFailedScanMakesItFullAndEndsTracking) {
   void** holder = old(64);
   holder[0] = words(32);
