@@ -1,9 +1,12 @@
 #include "gcx/cycle/background.h"
 
+#include <sched.h>
+
 namespace dgcx::gcx {
 namespace {
 
 constexpr Duration kNap = std::chrono::microseconds(50);
+constexpr Duration kBetweenYields = std::chrono::microseconds(750);
 
 }  // namespace
 
@@ -45,13 +48,17 @@ void Background::serve() {
     return cycle_.slice(Rounds::Role::kLeader);
   };
   leaders_.fetch_add(1, std::memory_order_relaxed);
-  for (;;) {
+  for (Duration stint_start = now();;) {
     bell_.wait_until([this] {
       return threads_.is_ending() ||
              (cycle_.phase() == Cycle::Phase::kMarking && pacer_.is_enabled());
     });
     if (threads_.is_ending()) break;
     if (!slice()) sleep_for(kNap);
+    if (now() - stint_start < kBetweenYields) continue;
+    // A thread of the program's that shares this CPU would otherwise wait for the next timer tick.
+    sched_yield();
+    stint_start = now();
   }
   leaders_.fetch_sub(1, std::memory_order_relaxed);
 }
