@@ -89,6 +89,7 @@ ThreadStatus ThreadStatus::of(pid_t thread) {
     line = trim(line);
     const size_t number = parse_count(take_until(line, " ")).value_or(0);
     if (name == "FDSize") status.descriptor_slots = number;
+    if (name == "Seccomp") status.has_seccomp_filter = number != 0;
     if (name == "VmPin") status.pinned_bytes = number * kKiB;
     if (name == "VmSize") status.foreign_bytes += number * kKiB;
     if (name == "VmData" || name == "VmStk") status.foreign_bytes -= number * kKiB;

@@ -28,6 +28,7 @@ struct ThreadStatus {
   size_t descriptor_slots = 0;
   size_t pinned_bytes = 0;
   size_t foreign_bytes = 0;  // Mapped, and neither private data nor the first stack.
+  bool has_seccomp_filter = false;
 
   static ThreadStatus of(pid_t thread);
 };

@@ -41,6 +41,21 @@ void UnseenWriters::read_mappings(FunctionRef<bool(size_t)> goes_on) {
   if (has_read_all) foreign_bytes_when_read_ = status_.foreign_bytes;
 }
 
+const char* UnseenWriters::reason_in_own_thread() const {
+  constexpr long kEnterRing = 426;          // io_uring_enter on every CPU, which old headers lack.
+  constexpr unsigned kIsRegistered = 0x10;  // IORING_ENTER_REGISTERED_RING
+  constexpr int kPlaces = 16;
+  if (status_.has_seccomp_filter) return nullptr;  // It may kill for that call.
+  const ErrnoGuard errno_guard;
+  // The call submits nothing and waits for nothing. An empty place gives EBADF, and a thread that
+  // has never used a ring EINVAL.
+  for (int place = 0; place < kPlaces; ++place) {
+    if (syscall(kEnterRing, place, 0, 0, kIsRegistered, nullptr, 0) == 0) return kHasRing;
+    if (errno != EBADF) break;
+  }
+  return nullptr;
+}
+
 const char* UnseenWriters::reason() const {
   if (status_.descriptor_slots == 0) return "/proc is not mounted";
   if (status_.pinned_bytes != 0) return "the program has pinned memory for a device to write to";

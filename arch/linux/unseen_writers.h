@@ -5,7 +5,8 @@
 //
 // A ring that is registered with a thread even works on after its own descriptor is closed, and
 // then shows only among the mappings. Those can take long to read, but a new ring also changes the
-// size of what is mapped besides private data.
+// size of what is mapped besides private data. One in the program's own memory has no mapping
+// either, and only that thread can ask for it.
 //
 // Nothing here takes a lock or allocates.
 #pragma once
@@ -24,6 +25,8 @@ class UnseenWriters {
 
   // On such a thread. Null if no such write can be under way, or else why one can.
   const char* reason() const;
+  // Likewise on the very thread that was surveyed, for what no other can see.
+  const char* reason_in_own_thread() const;
 
  private:
   ThreadStatus status_;

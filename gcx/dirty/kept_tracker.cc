@@ -46,7 +46,7 @@ const char* KeptTracker::blind_spot(Haste haste) {
   if (!keeper_.service().is_staffed()) {
     found.survey(gettid());
     found.read_mappings([](size_t /*count*/) { return true; });
-    return found.reason();
+    return reason_in(found);
   }
   // The program's own table of descriptors may be full.
   keeper_.run([&, caller = gettid()] {
@@ -61,7 +61,13 @@ const char* KeptTracker::blind_spot(Haste haste) {
     owes_reading_ = writers_.have_mappings_changed();
     found = writers_;
   });
-  return found.reason();
+  return reason_in(found);
+}
+
+// A ring that only one thread can see is never forgotten, since the next to ask may be another.
+const char* KeptTracker::reason_in(const arch::UnseenWriters& found) {
+  if (lasting_reason_ == nullptr) lasting_reason_ = found.reason_in_own_thread();
+  return lasting_reason_ != nullptr ? lasting_reason_ : found.reason();
 }
 
 void KeptTracker::do_chores() {
@@ -76,6 +82,7 @@ void KeptTracker::do_chores() {
 void KeptTracker::forget() {
   keeper_.forget();
   memory_ = {};
+  lasting_reason_ = nullptr;
 }
 
 }  // namespace dgcx::gcx

@@ -38,10 +38,12 @@ class KeptTracker : public WriteTracker {
   arch::OwnMemory memory_;
 
  private:
+  const char* reason_in(const arch::UnseenWriters& found);
   void do_chores();
   void wind_up();
 
   arch::UnseenWriters writers_;
+  const char* lasting_reason_ = nullptr;
   Range to_mend_at_end_;
   bool is_crowded_ = false;  // The mappings are too many to read in a pause.
   bool owes_reading_ = false;

@@ -91,7 +91,7 @@ EXPECTED = [
     Expected("the sources are configured in place", when=(SOURCE / "config.status").exists),
     # The program that reports these has asked only the kernel.
     Expected("this system does not offer /dev/userfaultfd", "test_modes .*"),
-    Expected("this system does not offer (?:(?:closed )?io_uring|O_DIRECT)", "test_hazards .*"),
+    Expected(r"this system does not offer (?:(?:\w+ )?io_uring|O_DIRECT)", "test_hazards .*"),
     Expected(
         "no mount namespace can be made, or there is no /usr/lib/debug",
         "test_static .*",

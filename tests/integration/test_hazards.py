@@ -105,7 +105,7 @@ def test_a_library_without_symbol_versions_gets_one_kind_of_condition(way):
         run([DGCX, "run", build_c("unversioned.c", library)])
 
 
-@pytest.mark.parametrize("how", ["io_uring", "closed io_uring", "O_DIRECT"])
+@pytest.mark.parametrize("how", ["io_uring", "closed io_uring", "unmapped io_uring", "O_DIRECT"])
 def test_a_device_may_write_pointers(how):
     need_tracking()
     command = [build_c("device_writes.c", *c_flags()), how]

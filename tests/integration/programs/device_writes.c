@@ -24,12 +24,23 @@ static unsigned enter_flags = IORING_ENTER_GETEVENTS;
 static char* queues;
 static struct io_uring_sqe* requests;
 
+// IORING_SETUP_NO_MMAP, from Linux 6.5. The last word of each set of offsets is then an address.
+static void keep_the_ring_in_own_memory(void) {
+  static _Alignas(65536) char memory[2][65536];
+  queues = memory[0];
+  requests = (struct io_uring_sqe*)memory[1];
+  ring.flags = 1U << 14;
+  ((uint64_t*)(&ring.cq_off + 1))[-1] = (uintptr_t)queues;
+  ((uint64_t*)(&ring.sq_off + 1))[-1] = (uintptr_t)requests;
+}
+
 static int register_with_a_ring(void) {
   const struct iovec buffer = {old, kSize};
   ring_descriptor = syscall(SYS_io_uring_setup, 1, &ring);
   if (ring_descriptor < 0 ||
       syscall(SYS_io_uring_register, ring_descriptor, IORING_REGISTER_BUFFERS, &buffer, 1) != 0)
     return 0;
+  if (queues != NULL) return 1;
   queues = mmap(NULL, 4096, PROT_READ | PROT_WRITE, MAP_SHARED, ring_descriptor, 0);
   requests = mmap(NULL, 4096, PROT_READ | PROT_WRITE, MAP_SHARED, ring_descriptor, IORING_OFF_SQES);
   return 1;
@@ -109,5 +120,6 @@ int main(int argc, char** argv) {
   old = dgcx_alloc(kSize);
   dgcx_collect();
   if (argc < 2 || strcmp(argv[1], "O_DIRECT") == 0) return beside_a_direct_descriptor();
-  return through_a_registered_buffer(strcmp(argv[1], "closed io_uring") == 0);
+  if (strcmp(argv[1], "unmapped io_uring") == 0) keep_the_ring_in_own_memory();
+  return through_a_registered_buffer(strcmp(argv[1], "io_uring") != 0);
 }
