@@ -93,10 +93,12 @@ def test_soak(compiler, mode):
     if mode != "stw":
         need_tracking()
     seconds = int(os.environ.get("DGCX_SOAK_SECONDS", "3"))
-    # Without stress, the thread that calls GC.collect leaves no room for a concurrent cycle.
-    settings = f"mode={mode},verify=1,poison=1,stress={500 if mode == 'concurrent' else 0}"
+    # Without stress, so small a heap would seldom begin a concurrent cycle.
+    stress, patience = (500, ["patient"]) if mode == "concurrent" else (0, [])
+    settings = f"mode={mode},verify=1,poison=1,stress={stress}"
     program = compiler.build("soak.d", *compiler.dgcx_flags(), static=compiler is NEWEST_LDC)
-    done = on_dgcx([program, seconds], preload=False, settings=settings, timeout=seconds + 100)
+    command = [program, seconds, *patience]
+    done = on_dgcx(command, preload=False, settings=settings, timeout=seconds + 100)
     assert_cycles_ran(mode, done.stderr)
     rounds, resident = done.stdout.splitlines()
     print(f"# threads, attachments, forks, fibers, mallocs, collections, signals: {rounds}")

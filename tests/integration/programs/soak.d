@@ -1,5 +1,5 @@
 // Threads start, end, attach, detach, fork, switch fibers, take signals and call malloc, under
-// constant collection. Usage: soak SECONDS
+// constant collection. Usage: soak SECONDS [patient]
 import core.atomic;
 import core.memory : GC;
 import core.stdc.stdio : fclose, fopen, fscanf, printf;
@@ -72,7 +72,16 @@ void callMalloc()
     assert(isIntact(list, 100));
 }
 
-void collectAgain() { GC.collect(); }
+__gshared bool isPatient;
+
+// GC.collect abandons a concurrent cycle, so a patient thread now and then lets some of them end.
+void collectAgain()
+{
+    GC.collect();
+    if (!isPatient || atomicLoad(rounds[5]) % 64) return;
+    const enough = GC.profileStats.numCollections + 8;
+    while (GC.profileStats.numCollections < enough && !atomicLoad(stop)) Thread.sleep(1.msecs);
+}
 
 extern (C) void onSignal(int) nothrow @nogc { atomicOp!"+="(rounds[6], 1); }
 
@@ -98,6 +107,7 @@ size_t residentKibibytes()
 
 void main(string[] args)
 {
+    isPatient = args.length > 2;
     sigaction_t action;
     action.sa_handler = &onSignal;
     action.sa_flags = SA_ONSTACK | SA_RESTART;
