@@ -107,7 +107,7 @@ $(port_targets):
 	MAKEFLAGS= DGCX_BUILD='$(abs_builddir)' $(srcdir)/scripts/port $(@:check-%=%)
 
 # For the ports. Of the files in the folder, the compiler takes the one that suits its flags.
-EXTRA_DIST += tests/support/precompiled.h
+EXTRA_DIST += tests/support/analysis.h tests/support/precompiled.h
 precompile = $(MKDIR_P) $(@D) && $(CXXCOMPILE) -x c++-header $< -o $@
 .PHONY: precompiled
 precompiled: precompiled.h.gch/library precompiled.h.gch/tests

@@ -23,7 +23,7 @@ DGCX_READS_ANY_MEMORY void Shadow::copy(std::span<const Range> ranges) {
   for (const Range& range : ranges) {
     uintptr_t* copy = &word_at(range.begin);
     const auto* words = pointer_to<const volatile AnyWord>(range.begin);
-    for (size_t i = 0; i < range.size() / kWordSize; ++i) copy[i] = words[i];
+    for (size_t i = 0, count = range.size() / kWordSize; i < count; ++i) copy[i] = words[i];
   }
 }
 
@@ -38,7 +38,7 @@ DGCX_READS_ANY_MEMORY void Shadow::note_changes(std::span<const Range> ranges) {
   for (const Range& range : ranges) {
     const uintptr_t* copy = &word_at(range.begin);
     const auto* words = pointer_to<const volatile AnyWord>(range.begin);
-    for (size_t i = 0; i < range.size() / kWordSize; ++i) {
+    for (size_t i = 0, count = range.size() / kWordSize; i < count; ++i) {
       const uintptr_t word = words[i];
       // A discarded page turns to zero without a write, and zero is no pointer.
       if (word == copy[i] || word == 0) continue;
