@@ -30,18 +30,18 @@ class TagMemo {
 
  private:
   static constexpr int kTagBits = 16;
-  static constexpr size_t kEntries = 256;
+  static constexpr int kPlaceBits = 8;
 
   // A type's description is longer than that attribute's value.
   static uintptr_t key_of(const void* type, Attrs attrs) {
     return address_of(type) + (attrs & kOfMany);
   }
   static size_t place_of(uintptr_t key) {
-    return static_cast<uint32_t>(key) * 0x9e37'79b1U / (UINT32_MAX / kEntries + 1);
+    return static_cast<uint32_t>(key) * 0x9e37'79b1U >> (32 - kPlaceBits);
   }
 
   // Relaxed: an entry is one word, so an owner that is stopped while it reads sees no half.
-  std::array<std::atomic<uint64_t>, kEntries> entries_;
+  std::array<std::atomic<uint64_t>, 1 << kPlaceBits> entries_;
 };
 
 }  // namespace dgcx::gcx

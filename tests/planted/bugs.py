@@ -267,8 +267,8 @@ BUGS = [
     Bug(
         "a wrong class boundary",
         "gcx/heap/size_class.h",
-        "return classes_[divide_up(size, kGranule)];",
-        "return classes_[divide_up(size == 2561 ? 2560 : size, kGranule)];",
+        "return classes_[(size - 1) / kGranule];",
+        "return classes_[(size == 2561 ? 2559 : size - 1) / kGranule];",
         "gcx_test",
         "SizeClass.EveryRequestFitsAndKeepsItsAlignment",
     ),
