@@ -42,8 +42,8 @@ bool Schedule::would_pause_long(const SizingSettings& settings, size_t bytes) co
   if (goal_ != Duration{}) return pause >= goal_ / 4 * 3;
   // If the program has a use for every CPU, it pays for all of the marking beside it.
   const bool is_busy = full_.busy_threads > 1 && full_.busy_threads >= settings.cpus;
-  return pause >= kLongPause &&
-         ratio(pause.count(), kLongPause.count()) * ratio(bytes, kLargeHeap) >= (is_busy ? 3 : 1);
+  const double length = ratio(pause.count(), kLongPause.count()) / (is_busy ? 3 : 1);
+  return length >= 1 && length * ratio(bytes, kLargeHeap) >= 1;
 }
 
 void Schedule::note(const SizingSettings& settings, const CycleReport& report) {

@@ -10,7 +10,7 @@
 namespace dgcx::gcx {
 namespace {
 
-constexpr SizingSettings kSettings{.min_growth = 2 * kMiB};
+constexpr SizingSettings kSettings{.min_growth = 2 * kMiB, .cpus = 2};
 
 struct Program {
   size_t live = 512 * kMiB;
@@ -20,6 +20,7 @@ struct Program {
   bool rests = false;       // Now and then, which lets the rounds catch up with the writes.
   double nanoseconds_per_byte = 0.5;
   size_t roots = 0;  // Of the live bytes.
+  unsigned threads = 1;
 };
 
 // Marking takes a quarter of a nanosecond for each byte.
@@ -54,14 +55,15 @@ class Simulation {
     const size_t written = std::min({share(growth, program.writes), program.hot, program.live});
     peak = std::max(peak, marked_ + growth);
     marked_ = is_minor ? marked_ + promoted : program.live;
-    CycleReport report{.kind = plan.kind,
-                       .measured = {marked_, is_minor ? promoted + written : program.live},
-                       .growth = growth,
-                       .fleeting_root_bytes = program.roots,
-                       .rescanned_bytes = plan.kind == CycleKind::kFull ? 0 : written,
-                       .has_armed_pages = plan.needs_tracking,
-                       .took_one_pause = plan.kind != CycleKind::kConcurrent,
-                       .pace = {}};
+    CycleReport report{
+        .kind = plan.kind,
+        .measured = {marked_, is_minor ? promoted + written : program.live, program.threads},
+        .growth = growth,
+        .fleeting_root_bytes = program.roots,
+        .rescanned_bytes = plan.kind == CycleKind::kFull ? 0 : written,
+        .has_armed_pages = plan.needs_tracking,
+        .took_one_pause = plan.kind != CycleKind::kConcurrent,
+        .pace = {}};
     if (is_minor && plan.full_kind == CycleKind::kConcurrent && written > 32 * kMiB)
       report.took_one_pause = false;
     report.written_bytes = report.rescanned_bytes * (report.took_one_pause ? 1 : 2);
@@ -104,6 +106,15 @@ TEST(Schedule, EachModeUsesItsOwnKinds) {
 
 TEST(Schedule, ASmallHeapIsNeverTracked) {
   EXPECT_EQ(simulate(Mode::kAuto, {.live = 20 * kMiB}, 4 * kGiB).tracked_collections, 0U);
+}
+
+TEST(Schedule, AProgramThatUsesEveryCpuPutsUpWithLongerPauses) {
+  const auto tracked = [](size_t live, unsigned threads) {
+    return simulate(Mode::kAuto, {.live = live, .threads = threads}, 4 * kGiB).tracked_collections;
+  };
+  EXPECT_GT(tracked(64 * kMiB, 1), 0U);
+  EXPECT_EQ(tracked(64 * kMiB, 2), 0U);
+  EXPECT_GT(tracked(128 * kMiB, 2), 0U);
 }
 
 TEST(Schedule, AQuietHeapStopsTheWorldOnceAndCostsLittle) {
