@@ -57,7 +57,7 @@ void forget_types() {
   if (!g_parts.heap.tags().is_open()) return;
   const Locked locked(g_parts.collection_lock);
   const Quiescence quiescence(g_parts.world);
-  g_parts.mutators.for_each_cache([](ThreadCache& cache) { cache.memo().clear(); });
+  g_parts.mutators.for_each_cache([](ThreadCache& cache) { cache.forget_types(); });
 }
 
 void free(const void* base, Reuse reuse) { parts().blocks.free(base, reuse); }

@@ -50,16 +50,15 @@ class Watcher {
 
  private:
   void tag(Mutator& self, const Request& request, const Block& block) const {
-    TagMemo& memo = self.cache.memo();
-    const uint64_t found = memo.find(request.type, request.attrs);
+    const uint64_t found = self.cache.memo().find(request.type, request.attrs);
     auto tag = static_cast<Tag>(found);
     if (!TagMemo::is_tag(found)) {
       tag = setup_.listener->tag_for(request.type, request.attrs);
       if (const Layouts* layouts = heap_.layouts())
         tag = layouts->define(tag, setup_.host->pointer_map_of(request.type, request.attrs));
-      // No collection clears the memo of a thread without a seat.
-      if (self.is_seated) memo.add(request.type, request.attrs, tag);
     }
+    // No collection makes a thread without a seat forget it.
+    if (self.is_seated) self.cache.expect_type(block, request.type, tag);
     heap_.tags().set(heap_.spans().map(), block.base, tag);
   }
 

@@ -23,7 +23,6 @@ class TagMemo {
     entries_[place_of(key)].store(key << kTagBits | tag, std::memory_order_relaxed);
   }
 
-  // Gate closed. Another type may come to be at the address of one that has died or been unloaded.
   void clear() {
     for (std::atomic<uint64_t>& entry : entries_) entry.store(0, std::memory_order_relaxed);
   }

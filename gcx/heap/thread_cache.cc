@@ -145,6 +145,7 @@ bool ThreadCache::start_window(const SpanTable& spans, PageIndex span, size_t fr
   if (tags_ != nullptr) [[unlikely]] {
     Tag* tags = tags_->of_span(entry);
     window.tags = tags == nullptr ? lost_tags_.data() : tags + first;
+    window.expected_type.store(&window, std::memory_order_relaxed);
   }
   window.granted = slots;
   window.next_slot = first + length;
@@ -157,6 +158,29 @@ bool ThreadCache::start_window(const SpanTable& spans, PageIndex span, size_t fr
           : prepare_scattered(start, layout.block_size, states + first, slots, attrs);
   add_claimed(count * layout.block_size);
   return true;
+}
+
+void ThreadCache::expect_type(const Block& block, const void* type, Tag tag) {
+  memo_.add(type, block.attrs, tag);
+  if (block.size > kMaxClassSize) return;
+  Window& window = windows_[place_of(kClassOf[block.size], block.attrs)];
+  const uint64_t reserved = window.reserved.load(std::memory_order_relaxed);
+  if (window.tags == nullptr || reserved == 0) return;
+  const size_t first = std::countr_zero(reserved);
+  const size_t end = std::bit_width(reserved);
+  if (reserved >> first != low_bits(end - first)) return;  // Live blocks lie between them.
+#pragma GCC unroll 8
+  for (Tag& place : std::span(window.tags + first, end - first))
+    __atomic_store_n(&place, tag, __ATOMIC_RELAXED);
+  window.expected_type.store(type, std::memory_order_relaxed);
+}
+
+void ThreadCache::forget_types() {
+  if (tags_ == nullptr) return;
+  memo_.clear();
+  for_each_window(*this, [](Window& window, SizeClass /*size_class*/, Attrs /*attrs*/) {
+    window.expected_type.store(&window, std::memory_order_relaxed);
+  });
 }
 
 // The first slot is about to be taken on the slow path anyway. Returns those that may follow it.
@@ -249,7 +273,7 @@ size_t ThreadCache::reserved_bytes(const SpanTable& spans, Colour colour) const 
 
 void ThreadCache::sweep_owned_spans(SpanSupply& supply) {
   SpanTable& spans = supply.spans();
-  if (tags_ != nullptr) memo_.clear();
+  forget_types();
   for_each_window(*this, [&](Window& window, SizeClass /*size_class*/, Attrs attrs) {
     const PageIndex kept = span_of(spans, window);
     for (PageIndex span = window.first_span; span != kNoPage; span = spans[span].next) {

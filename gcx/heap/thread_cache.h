@@ -29,24 +29,30 @@ class ThreadCache {
 
   // The fast path. Null when the window is used up.
   [[gnu::always_inline]] std::byte* take(SizeClass size_class, Attrs attrs) {
-    return take_if(size_class, attrs, [](Tag* /*tags*/, size_t /*bit*/) { return true; }).base;
+    return take_if(size_class, attrs, [](const Window& /*window*/, size_t /*bit*/) { return true; })
+        .base;
   }
 
   // As that, and tags the block if blocks are tagged. None too if the type's tag is not at hand.
   [[gnu::always_inline]] Block take(SizeClass size_class, Attrs attrs, const void* type) {
-    return take_if(size_class, attrs, [&](Tag* tags, size_t bit) {
-      if (tags == nullptr) [[likely]]
+    return take_if(size_class, attrs, [&](const Window& window, size_t bit) {
+      if (window.tags == nullptr) [[likely]]
         return true;
+      if (window.expected_type.load(std::memory_order_relaxed) == type) return true;
       const uint64_t tag = memo_.find(type, attrs);
       if (!TagMemo::is_tag(tag)) return false;
-      __atomic_store_n(tags + bit, static_cast<Tag>(tag), __ATOMIC_RELAXED);
+      __atomic_store_n(window.tags + bit, static_cast<Tag>(tag), __ATOMIC_RELAXED);
       return true;
     });
   }
 
   // Before the first refill, if ever.
   void tag_blocks(const Tags& tags) { tags_ = &tags; }
-  TagMemo& memo() { return memo_; }
+  const TagMemo& memo() const { return memo_; }
+  // The owner, which has just taken such a block. The next ones are likely to be of its type too.
+  void expect_type(const Block& block, const void* type, Tag tag);
+  // Gate closed. Another type may come to be at the address of one that has died or been unloaded.
+  void forget_types();
 
   // The owner, inside the gate. The first stays within the window's span, and touches nothing that
   // threads share. The others are null or none if the heap cannot grow.
@@ -87,7 +93,10 @@ class ThreadCache {
     std::atomic<uint64_t> reserved;  // Bit n stands for the nth slot from `base`.
     uintptr_t base;
     size_t block_size;
-    Tag* tags;             // Null unless blocks are tagged.
+    Tag* tags;  // Null unless blocks are tagged.
+    // Every reserved slot has this type's tag already. The window's own address stands for none.
+    // Relaxed: only a pause and the owner use it.
+    std::atomic<const void*> expected_type;
     uint64_t granted;      // What `reserved` started as.
     PageIndex first_span;  // Of those it owns, which Span::next links. `base` is in one, if any.
     uint16_t next_slot;    // Where the next refill starts to look.
@@ -110,7 +119,7 @@ class ThreadCache {
     if (reserved == 0) [[unlikely]]
       return {};
     const size_t bit = static_cast<uint32_t>(std::countr_zero(reserved));
-    if (!prepare(window->tags, bit)) return {};
+    if (!prepare(*window, bit)) return {};
     const size_t size = window->block_size;
     uintptr_t block = window->base + bit * size;
     // Once the bit is clear, only this value keeps the block alive. Hide where it came from, or the

@@ -62,6 +62,19 @@ TEST_F(Watching, TheFastPathTagsBlocksAndAsksAgainAfterACollection) {
   EXPECT_EQ(questions, 4U);
 }
 
+TEST_F(Watching, TaggingAheadSparesTheLiveBlocksInAWindow) {
+  ASSERT_TRUE(heap.keep_tags());
+  alignas(16) const std::array<std::array<Tag, 8>, 2> types{{{5}, {6}}};
+  std::vector<const void*> kept;
+  for (size_t i = 0; i < 5000; ++i) {
+    std::byte* block = allocator.allocate({.size = 48, .type = types[0].data()}).base;
+    if (i % 7 == 0) kept.push_back(rooted(reinterpret_cast<void**>(block)));
+  }
+  collect();
+  for (size_t i = 0; i < 5000; ++i) allocator.allocate({.size = 48, .type = types[1].data()});
+  for (const void* block : kept) ASSERT_EQ(heap.tags().get(heap.spans().map(), block), 5);
+}
+
 TEST_F(Watching, SamplesLeaveMostAllocationsOnTheFastPath) {
   constexpr size_t kCount = 1'000'000;
   constexpr size_t kInterval = 10'000;
