@@ -41,7 +41,8 @@ struct HeapMeasurements {
 struct Pace {
   size_t allocated = 0;  // Meanwhile.
   size_t marked = 0;
-  size_t assisted = 0;  // Marked by allocating threads, since the collector's own were behind.
+  size_t assisted = 0;     // Marked by allocating threads, since the collector's own were behind.
+  size_t first_round = 0;  // Marked before any write was looked at a second time.
 };
 
 // What a cycle measured.

@@ -13,7 +13,12 @@ constexpr Duration kBetweenYields = std::chrono::microseconds(750);
 void Background::assist(size_t bytes, bool even_if_ahead) {
   const Duration start = now();
   if (bell_.has_sleepers()) wake_threads();  // Collections have been enabled again.
-  // Marking must outrun allocation about four to one, and a span holds about 32 KiB.
+  {
+    // A small request can stand for many spans.
+    const thread::InsideGate inside(*thread::current());
+    bytes = std::max(bytes, std::min(cycle_.rounds().take_new_growth(), kMiB / 2));
+  }
+  // Marking must outrun allocation about four to one.
   catch_up(1 + bytes / (Rounds::kSliceBytes / 4), even_if_ahead);
   setup_.listener->after_assist(now() - start);
 }

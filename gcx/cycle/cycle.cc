@@ -95,7 +95,7 @@ CycleReport* Cycle::try_to_finish(Pause& pause, unsigned helpers) {
   times_ = {};
   if (!is_under_way()) return nullptr;
   order_.helpers = helpers;
-  bool may_retreat = retreats_ != kMostRetreats;
+  bool may_retreat = retreats_ != kMostRetreats && !rounds_.are_overrun();
   if (!harvest(pause, Changes::Nursery::kArmed, false)) {
     phase_ = Phase::kSpoilt;
     return nullptr;

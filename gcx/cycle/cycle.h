@@ -62,7 +62,7 @@ class Cycle {
 
   // Inside the gate. False if there was nothing to do.
   bool slice(Rounds::Role role);
-  const Rounds& rounds() const { return rounds_; }
+  Rounds& rounds() const { return rounds_; }
 
   // Once tracking has ended under it, with no slice running.
   void spoil();

@@ -8,7 +8,7 @@ void Rounds::begin(const Pause& pause, const Runway& runway, Duration budget) {
   small_round_bytes_ = budget / kForEachByte;
   overrunning_bytes_.store(runway.overrunning_bytes(), std::memory_order_relaxed);
   growth_at_start_ = heap_.growth();
-  progress_ = assisted_ = 0;
+  progress_ = assisted_ = seen_growth_ = first_round_bytes_ = 0;
   go_on(pause);
 }
 
@@ -31,12 +31,17 @@ size_t Rounds::allocated_bytes() const {
   return std::max<ptrdiff_t>(heap_.growth() - growth_at_start_, 0);
 }
 
+size_t Rounds::take_new_growth() {
+  const size_t growth = allocated_bytes();
+  return less(growth, seen_growth_.exchange(growth, std::memory_order_relaxed));
+}
+
 bool Rounds::is_behind() const {
   return needs_all_hands_.load(std::memory_order_relaxed) ||
          runway_.is_behind(allocated_bytes(), progress());
 }
 
-Pace Rounds::pace() const { return {allocated_bytes(), progress(), assisted_}; }
+Pace Rounds::pace() const { return {allocated_bytes(), progress(), assisted_, first_round_bytes_}; }
 
 Rounds::Outcome Rounds::slice(Role role) {
   Marker* marker = markers_.borrow();
@@ -83,6 +88,7 @@ Rounds::Outcome Rounds::end_round() {
   // The same pages come up in every round, so only what they lead to can shrink.
   if (!tracking_.rearms()) bytes = less(bytes, last_rescanned_bytes_);
   const bool is_first = count_++ == 0;
+  if (first_round_bytes_ == 0) first_round_bytes_ = bytes;
   const bool is_stuck = !is_first && bytes > last_round_bytes_ / 4 * 3;
   last_round_bytes_ = bytes;
   if (!is_first && bytes <= small_round_bytes_) return Outcome::kConverged;

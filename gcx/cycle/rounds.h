@@ -46,12 +46,16 @@ class Rounds {
   // is not in doubt.
   size_t expected_written_bytes() const { return 2 * last_harvest_bytes_ + small_round_bytes_; }
   size_t last_rescanned_bytes() const { return last_rescanned_bytes_; }
+  // Whether the heap has grown so far past the runway that a retreat would cost too much memory.
+  bool are_overrun() const { return allocated_bytes() >= 3 * runway_.overrunning_bytes(); }
   // Whether they ended because they had stopped shrinking.
   bool are_outrun() const { return are_outrun_; }
   Pace pace() const;
 
   // Inside the gate.
   Outcome slice(Role role);
+  // How much the heap has grown since any thread last asked.
+  size_t take_new_growth();
   // Whether allocating threads should do slices too.
   bool is_behind() const;
   // The bytes scanned so far. Any thread.
@@ -84,6 +88,7 @@ class Rounds {
   unsigned count_ = 0;
   size_t progress_at_round_start_ = 0;
   Changes::Totals totals_at_round_start_;
+  size_t first_round_bytes_ = 0;
   size_t last_round_bytes_ = 0;
   size_t last_harvest_bytes_ = 0;
   size_t last_rescanned_bytes_ = 0;
@@ -91,6 +96,7 @@ class Rounds {
   // Relaxed: they only set the pace.
   alignas(kCacheLineSize) std::atomic<size_t> progress_{0};
   std::atomic<size_t> assisted_{0};
+  std::atomic<size_t> seen_growth_{0};
   std::atomic<bool> needs_all_hands_{false};
 };
 

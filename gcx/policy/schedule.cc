@@ -55,8 +55,22 @@ void Schedule::note(const SizingSettings& settings, const CycleReport& report) {
   if (is_tracking_ && !report.took_one_pause) judge_tracking(report);
 }
 
+// A guess at what a concurrent cycle has marked that had died by its end. It marks the new blocks
+// that a minor one would have kept, mostly in its later rounds. Unless the heap is growing, as many
+// old ones have died. If those earned an allowance, each cycle would leave more than the last.
+size_t Schedule::floating_bytes(const CycleReport& report) const {
+  const size_t scanned = report.measured.scanned_bytes;
+  const double new_share =
+      std::max(survival_, ratio(less(scanned, report.pace.first_round), report.pace.allocated));
+  const double turnover = ratio(report.reclaimed_bytes, report.growth);
+  const double bytes = static_cast<double>(report.pace.allocated) * std::min(new_share, 1.0) *
+                       std::min(turnover, 1.0);
+  return std::min(static_cast<size_t>(bytes), scanned / 2);
+}
+
 void Schedule::note_full(const SizingSettings& settings, const CycleReport& report) {
   full_ = report.measured;
+  full_.scanned_bytes -= floating_bytes(report);
   full_start_ = report.start;
   full_end_ = report.end;
   growth_since_full_ = 0;
@@ -99,6 +113,7 @@ void Schedule::note_minor(const SizingSettings& settings, const CycleReport& rep
   // A fault costs about half as much as scanning its page.
   const size_t cost = report.measured.scanned_bytes + report.rescanned_bytes / 2;
   const size_t reclaimed = less(report.growth, less(report.measured.live_bytes, live_bytes_));
+  survival_ = 1 - ratio(reclaimed, report.growth);
   const bool paid = ratio(cost, reclaimed) <= ratio(full_.scanned_bytes, allowance);
   const size_t loss_before = std::exchange(last_loss_, paid ? 0 : cost);
   if (paid) return;
@@ -125,11 +140,14 @@ size_t Schedule::nursery_size(const SizingSettings& settings) const {
 
 size_t Schedule::promoted_bytes() const { return less(live_bytes_, full_.live_bytes); }
 
-// Long enough for the collector's own threads to have done it all the last time.
+// Long enough for the collector's own threads to have done it all the last time, if the survivors
+// of minor collections have left that much.
 size_t Schedule::runway_length(size_t allowance) const {
   const double needed = static_cast<double>(pace_.allocated) * 1.25 *
                         ratio(pace_.marked, less(pace_.marked, pace_.assisted));
-  return 1 + static_cast<size_t>(std::clamp(needed, ratio(allowance, 3), ratio(allowance, 8) * 7));
+  const size_t most = less(allowance / 8 * 7, promoted_bytes());
+  return 1 +
+         std::max(allowance / 3, static_cast<size_t>(std::min(needed, static_cast<double>(most))));
 }
 
 Plan Schedule::plan(const SizingSettings& settings) const {

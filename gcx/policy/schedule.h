@@ -54,6 +54,7 @@ class Schedule {
   size_t live_bytes() const { return live_bytes_; }
 
  private:
+  size_t floating_bytes(const CycleReport& report) const;
   void note_full(const SizingSettings& settings, const CycleReport& report);
   void judge_tracking(const CycleReport& report);
   bool would_pause_long(const SizingSettings& settings, size_t bytes) const;
@@ -69,6 +70,7 @@ class Schedule {
   Duration full_end_{};
   size_t live_bytes_ = 0;
   size_t root_bytes_ = 0;  // That every pause reads.
+  double survival_ = 0;    // Of new blocks, in the last minor collection.
   Pace pace_;              // Of the last concurrent cycle.
   size_t growth_since_full_ = 0;
   size_t least_nursery_ = 0;

@@ -235,6 +235,25 @@ TEST_P(Concurrent, TheLastPauseRetreatsOnlySoOften) {
   EXPECT_TRUE(attempts > 1 && attempts <= 6) << attempts;
 }
 
+TEST_P(Concurrent, TheLastPauseDoesNotRetreatOnceTheHeapHasOverrunItsRunway) {
+  budget_ = {};
+  begin_cycle();
+  step_until_ready();
+  rooted(chain(64).front());
+  words(16 * kMiB, kNoScan);
+  try_to_finish();
+  EXPECT_FALSE(cycle.is_under_way());
+}
+
+TEST_P(Concurrent, AnAssistPaysForTheGrowthAndNotForTheRequest) {
+  rooted(chain(64).front());
+  collect();
+  begin_cycle();
+  words(kMiB, kNoScan);
+  background.assist(16, true);
+  EXPECT_GT(cycle.rounds().progress(), 2 * Rounds::kSliceBytes);
+}
+
 using ArmedOnce = TrackedTest;
 
 TEST_F(ArmedOnce, WhatWasWrittenBeforeASecondArmingIsStillRead) {

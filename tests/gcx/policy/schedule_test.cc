@@ -131,6 +131,25 @@ TEST(Schedule, PromotionStaysWithinTheUsualHeapSize) {
   EXPECT_LE(simulate(Mode::kAuto, program).peak, simulate(Mode::kStopTheWorld, program).peak);
 }
 
+TEST(Schedule, GarbageThatAConcurrentCycleMustKeepEarnsNoAllowance) {
+  const auto room_after = [](size_t found_late, size_t reclaimed) {
+    Schedule schedule;
+    schedule.set_mode(Mode::kConcurrent);
+    const size_t marked = 300 * kMiB + found_late;
+    schedule.note(kSettings, {.kind = CycleKind::kConcurrent,
+                              .measured = {marked, marked},
+                              .growth = 200 * kMiB,
+                              .reclaimed_bytes = reclaimed,
+                              .took_one_pause = false,
+                              .pace = {150 * kMiB, marked, 0, 300 * kMiB}});
+    const Plan plan = schedule.plan(kSettings);
+    return plan.allowance + plan.runway.length;
+  };
+  const size_t usual = room_after(0, 200 * kMiB);
+  EXPECT_LT(room_after(150 * kMiB, 200 * kMiB), usual * 11 / 10);
+  EXPECT_GT(room_after(150 * kMiB, 0), usual * 14 / 10) << "a heap that grows does earn it";
+}
+
 TEST(Schedule, OldGarbageIsFoundSoonerInASlowProgram) {
   const size_t allowance = allowed_growth(kSettings, {512 * kMiB, 512 * kMiB});
   EXPECT_GE(simulate(Mode::kAuto, {}).counts[CycleKind::kConcurrent], 64 * kGiB / allowance / 17);
