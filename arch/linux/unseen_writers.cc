@@ -45,7 +45,8 @@ const char* UnseenWriters::reason_in_own_thread() const {
   constexpr long kEnterRing = 426;          // io_uring_enter on every CPU, which old headers lack.
   constexpr unsigned kIsRegistered = 0x10;  // IORING_ENTER_REGISTERED_RING
   constexpr int kPlaces = 16;
-  if (status_.has_seccomp_filter) return nullptr;  // It may kill for that call.
+  // A filter may kill for that call, and without /proc there may be one.
+  if (status_.has_seccomp_filter || status_.descriptor_slots == 0) return nullptr;
   const ErrnoGuard errno_guard;
   // The call submits nothing and waits for nothing. An empty place gives EBADF, and a thread that
   // has never used a ring EINVAL.
