@@ -72,16 +72,23 @@ bool Tracking::arm(size_t room, FunctionRef<void(RangeVisitor)> list_outside) {
   // A copy of a page that a device is writing to could also lose the program that data.
   if (!confirm(WriteTracker::Haste::kWorldIsStopped)) return false;
   bool is_listed = choose_chunks(0, SIZE_MAX, true);
-  const size_t heap_parts = parts_.size();
   list_outside([&](uintptr_t begin, uintptr_t end) {
     is_listed = is_listed && parts_.push_back({begin, end});
   });
   if (!is_listed || !tracker_->arm(parts_, room)) return false;
-  if (keeps_shadow()) {
-    shadow_.cover(range_of(0, heap_.spans().page_count()));
-    shadow_.copy({parts_.begin(), heap_parts});
-  }
+  if (keeps_shadow()) copy_heap_to_shadow();
   return true;
+}
+
+// Not only the scanned pool. A chunk that joins it later can be clean too, if this process has
+// inherited it, and its old contents would then pass for a missed write.
+void Tracking::copy_heap_to_shadow() {
+  const size_t pages = heap_.spans().page_count();
+  shadow_.cover(range_of(0, pages));
+  for (size_t page = 0; page < pages; page += kChunkPages) {
+    const Range chunk = range_of(page, page + kChunkPages);
+    if (!heap_.supply().pages().is_absent(page / kChunkPages)) shadow_.copy({&chunk, 1});
+  }
 }
 
 bool Tracking::harvest_chunks(size_t first, size_t end) {

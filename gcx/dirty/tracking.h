@@ -86,6 +86,7 @@ class Tracking {
   Range range_of(size_t first_page, size_t end_page) const;
   bool choose_chunks(size_t first, size_t end, bool with_nursery);
   bool take_written(bool parts_are_chosen);
+  void copy_heap_to_shadow();
   const char* start_tracker();
 
   const Setup& setup_;

@@ -41,6 +41,8 @@ class PageAllocator {
   // A bit for each chunk in which the scanned pool has taken a page.
   const Bitmap& scanned_chunks() const { return scanned_chunks_; }
 
+  bool is_absent(size_t chunk) const { return absent_.test(chunk); }
+
   // The chunks that must be there for `count` pages to be free, as low as absent chunks allow, or
   // else at the top.
   ChunkRange room_for(Pool pool, size_t count) const;

@@ -232,6 +232,25 @@ static:
         }
     }
 
+    // Its pages are shared with the parent, so they look clean, and are.
+    void aChildGrowsIntoMemoryThatItsParentUsed()
+    {
+        enum size = 48 << 20;
+        auto shuffle = new Shuffle(8);
+        auto used = cast(ubyte*) GC.malloc(size, GC.BlkAttr.NO_SCAN);
+        used[0 .. size] = 1;
+        GC.free(used);
+        const child = fork();
+        if (child == 0)
+        {
+            foreach (i; 0 .. 30)
+                shuffle.shelves ~= new Node*[120_000];
+            shuffle.run(1000);
+            exit(0);
+        }
+        expectSuccess(child);
+    }
+
     void librariesAreUnloadedAtAnyMoment()
     {
         alias Populate = extern (C) Object function(size_t* living);
