@@ -237,6 +237,7 @@ static:
     {
         enum size = 48 << 20;
         auto shuffle = new Shuffle(8);
+        shuffle.run(rounds);
         auto used = cast(ubyte*) GC.malloc(size, GC.BlkAttr.NO_SCAN);
         used[0 .. size] = 1;
         GC.free(used);
