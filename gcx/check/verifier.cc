@@ -90,9 +90,7 @@ template <typename ReportSource>
 void Verifier::follow(uintptr_t word, ReportSource report_source) {
   const Slot slot = slot_holding(word);
   if (slot.state == nullptr || !State::load(slot.state).is_allocated()) return;
-  if (slot.size > kMaxClassSize && ignores_interior(slot.block().attrs) &&
-      word != address_of(slot.base))
-    return;
+  if (is_kept_by_base_only(slot.block()) && word != address_of(slot.base)) return;
   if (State::load(slot.state).colour() != target_.live) {
     message("verify: the block at %p (%zu bytes) is reachable, but was not marked",
             static_cast<void*>(slot.base), slot.size);

@@ -11,7 +11,7 @@ namespace dgcx::gcx {
 // starts as zeros, which give a request with no type no tag.
 class TagMemo {
  public:
-  // A tag, or a larger number. An optional would cost the fast path six more instructions.
+  // A tag, or a larger number. The compiler would put an optional on the fast path's stack.
   [[gnu::always_inline]] uint64_t find(const void* type, Attrs attrs) const {
     const uintptr_t key = key_of(type, attrs);
     return entries_[place_of(key)].load(std::memory_order_relaxed) - (key << kTagBits);

@@ -114,8 +114,7 @@ void Marker::read_roots() {
     const Work root = roots_[i];
     totals_.scanned_bytes += root.count * kWordSize;
     for (size_t done = 0; done < root.count; done += kBatchWords) {
-      const arch::Words words{pointer_to<const AnyWord>(root.address()) + done,
-                              std::min(root.count - done, kBatchWords)};
+      const arch::Words words{root.first + done, std::min(root.count - done, kBatchWords)};
       found = filter_({&words, 1}, &words, map.base(), map.extent(), candidates_.data() + found) -
               candidates_.data();
       if (found >= kBatchWords) mark_found();
@@ -283,6 +282,7 @@ template <bool kIsRacing>
 
 // Most items are short, and then a whole batch of them can be taken as they are.
 void Marker::fetch(Batch& batch) {
+  static_assert(Work::kRestOfBlock > 2 * kBatchWords && sizeof(Work) == sizeof(arch::Words));
   const size_t count = std::min(depth_, kBatchItems);
   const Work* const first = stack_.data() + depth_ - count;
   size_t words = 0;
