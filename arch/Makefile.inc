@@ -1,5 +1,6 @@
 noinst_LTLIBRARIES += libarch.la
-libarch_la_CXXFLAGS = $(guest_cxxflags)
+# With LEAF_FLAGS, GCC inlines nothing into a function that names a CPU's features.
+libarch_la_CXXFLAGS = $(filter-out $(LEAF_FLAGS),$(guest_cxxflags))
 libarch_la_SOURCES = \
   arch/cpu/range_filter.cc arch/cpu/range_filter.h arch/cpu/range_filter_avx2.h \
   arch/cpu/range_filter_neon.h arch/cpu/range_filter_none.h arch/cpu/range_filter_scalar.h \

@@ -158,3 +158,11 @@ def test_programs_run_under_valgrind():
     valgrind = [need("valgrind"), "-q", "--error-exitcode=9", "--undef-value-errors=no"]
     done = on_dgcx([*valgrind, LDC.build("scenarios.d"), "littleGarbage"])
     assert "collections: 0" not in done.stderr
+
+
+def test_the_range_filters_call_nothing():
+    """A flag can stop all inlining into a vector filter, and only the speed would show it."""
+    code = run(["objdump", "--disassemble", "--demangle", "--no-show-raw-insn", LIBRARY]).stdout
+    filters = re.findall(r"^\w+ <dgcx::arch::filter_.*>:\n((?:.+\n)+)", code, re.MULTILINE)
+    assert filters
+    assert not re.findall(r"\t(?:call|bl|jal)\s.*dgcx::.*", "".join(filters))
