@@ -37,7 +37,7 @@ gcx_sources = \
   gcx/mark/marker.cc gcx/mark/marker.h gcx/mark/marking_team.cc gcx/mark/marking_team.h \
   gcx/mark/precise_filter.cc gcx/mark/precise_filter.h \
   gcx/mark/rescan.cc gcx/mark/rescan.h gcx/mark/shared_work.cc gcx/mark/shared_work.h \
-  gcx/mark/work.h gcx/mutator/fork_alarm.h gcx/mutator/mutators.cc gcx/mutator/mutators.h \
+  gcx/mark/verdicts.h gcx/mark/work.h gcx/mutator/fork_alarm.h gcx/mutator/mutators.cc gcx/mutator/mutators.h \
   gcx/mutator/pause.h gcx/mutator/turns.cc gcx/mutator/turns.h gcx/policy/breather.h \
   gcx/policy/pacer.h gcx/policy/sampler.h gcx/policy/schedule.cc gcx/policy/schedule.h \
   gcx/policy/setup.h gcx/policy/sizing.cc gcx/policy/sizing.h gcx/process/fork.cc \

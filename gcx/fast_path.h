@@ -49,9 +49,8 @@ template <auto kSlowPath, typename... Arguments>
 // all that it has of `among`. A doomed one is not found.
 [[gnu::always_inline]] inline Block find_in_use(const void* data, Attrs attrs, Attrs among) {
   const SpanTable& spans = g_parts.heap.spans();
-  const size_t offset = address_of(data) - spans.map().base();
-  if (offset >= spans.map().extent()) return {};
-  const Slot slot = spans.map().slot_at(offset);
+  if (!spans.map().covers(address_of(data))) return {};
+  const Slot slot = spans.map().slot_at(address_of(data));
   // A free slot has no attributes.
   if ((State::load(slot.state).bits() & (among | State::kDoomed)) != attrs) [[unlikely]]
     return {};

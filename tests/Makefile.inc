@@ -18,7 +18,7 @@ gcx_tests = \
   tests/gcx/cycle/minor_test.cc tests/gcx/footprint/scavenger_test.cc \
   tests/gcx/heap/backing_test.cc tests/gcx/mutator/commons_test.cc \
   tests/gcx/heap/heap_fixture.h tests/gcx/heap/page_allocator_test.cc \
-  tests/gcx/heap/size_class_test.cc tests/gcx/heap/thread_cache_test.cc \
+  tests/gcx/heap/page_map_test.cc tests/gcx/heap/size_class_test.cc tests/gcx/heap/thread_cache_test.cc \
   tests/gcx/mark/marking_test.cc tests/gcx/mutator/turns_test.cc tests/gcx/policy/sampler_test.cc \
   tests/gcx/policy/schedule_test.cc tests/gcx/policy/sizing_test.cc tests/gcx/process/fork_test.cc \
   tests/gcx/process/walk_test.cc tests/gcx/roots/finalizers_test.cc \

@@ -25,7 +25,7 @@ struct Words {
 // A filter may write this many words past its result.
 inline constexpr size_t kFilterOverrun = 4;
 
-// Writes `word - base` to `out` for each word where that is below `extent`, and returns the end of
+// Copies each word that lies within `extent` bytes from `base` to `out`, and returns the end of
 // what it wrote. The range must not hold address 0. For each item, it prefetches one of `upcoming`.
 using RangeFilter = uintptr_t*(std::span<const Words> items, const Words* upcoming, uintptr_t base,
                                size_t extent, uintptr_t* out);

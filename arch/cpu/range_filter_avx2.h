@@ -12,12 +12,13 @@
 
 namespace dgcx::arch {
 
-// For each mask of four words, the 32-bit lanes that move the chosen ones to the front.
-alignas(32) inline constexpr auto kPackings = [] {
-  std::array<std::array<uint32_t, 8>, 16> packings{};
+// For each mask of four words, a byte for each of the 32-bit lanes that move the chosen ones to the
+// front.
+inline constexpr auto kPackings = [] {
+  std::array<uint64_t, 16> packings{};
   for (size_t mask = 0; mask < packings.size(); ++mask) {
-    for (uint32_t lane = 0, to = 0; lane < 8; ++lane) {
-      if ((mask >> lane / 2 & 1) != 0) packings[mask][to++] = lane;
+    for (uint64_t lane = 0, to = 0; lane < 8; ++lane) {
+      if ((mask >> lane / 2 & 1) != 0) packings[mask] |= lane << 8 * to++;
     }
   }
   return packings;
@@ -27,27 +28,29 @@ alignas(32) inline constexpr auto kPackings = [] {
     std::span<const Words> items, const Words* upcoming, uintptr_t base, size_t extent,
     uintptr_t* out) {
   constexpr size_t kLanes = 4;
-  alignas(64) static constexpr long long kLaneMasks[2 * kLanes] = {-1, -1, -1, -1};
+  alignas(64) static constexpr long long kLastLanes[2 * kLanes] = {0, 0, 0, 0, -1, -1, -1, -1};
   // AVX2 compares only signed numbers. Flipping the top bit of both sides makes that unsigned.
-  const __m256i top_bit = _mm256_set1_epi64x(INT64_MIN);
-  const __m256i bases = _mm256_set1_epi64x(base);
-  const __m256i limits = _mm256_set1_epi64x(extent) ^ top_bit;
+  const __m256i bases = _mm256_set1_epi64x(base ^ INT64_MIN);
+  const __m256i limits = _mm256_set1_epi64x(extent ^ INT64_MIN);
   const auto keep = [&](__m256i words) __attribute__((target("avx2,popcnt"))) {
-    const __m256i offsets = _mm256_sub_epi64(words, bases);
-    const unsigned mask =
-        _mm256_movemask_pd(_mm256_castsi256_pd(_mm256_cmpgt_epi64(limits, offsets ^ top_bit)));
-    *reinterpret_cast<__m256i_u*>(out) =
-        _mm256_permutevar8x32_epi32(offsets, reinterpret_cast<const __m256i&>(kPackings[mask]));
+    asm("" : "+x"(words));  // Or it could be loaded twice, and the program may change it between.
+    const size_t mask = static_cast<unsigned>(_mm256_movemask_pd(
+        _mm256_castsi256_pd(_mm256_cmpgt_epi64(limits, _mm256_sub_epi64(words, bases)))));
+    *reinterpret_cast<__m256i_u*>(out) = _mm256_permutevar8x32_epi32(
+        words, _mm256_cvtepu8_epi32(_mm_cvtsi64_si128(kPackings[mask])));
     out += __builtin_popcountl(mask);
   };
+#pragma GCC unroll 4
   for (const Words& item : items) {
     upcoming++->prefetch();
-    const AnyWord* words = item.first;
-    size_t count = item.count;
-    for (; count > kLanes; count -= kLanes, words += kLanes)
-      keep(*reinterpret_cast<const __m256i_u*>(words));
-    keep(_mm256_maskload_epi64(reinterpret_cast<const long long*>(words),
-                               *reinterpret_cast<const __m256i_u*>(&kLaneMasks[kLanes - count])));
+    auto [words, count] = item;
+    if (count > kLanes) [[unlikely]] {
+      for (; count > kLanes; count -= kLanes, words += kLanes)
+        keep(*reinterpret_cast<const __m256i_u*>(words));
+    }
+    keep(_mm256_maskload_epi64(
+        pointer_to<const long long>(address_of(words) + (count - kLanes) * sizeof(AnyWord)),
+        *reinterpret_cast<const __m256i_u*>(&kLastLanes[count])));
   }
   return out;
 }

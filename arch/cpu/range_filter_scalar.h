@@ -7,9 +7,10 @@ namespace dgcx::arch {
 DGCX_READS_ANY_MEMORY inline uintptr_t* keep_in_range(Words words, uintptr_t base, size_t extent,
                                                       uintptr_t* out) {
   for (size_t i = 0; i < words.count; ++i) {
-    const uintptr_t offset = words.first[i] - base;
-    *out = offset;
-    out += offset < extent ? 1 : 0;
+    // Once, since the program may change it.
+    const uintptr_t word = static_cast<const volatile AnyWord*>(words.first)[i];
+    *out = word;
+    out += word - base < extent ? 1 : 0;
   }
   return out;
 }

@@ -34,6 +34,7 @@ constexpr size_t bytes_per_chunk(Area area) {
 // A table that is smaller than a huge page lies close to the next, and shares its page tables.
 size_t area_size(Area area, size_t chunks) {
   const size_t bytes = chunks * bytes_per_chunk(area);
+  if (area == Area::kStates && bytes > kMaxStates) return kMaxStates;
   return round_up(bytes, area <= Area::kSpans ? kChunkSize : os_page_size());
 }
 

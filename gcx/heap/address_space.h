@@ -47,6 +47,8 @@ enum class Area : uint8_t {
 
 // The tables add less than as much again.
 inline constexpr size_t kMaxCapacity = 1024 * kGiB;
+// About one for each block.
+inline constexpr size_t kMaxStates = 32 * kGiB;
 
 // What kPageEntries and kSpans hold for each page.
 inline constexpr size_t kPageEntryBytes = 8;

@@ -17,23 +17,55 @@ namespace dgcx::gcx {
 using PageIndex = uint32_t;
 inline constexpr PageIndex kNoPage = 0;
 
+// A page's kind is its class and, unless that is the large one, its place in its span. So one byte
+// leads to all that it takes to find a small slot, in tables that an instruction can index itself.
+struct PageKinds {
+  static constexpr size_t kMost = 256;
+
+  std::array<uint64_t, kMost> bytes_before{};  // In its span.
+  std::array<uint64_t, kMost> reciprocal{};
+  std::array<uint32_t, kMost> block_words{};
+  std::array<SizeClass, kMost> size_class{};
+  std::array<uint8_t, kLayouts.size()> first_of_class{};
+};
+
+inline constexpr PageKinds kPageKinds = [] {
+  PageKinds kinds;
+  size_t kind = 0;
+  for (size_t c = 0; c < kLayouts.size(); ++c) {
+    kinds.first_of_class[c] = kind;
+    for (size_t page = 0; page == 0 || page < kLayouts[c].pages; ++page, ++kind) {
+      kinds.bytes_before[kind] = page * kPageSize;
+      kinds.reciprocal[kind] = kLayouts[c].reciprocal;
+      kinds.block_words[kind] = kLayouts[c].block_size / kWordSize;
+      kinds.size_class[kind] = c;
+    }
+  }
+  return kinds;
+}();
+
 // All zero for a page in no span, which leads to a state that is always vacant.
 class PageEntry {
  public:
   static constexpr size_t kMaxSpanPages = size_t{1} << 24;
-  static constexpr size_t kMaxStateOffset = kMinStateBytes << 32;
 
   constexpr PageEntry() = default;
   constexpr PageEntry(SizeClass size_class, size_t pages_into_span, size_t state_offset)
-      : bits_(size_class | pages_into_span << 8 | state_offset / kMinStateBytes << 32) {}
+      : bits_((kPageKinds.first_of_class[size_class] +
+               (size_class == kLargeClass ? 0 : pages_into_span)) |
+              pages_into_span << 8 | state_offset / kStateUnit << 32) {}
 
   constexpr bool operator==(const PageEntry&) const = default;
 
-  constexpr SizeClass size_class() const { return static_cast<SizeClass>(bits_); }
+  constexpr size_t kind() const { return static_cast<uint8_t>(bits_); }
+  constexpr SizeClass size_class() const { return kPageKinds.size_class[kind()]; }
   constexpr size_t pages_into_span() const { return static_cast<uint32_t>(bits_) >> 8; }
-  constexpr size_t state_offset() const { return (bits_ >> 32) * kMinStateBytes; }
+  constexpr size_t state_offset() const { return (bits_ >> 32) * kStateUnit; }
 
  private:
+  static constexpr size_t kStateUnit = 8;  // The most that an address can be scaled by.
+  static_assert(kMinStateBytes % kStateUnit == 0 && kMaxStates <= kStateUnit << 32);
+
   uint64_t bits_ = 0;
 };
 static_assert(sizeof(PageEntry) == kPageEntryBytes);
@@ -45,6 +77,7 @@ class PageMap {
   explicit PageMap(const AddressSpace& space)
       : base_(address_of(space.start_of<std::byte>(Area::kBlocks))),
         entries_(space.start_of<std::atomic<PageEntry>>(Area::kPageEntries)),
+        entries_from_zero_(address_of(entries_) - base_ / kPageSize * sizeof(PageEntry)),
         states_(space.start_of<uint8_t>(Area::kStates)) {}
 
   // The heap may be growing meanwhile.
@@ -52,6 +85,7 @@ class PageMap {
       : base_(other.base_),
         extent_(other.extent()),
         entries_(other.entries_),
+        entries_from_zero_(other.entries_from_zero_),
         states_(other.states_) {}
   PageMap& operator=(const PageMap&) = default;
 
@@ -72,37 +106,59 @@ class PageMap {
   uint8_t* states_at(size_t offset) const { return states_ + offset; }
   uint8_t* states_of(PageIndex span) const { return states_at(entry(span).state_offset()); }
 
-  // The address must be covered.
+  // The rest take an address that is covered.
+
+  [[gnu::always_inline]] PageEntry entry_at(uintptr_t address) const {
+    return pointer_to<std::atomic<PageEntry>>(entries_from_zero_ +
+                                              address / kPageSize * sizeof(PageEntry))
+        ->load(std::memory_order_relaxed);
+  }
+
   PageIndex span_of(const void* address) const {
     const size_t page = (address_of(address) - base_) / kPageSize;
     return page - entry(page).pages_into_span();
   }
 
-  // The slot at this offset into the heap. A large block's size is not in the map, and reads as 0.
-  [[gnu::always_inline]] Slot slot_at(size_t offset) const {
-    return slot_at(offset, entry(offset / kPageSize));
+  // A large block's size is not in the map, and reads as 0.
+  [[gnu::always_inline]] Slot slot_at(uintptr_t address) const {
+    return slot_at(address, entry_at(address));
   }
 
-  [[gnu::always_inline]] Slot slot_at(size_t offset, PageEntry page) const {
-    const size_t size = kDivisors[page.size_class()].block_size;
-    const size_t index = index_at(offset, page);
-    return {pointer_to(base_ + offset - into_span(offset, page) + index * size), size,
-            states_at(page.state_offset()) + index};
+  [[gnu::always_inline]] Slot slot_at(uintptr_t address, PageEntry page) const {
+    return slot_at(address, page, into_span(address, page));
+  }
+
+  // The same in fewer steps, but a large block's base is wrong.
+  [[gnu::always_inline]] Slot small_slot_at(uintptr_t address) const {
+    const PageEntry page = entry_at(address);
+    return slot_at(address, page, kPageKinds.bytes_before[page.kind()] + address % kPageSize);
   }
 
   // The slot's place in its span.
-  [[gnu::always_inline]] static size_t index_at(size_t offset, PageEntry page) {
-    return into_span(offset, page) * kDivisors[page.size_class()].reciprocal >> 32;
+  [[gnu::always_inline]] static size_t index_at(uintptr_t address, PageEntry page) {
+    return index_of(into_span(address, page), page);
   }
 
  private:
-  static size_t into_span(size_t offset, PageEntry page) {
-    return page.pages_into_span() * kPageSize + offset % kPageSize;
+  static size_t into_span(uintptr_t address, PageEntry page) {
+    return page.pages_into_span() * kPageSize + address % kPageSize;
+  }
+
+  static size_t index_of(size_t offset, PageEntry page) {
+    return offset * kPageKinds.reciprocal[page.kind()] >> 32;
+  }
+
+  [[gnu::always_inline]] Slot slot_at(uintptr_t address, PageEntry page, size_t offset) const {
+    const size_t words = kPageKinds.block_words[page.kind()];
+    const size_t index = index_of(offset, page);
+    return {pointer_to(address - offset + index * words * kWordSize), words * kWordSize,
+            states_at(page.state_offset() + index)};
   }
 
   uintptr_t base_ = 0;
   size_t extent_ = 0;
   std::atomic<PageEntry>* entries_ = nullptr;
+  uintptr_t entries_from_zero_ = 0;  // Where they would start if the heap began at address 0.
   uint8_t* states_ = nullptr;
 };
 

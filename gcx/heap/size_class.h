@@ -85,19 +85,6 @@ inline constexpr auto kLayouts = [] {
   return layouts;
 }();
 
-// What it takes to find a slot, in a table that an instruction can index by itself.
-struct Divisor {
-  uint32_t block_size;
-  uint32_t reciprocal;
-};
-
-inline constexpr auto kDivisors = [] {
-  std::array<Divisor, kLayouts.size()> divisors{};
-  for (size_t c = 0; c < divisors.size(); ++c)
-    divisors[c] = {kLayouts[c].block_size, kLayouts[c].reciprocal};
-  return divisors;
-}();
-
 // Maps a request to its class with one load.
 class ClassTable {
  public:

@@ -45,8 +45,8 @@ class SpanSupply {
     const size_t first_page = page - entry.pages_into_span();
     if (unswept_.peek(first_page) && awaits_sweep(address)) [[unlikely]]
       return {};
-    const size_t index = PageMap::index_at(offset, entry);
-    const Slot slot = map.slot_at(offset, entry);
+    const size_t index = PageMap::index_at(address_of(address), entry);
+    const Slot slot = map.slot_at(address_of(address), entry);
     const State state = State::peek(slot.state);
     if (!state.is_allocated() || map.entry(page) != entry) return {};
     if (state.has(State::kDoomed) && !sees_doomed()) [[unlikely]]

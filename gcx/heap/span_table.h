@@ -71,7 +71,7 @@ class SpanTable {
   // and not swept yet.
   [[gnu::always_inline]] Block find(const void* address) const {
     if (!map_.covers(address_of(address))) return {};
-    const Slot slot = map_.slot_at(address_of(address) - map_.base());
+    const Slot slot = map_.slot_at(address_of(address));
     const State state = State::peek(slot.state);
     if (!state.is_allocated()) return {};
     return {slot.base, slot.size != 0 ? slot.size : large_block_size(slot.base), state.attrs()};
@@ -79,7 +79,7 @@ class SpanTable {
 
   // The state of the slot that holds a covered address.
   uint8_t* state_of(const void* address) const {
-    return map_.slot_at(address_of(address) - map_.base()).state;
+    return map_.small_slot_at(address_of(address)).state;
   }
 
   // For tables that run parallel to the states.
@@ -87,7 +87,7 @@ class SpanTable {
   size_t state_index_limit() const { return state_arrays_.top(); }
 
   Slot slot_of(const void* address) const {
-    Slot slot = map_.slot_at(address_of(address) - map_.base());
+    Slot slot = map_.slot_at(address_of(address));
     if (slot.size == 0) slot.size = large_block_size(slot.base);
     return slot;
   }

@@ -30,10 +30,9 @@ class Tags {
 
   // These take any address in a block.
   void set(const PageMap& pages, const void* address, Tag tag) const {
-    const size_t offset = address_of(address) - pages.base();
-    const PageEntry page = pages.entry(offset / kPageSize);
+    const PageEntry page = pages.entry_at(address_of(address));
     if (Tag* tags = of_span(page))
-      __atomic_store_n(tags + PageMap::index_at(offset, page), tag, __ATOMIC_RELAXED);
+      __atomic_store_n(tags + PageMap::index_at(address_of(address), page), tag, __ATOMIC_RELAXED);
   }
 
   [[gnu::always_inline]] Tag get(const PageMap& pages, const void* address) const {
@@ -42,11 +41,10 @@ class Tags {
   }
 
   [[gnu::always_inline]] const Tag* place_of(const PageMap& pages, const void* address) const {
-    const size_t offset = address_of(address) - pages.base();
-    const PageEntry page = pages.entry(offset / kPageSize);
+    const PageEntry page = pages.entry_at(address_of(address));
     const Tag* tags = sheets_[page.state_offset() / kSheetLength].load(std::memory_order_relaxed);
     if (tags == nullptr) return nullptr;
-    return tags + page.state_offset() % kSheetLength + PageMap::index_at(offset, page);
+    return tags + page.state_offset() % kSheetLength + PageMap::index_at(address_of(address), page);
   }
 
  private:
@@ -54,7 +52,7 @@ class Tags {
   using Sheet = std::atomic<Tag*>;
 
   static constexpr size_t kSheetLength = size_t{1} << 21;
-  static constexpr size_t kSheets = PageEntry::kMaxStateOffset / kSheetLength;
+  static constexpr size_t kSheets = kMaxStates / kSheetLength;
 
   [[gnu::noinline]] static Tag* map(Sheet& sheet) {
     constexpr size_t kBytes = (kSheetLength + kMaxStateBytes) * sizeof(Tag);

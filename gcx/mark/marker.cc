@@ -5,71 +5,10 @@
 
 #include "base/compiler.h"
 #include "gcx/mark/precise_filter.h"
+#include "gcx/mark/verdicts.h"
 
 namespace dgcx::gcx {
 namespace {
-
-// What the mark stage does for a state, as numbers that spare it a branch.
-struct alignas(8) Verdict {
-  uint8_t marks;  // 0 or 1
-  uint8_t marked_state;
-  uint8_t pushed_bytes;      // 0 or the size of a Work
-  uint32_t extra_reference;  // 0 or Work::kExtraReference
-};
-
-using Verdicts = std::array<Verdict, 256>;
-
-constexpr Verdicts verdicts_for(Colour live, bool dooms) {
-  Verdicts verdicts{};
-  for (size_t bits = 0; bits < verdicts.size(); ++bits) {
-    State state(bits);
-    // Rule "free slots": a stale pointer to a vacant slot marks nothing.
-    if (!state.is_allocated() || state.colour() == live) continue;
-    // A doomed block that the roots reach again has been rescued by a finalizer.
-    if (!state.has(kFinalize))
-      state = dooms ? state.with(State::kDoomed) : state.without(State::kDoomed);
-    const Scan scan = scan_for(state.attrs());
-    verdicts[bits] = {1, state.with_colour(live).bits(),
-                      static_cast<uint8_t>(scan != Scan::kNothing ? sizeof(Work) : 0),
-                      scan == Scan::kExtraReference ? uint32_t{Work::kExtraReference} : 0};
-  }
-  return verdicts;
-}
-
-const Verdicts& verdicts_for(const MarkTarget& target) {
-  static constexpr Verdicts kTables[2][2] = {
-      {verdicts_for(Colour::kEven, false), verdicts_for(Colour::kEven, true)},
-      {verdicts_for(Colour::kOdd, false), verdicts_for(Colour::kOdd, true)}};
-  return kTables[target.live == Colour::kOdd ? 1 : 0][target.dooms ? 1 : 0];
-}
-
-// Returns the verdict that it has carried out, or null if the block needs no marking.
-template <bool kIsRacing>
-DGCX_READS_ANY_MEMORY inline const Verdict* try_to_mark(uint8_t* state, const Verdicts& verdicts) {
-  uint8_t bits = __atomic_load_n(state, __ATOMIC_RELAXED);
-  while (verdicts[bits].marks != 0) {
-    const Verdict& verdict = verdicts[bits];
-    if constexpr (!kIsRacing) {
-      State(verdict.marked_state).store(state);
-      return &verdict;
-    } else if (__atomic_compare_exchange_n(state, &bits, verdict.marked_state, true,
-                                           __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
-      return &verdict;
-    }
-  }
-  return nullptr;
-}
-
-// Writes it in any case, and moves the top of the stack past it if the block is worth scanning.
-inline Work* push(Work work, const Verdict& verdict, Work* top) {
-  *top = {work.address(), work.count + verdict.extra_reference};
-  return pointer_to<Work>(address_of(top) + verdict.pushed_bytes);
-}
-
-// It may overlap a sweep, as State::peek() may.
-DGCX_READS_ANY_MEMORY inline uint8_t bits_at(const uint8_t* state) {
-  return __atomic_load_n(state, __ATOMIC_RELAXED);
-}
 
 // For a large block, and a word that points into it.
 inline bool is_ignored(const uint8_t* state, uintptr_t base, uintptr_t word) {
@@ -98,7 +37,6 @@ void Marker::read_roots() {
   const size_t count = std::exchange(root_count_, 0);
   size_t found = 0;
   const auto mark_found = [&] {
-    locate(found);
     mark(std::exchange(found, 0));
     limit_added();
   };
@@ -126,9 +64,8 @@ void Marker::read_roots() {
 void Marker::add_root(const void* word) {
   const PageMap& map = shared_.target().spans->map();
   if (!map.covers(address_of(word))) return;
-  candidates_[0] = address_of(word) - map.base();
-  locate(1);
-  mark(1);
+  candidates_[0] = address_of(word);
+  shared_.target().is_concurrent ? mark_any<true>(1) : mark_any<false>(1);
   limit_added();
 }
 
@@ -221,11 +158,7 @@ void Marker::drain(size_t limit) {
     if (ready->count == 0 && depth_ < kLeastForBatch && shared_.target().layouts == nullptr)
       shared_.target().is_concurrent ? follow<true>(limit) : follow<false>(limit);
     if (totals_.scanned_bytes < limit) fetch(*arriving);
-    const size_t count = filter(*ready, *arriving);
-    if (count != 0) {
-      locate(count);
-      mark(count);
-    }
+    if (const size_t count = filter(*ready, *arriving)) mark(count);
     ready->count = 0;
     std::swap(ready, arriving);
   }
@@ -237,7 +170,7 @@ template <bool kIsRacing>
   const SpanTable& spans = *shared_.target().spans;
   const PageMap map = spans.map();
   const size_t extent = map.extent();
-  const Verdicts& verdicts = verdicts_for(shared_.target());
+  const Verdicts& verdicts = Verdicts::of(shared_.target());
   MarkTotals totals = totals_;
   size_t depth = depth_;
   // The top of the stack, unpacked. In a Work, the address would have to wait for the size.
@@ -255,11 +188,11 @@ template <bool kIsRacing>
     for (const auto* end = words + next_words; words != end; ++words) {
       const uintptr_t word = *words;
       if (word - map.base() >= extent) continue;
-      const Slot slot = map.slot_at(word - map.base());
+      const Slot slot = map.slot_at(word);
       if (slot.size == 0 && is_ignored(slot.state, address_of(slot.base), word)) [[unlikely]]
         continue;
-      const Verdict* verdict = try_to_mark<kIsRacing>(slot.state, verdicts);
-      if (verdict == nullptr) continue;
+      uint8_t bits = bits_at(slot.state);
+      if (!verdicts.try_to_mark<kIsRacing>(slot.state, bits)) continue;
       uintptr_t base = word;
       asm("" : "+r"(base));  // Or the compiler uses the slot's base, which is known much later.
       if (address_of(slot.base) != word) [[unlikely]] {
@@ -268,10 +201,10 @@ template <bool kIsRacing>
       }
       const size_t size = slot.size != 0 ? slot.size : spans.large_block_size(slot.base);
       totals.marked_bytes += size;
-      if (verdict->pushed_bytes == 0) continue;
+      if (verdicts.pushed_bytes[bits] == 0) continue;
       if (next != 0) stack_[depth++] = {next, next_words};
       next = base;
-      next_words = Work::length_of(size) + verdict->extra_reference;
+      next_words = Work::length_of(size) + verdicts.extra_reference[bits];
     }
     if (kIsRacing) publish_marks();
   }
@@ -285,11 +218,15 @@ void Marker::fetch(Batch& batch) {
   static_assert(Work::kRestOfBlock > 2 * kBatchWords && sizeof(Work) == sizeof(arch::Words));
   const size_t count = std::min(depth_, kBatchItems);
   const Work* const first = stack_.data() + depth_ - count;
-  size_t words = 0;
-#pragma GCC unroll 4
-  for (const Work& work : std::span(first, count)) words += work.count;
+  using Fields [[gnu::vector_size(sizeof(Work)), gnu::may_alias, gnu::aligned(8)]] = size_t;
+  Fields sums{};
+#pragma GCC unroll 8
+  for (const Work& work : std::span(first, count)) sums += reinterpret_cast<const Fields&>(work);
+  const size_t words = sums[1];
   if (words > 2 * kBatchWords) return fetch_one_by_one(batch);
-  std::memcpy(batch.items.data(), first, count * sizeof(Work));
+  size_t bytes = count * sizeof(Work);
+  asm("" : "+r"(bytes));  // Or the compiler copies word by word, which is slower than libc.
+  std::memcpy(batch.items.data(), first, bytes);
   depth_ -= count;
   batch.count = count;
   totals_.scanned_bytes += words * kWordSize;
@@ -364,59 +301,85 @@ uintptr_t Marker::extra_reference_of(uintptr_t base) const {
   return block ? address_of(target.extra_reference(block)) : 0;
 }
 
-void Marker::locate(size_t count) {
-  const PageMap map = shared_.target().spans->map();
-  for (size_t i = 0; i < count; ++i) {
-    const Slot slot = map.slot_at(candidates_[i]);
-    __builtin_prefetch(slot.state);
-    states_[i] = slot.state;
-    bases_[i] = address_of(slot.base);
-    lengths_[i] = slot.size / kWordSize;
-  }
-}
-
+// A branch that goes the wrong way costs as much as sifting several candidates. So they are sifted
+// unless nearly all of the last batch were unmarked, as in a tree.
 void Marker::mark(size_t count) {
-  shared_.target().is_concurrent ? mark<true>(count) : mark<false>(count);
+  constexpr size_t kCandidatesPerMiss = 32;
+  const size_t kept = sifts_ ? sift(count) : count;
+  const size_t misses =
+      count - kept + (shared_.target().is_concurrent ? mark<true>(kept) : mark<false>(kept));
+  sifts_ = misses * kCandidatesPerMiss > count;
 }
 
-// Returns the new top of the stack.
-template <bool kIsRacing>
-[[gnu::noinline]] DGCX_READS_ANY_MEMORY Work* Marker::mark_large(size_t index, Work* top) {
-  const SpanTable& spans = *shared_.target().spans;
-  const uintptr_t base = bases_[index];
-  if (is_ignored(states_[index], base, spans.map().base() + candidates_[index])) return top;
-  const Verdict* verdict = try_to_mark<kIsRacing>(states_[index], verdicts_for(shared_.target()));
-  if (verdict == nullptr) return top;
-  totals_.marked_bytes += spans.large_block_size(pointer_to(base));
-  return push({base, Work::kRestOfBlock}, *verdict, top);
+// Keeps the candidates that need marking. Without a branch, their cache misses overlap.
+[[gnu::noinline]] size_t Marker::sift(size_t count) {
+  const PageMap map = shared_.target().spans->map();
+  const Verdicts& verdicts = Verdicts::of(shared_.target());
+#pragma GCC unroll 4
+  for (size_t i = 0; i < count; ++i) {
+    states_[i] = map.small_slot_at(candidates_[i]).state;
+    __builtin_prefetch(states_[i]);
+  }
+  size_t kept = 0;
+#pragma GCC unroll 4
+  for (size_t i = 0; i < count; ++i) {
+    candidates_[kept] = candidates_[i];
+    kept += verdicts.marks[bits_at(states_[i])];
+  }
+  return kept;
 }
 
-// A first pass over each 64 only reads, and finds the unmarked ones without a branch. The second
-// looks again, since a block can be among them twice, but that is rare enough to predict.
+// Returns how many needed no marking. Large blocks and those with an extra reference are put off,
+// to keep the loop short. It needs no count, since it stops at a word that leads to no block.
 template <bool kIsRacing>
-DGCX_READS_ANY_MEMORY void Marker::mark(size_t count) {
-  const Verdicts& verdicts = verdicts_for(shared_.target());
+[[gnu::noinline]] DGCX_READS_ANY_MEMORY size_t Marker::mark(size_t count) {
+  const PageMap map = shared_.target().spans->map();
+  const Verdicts* verdicts = &Verdicts::of(shared_.target());
+  asm("" : "+r"(verdicts));  // Or the compiler spends a register on each table.
   Work* top = stack_.data() + depth_;
   size_t marked_words = 0;
-  for (size_t first = 0; first < count; first += 64) {
-    uint64_t unmarked = 0;
-#pragma GCC unroll 4
-    for (size_t i = std::min(count, first + 64); i != first; --i)
-      unmarked = 2 * unmarked + verdicts[bits_at(states_[i - 1])].marks;
-    for (; unmarked != 0; unmarked &= unmarked - 1) {
-      const size_t i =
-          static_cast<uint32_t>(first) + static_cast<uint32_t>(std::countr_zero(unmarked));
-      const size_t words = lengths_[i];
-      if (words == 0) [[unlikely]] {
-        top = mark_large<kIsRacing>(i, top);
-      } else if (const Verdict* verdict = try_to_mark<kIsRacing>(states_[i], verdicts)) [[likely]] {
-        marked_words += words;
-        top = push({bases_[i], words}, *verdict, top);
-      }
+  uintptr_t* put_off = candidates_.data();
+  size_t misses = 0;
+  const uintptr_t* const end = &(candidates_[count] = address_of(map.start_of(kNoPage)));
+  for (const uintptr_t* next = candidates_.data();; ++next) {
+    uint8_t bits = 0;
+    for (;; ++next) {
+      const Slot slot = map.small_slot_at(*next);
+      const size_t words = slot.size / kWordSize;
+      bits = bits_at(slot.state);
+      if ((words & verdicts->if_plain[bits]) == 0 ||
+          !verdicts->recolour<kIsRacing>(slot.state, bits)) [[unlikely]]
+        break;
+      marked_words += words;
+      top = verdicts->push({address_of(slot.base), words}, bits, top);
     }
+    if (next == end) break;
+    *put_off = *next;
+    put_off += verdicts->marks[bits];
+    ++misses;
   }
   depth_ = top - stack_.data();
   totals_.marked_bytes += marked_words * kWordSize;
+  mark_any<kIsRacing>(put_off - candidates_.data());
+  return misses;
+}
+
+template <bool kIsRacing>
+[[gnu::noinline]] DGCX_READS_ANY_MEMORY void Marker::mark_any(size_t count) {
+  const SpanTable& spans = *shared_.target().spans;
+  const Verdicts& verdicts = Verdicts::of(shared_.target());
+  Work* top = stack_.data() + depth_;
+  for (const uintptr_t word : std::span(candidates_.data(), count)) {
+    const Slot slot = spans.map().slot_at(word);
+    const uintptr_t base = address_of(slot.base);
+    if (slot.size == 0 && is_ignored(slot.state, base, word)) continue;
+    uint8_t bits = bits_at(slot.state);
+    if (!verdicts.try_to_mark<kIsRacing>(slot.state, bits)) continue;
+    const size_t size = slot.size != 0 ? slot.size : spans.large_block_size(slot.base);
+    totals_.marked_bytes += size;
+    top = verdicts.push({base, Work::length_of(size) + verdicts.extra_reference[bits]}, bits, top);
+  }
+  depth_ = top - stack_.data();
   if (kIsRacing) publish_marks();
 }
 

@@ -1,17 +1,18 @@
 // One thread's marking loop.
 //
 // Marking is bound by cache misses: one on each block, and one on the state byte of each block that
-// it points to. So the marker moves a batch at a time through four stages, and each stage
-// prefetches what a later one reads:
+// it points to. So the marker moves a batch at a time through four stages, in which the misses
+// overlap:
 //
 //   fetch    pop the next batch of work
 //   filter   prefetch that batch while reading the last one, and keep the words that point into
 //            the heap
-//   locate   find each word's slot, and prefetch its state
-//   mark     colour the unmarked blocks, and push those that hold pointers
+//   sift     drop those whose blocks are marked already
+//   mark     colour the rest, and push those that hold pointers
 //
-// Whether a word is a pointer, and whether its block is marked, cannot be predicted, so the inner
-// loops do not branch on either.
+// Whether a word is a pointer, and whether its block is marked, cannot be predicted, so the filter
+// and the sift do not branch on either. Where few blocks have a second pointer to them, the sift
+// would drop nothing, and is left out.
 //
 // A list offers one block at a time, and a batch of one only adds the stages' latencies. So while
 // there is little work, the marker follows pointers directly. There it does branch, so that the CPU
@@ -93,12 +94,13 @@ class Marker {
   void fetch(Batch& batch);
   void fetch_one_by_one(Batch& batch);
   size_t filter(const Batch& batch, const Batch& next);
-  void locate(size_t count);
+  // These take so many of the candidates.
   void mark(size_t count);
+  size_t sift(size_t count);
   template <bool kIsRacing>
-  void mark(size_t count);
+  size_t mark(size_t count);
   template <bool kIsRacing>
-  Work* mark_large(size_t index, Work* top);
+  void mark_any(size_t count);
 
   arch::Words split(Work work);
   uintptr_t extra_reference_of(uintptr_t base) const;
@@ -111,12 +113,10 @@ class Marker {
   size_t depth_ = 0;
   size_t root_count_ = 0;
   std::array<Batch, 2> batches_;
-  // Offsets into the heap.
+  bool sifts_ = true;
+  // Words that point into the heap.
   std::array<uintptr_t, kMaxCandidates + arch::kFilterOverrun> candidates_;
-  // The slot of each. In separate arrays, one register can index them all.
-  std::array<uint8_t*, kMaxCandidates> states_;
-  std::array<uintptr_t, kMaxCandidates> bases_;
-  std::array<size_t, kMaxCandidates> lengths_;  // 0 for a large block.
+  std::array<const uint8_t*, kMaxCandidates> states_;  // Of those that are being sifted.
   std::array<Work, kMostRoots> roots_;
   std::array<Work, kStackSize> stack_;
 };

@@ -36,9 +36,9 @@ class Sieve {
 
  private:
   DGCX_READS_ANY_MEMORY void take(const AnyWord* word) {
-    const uintptr_t offset = *static_cast<const volatile AnyWord*>(word) - base_;
-    *out_ = offset;
-    out_ += offset < extent_ ? 1 : 0;
+    const uintptr_t value = *static_cast<const volatile AnyWord*>(word);
+    *out_ = value;
+    out_ += value - base_ < extent_ ? 1 : 0;
   }
 
   void take_element(const AnyWord* element, const Layout& layout, const AnyWord* first,
@@ -70,7 +70,7 @@ uintptr_t* filter_precisely(const PageMap& map, const Layouts& layouts, arch::Ra
     const AnyWord* first = items[i].first;
     const AnyWord* const last = first + items[i].count;
     while (first < last && map.covers(address_of(first))) {
-      const Slot slot = map.slot_at(address_of(first) - map.base());
+      const Slot slot = map.slot_at(address_of(first));
       // The map has no size for a large block, which may end with any page.
       const uintptr_t limit = slot.size != 0 ? address_of(slot.base) + slot.size
                                              : round_down(address_of(first), kPageSize) + kPageSize;

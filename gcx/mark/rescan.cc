@@ -38,7 +38,7 @@ void Rescan::add_marked_in(Range range) {
 }
 
 void Rescan::add_marked_in_page(Range range) {
-  const Slot first = map_.slot_at(range.begin - map_.base());
+  const Slot first = map_.slot_at(range.begin);
   const uintptr_t base = address_of(first.base);
   const size_t size = first.size != 0 ? first.size : range.end - base;
   // Groups start at a whole word of states.

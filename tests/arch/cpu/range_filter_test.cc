@@ -22,7 +22,7 @@ TEST(RangeFilter, EveryFormKeepsExactlyTheWordsInRange) {
     std::vector<uintptr_t> expected;
     for (uintptr_t& word : words) {
       word = random() % (1 + round % 9) == 0 ? kWords[random() % std::size(kWords)] : 0;
-      if (word >= kBase && word < kBase + kExtent) expected.push_back(word - kBase);
+      if (word >= kBase && word < kBase + kExtent) expected.push_back(word);
     }
     std::vector<Words> items;
     for (size_t at = 0; at < words.size(); at += items.back().count)
