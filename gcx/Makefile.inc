@@ -33,7 +33,8 @@ gcx_sources = \
   gcx/heap/reservation.h gcx/heap/size_class.h gcx/heap/span_supply.cc gcx/heap/span_supply.h \
   gcx/heap/span_table.cc gcx/heap/span_table.h gcx/heap/state.h gcx/heap/state_arrays.h \
   gcx/heap/state_loops.h gcx/heap/layouts.cc gcx/heap/layouts.h gcx/heap/tag_memo.h gcx/heap/tags.h \
-  gcx/heap/thread_cache.cc gcx/heap/thread_cache.h gcx/host.h \
+  gcx/heap/thread_cache.cc gcx/heap/thread_cache.h gcx/heap/window.h gcx/heap/array_memo.h \
+  gcx/host.h gcx/mutator/own_cache.h \
   gcx/mark/marker.cc gcx/mark/marker.h gcx/mark/marking_team.cc gcx/mark/marking_team.h \
   gcx/mark/precise_filter.cc gcx/mark/precise_filter.h \
   gcx/mark/rescan.cc gcx/mark/rescan.h gcx/mark/shared_work.cc gcx/mark/shared_work.h \

@@ -8,27 +8,55 @@ namespace dgcx::gcx {
 
 // A load of TLS and the clearing of a bit. The block's base is null if that is not enough, and
 // allocate() must then do the work. `attrs` must be within kAllAttrs.
-[[gnu::always_inline]] inline Block try_allocate_in(SizeClass size_class, Attrs attrs,
-                                                    const void* type) {
-  ThreadCache* cache = t_cache;
-  if (cache == nullptr) [[unlikely]]
-    return {};
-  return cache->take(size_class, attrs, type);
+[[gnu::always_inline]] inline Block try_allocate_at(uint32_t place, Attrs attrs, const void* type) {
+  Window* window = t_cache.window_at(place);
+  if (window == nullptr) return {};
+  return window->take(
+      attrs,
+      type, [=]() __attribute__((always_inline)) { return t_cache.tag_memo().find(type, attrs); });
 }
 
-// Likewise, for any size.
+// Likewise, for an everyday size.
 [[gnu::always_inline]] inline Block try_allocate(size_t size, Attrs attrs,
-                                                 const void* type = nullptr) {
-  if (!ClassTable::covers(size)) [[unlikely]]
+                                                 const void* type = nullptr,
+                                                 const WindowTable& windows = kWindowOf) {
+  if (size > WindowTable::kMaxSize) [[unlikely]]
     return {};
-  return try_allocate_in(kClassOf[size], attrs, type);
+  return try_allocate_at(windows.place_of(size, attrs), attrs, type);
+}
+
+// Likewise, but it asks no memo for a tag, and so leaves its caller's arguments in their registers.
+[[gnu::always_inline]] inline Block try_allocate_at_once(size_t size, Attrs attrs,
+                                                         const void* type) {
+  if (size > WindowTable::kMaxSize) [[unlikely]]
+    return {};
+  Window* window = t_cache.window_at(kWindowOf.place_of(size, attrs));
+  if (window == nullptr) return {};
+  return window->take(attrs, type, [] { return UINT64_MAX; });
 }
 
 // Likewise, for any request.
 [[gnu::always_inline]] inline Block try_allocate(const Request& request) {
-  const bool is_plain = request.alignment <= kPageSize &&
+  const bool is_plain = ClassTable::covers(request.size) && request.alignment <= kPageSize &&
                         (request.contents == Contents::kAny || ThreadCache::zeroes(request.attrs));
-  return is_plain ? try_allocate(request.size, request.attrs, request.type) : Block{};
+  return is_plain ? try_allocate_at(window_place(kClassOf[request.size], request.attrs),
+                                    request.attrs, request.type)
+                  : Block{};
+}
+
+// This thread's note on the array whose data starts here, if its block is still as it was.
+[[gnu::always_inline]] inline const ArrayMemo::Entry* recall_array(const std::byte* data) {
+  const ArrayMemo::Entry* note = t_cache.note_on(data);
+  if (note == nullptr || note->data != data || note->era != g_parts.heap.array_era().now())
+      [[unlikely]]
+    return nullptr;
+  return note;
+}
+
+// For a block with kOfMany. The era must have been read before the block was found.
+inline uint64_t array_era() { return g_parts.heap.array_era().now(); }
+[[gnu::always_inline]] inline void note_array(const ArrayMemo::Entry& array) {
+  if (ArrayMemo::Entry* note = t_cache.note_on(array.data)) *note = array;
 }
 
 // Calls a front end's slow path, which must not be inlined. Its frames would lie over those that

@@ -98,6 +98,10 @@ size_t trailing_metadata(const Block& block) {
   return data;
 }
 
+void* malloc_slowly(size_t size, uint32_t attrs, const TypeInfo* type) {
+  return gcx::on_clean_stack<allocate_plain>(size, attrs, type, Contents::kAny);
+}
+
 }  // namespace
 
 void* allocate_with_metadata(size_t size, uint32_t attrs, const TypeInfo* type, Contents contents) {
@@ -116,8 +120,46 @@ BlkInfo qalloc_slowly(size_t size, uint32_t attrs, const TypeInfo* type) {
   return gcx::on_clean_stack<allocate_described>(size, attrs, type);
 }
 
-void* malloc_slowly(size_t size, uint32_t attrs, const TypeInfo* type) {
-  return gcx::on_clean_stack<allocate_plain>(size, attrs, type, Contents::kAny);
+BlkInfo qalloc_any(size_t size, uint32_t bits, const TypeInfo* type) {
+  const uint32_t attrs = bits & gcx::kAllAttrs;
+  if (may_hold_overaligned(size, attrs)) [[unlikely]]
+    return qalloc_slowly(size, attrs, type);
+  if ((attrs & kAppendable) == 0) {
+    if (const Block block = gcx::try_allocate(size, attrs, type)) [[likely]]
+      return block;
+  } else if (const Block block = gcx::try_allocate(size, attrs, type, kArrayWindowOf)) [[likely]] {
+    // The used length is in these bytes, unless the block is finalizable and so zero already.
+    std::memset(block.end() - sizeof(uint16_t), 0, sizeof(uint16_t));
+    return block;
+  }
+  return qalloc_slowly(size, attrs, type);
+}
+
+void* malloc_any(size_t size, uint32_t bits, const TypeInfo* type) {
+  const uint32_t attrs = bits & gcx::kAllAttrs;
+  if ((attrs & kAppendable) == 0) [[likely]] {
+    if (std::byte* base = gcx::try_allocate(size, attrs, type).base) [[likely]]
+      return base;
+  }
+  return malloc_slowly(size, attrs, type);
+}
+
+void* malloc_any_with_metadata(size_t size, uint32_t bits, const TypeInfo* type) {
+  const uint32_t attrs = bits & gcx::kAllAttrs & ~kStructFinal;
+  std::byte* base = nullptr;
+  if ((attrs & (kFinalize | kAppendable)) == kAppendable) [[likely]] {
+    if (!may_be_overaligned(size)) base = try_start_array(size, attrs, type);
+  } else if ((attrs & kAppendable) == 0) {
+    if ((attrs & kFinalize) == 0 || !is_struct_type(type)) {
+      base = gcx::try_allocate(size, attrs, type).base;
+    } else if (StructInfo::of(type).alignment <= gcx::kGranule) {
+      base = try_allocate_struct(size, attrs, type).base;
+    }
+  }
+  if (base != nullptr) [[likely]]
+    return base;
+  if ((attrs & (kFinalize | kAppendable)) == 0) return malloc_slowly(size, attrs, type);
+  return allocate_with_metadata(size, attrs, type, Contents::kAny);
 }
 
 void* calloc(size_t size, uint32_t bits, const TypeInfo* type) {

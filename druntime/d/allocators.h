@@ -15,22 +15,11 @@ inline constexpr uint32_t kRequestBits = gcx::kAllAttrs | kAlignmentBits;
 void* allocate_with_metadata(size_t size, uint32_t attrs, const TypeInfo* type,
                              gcx::Contents contents);
 
-// An array's block of at most 2048 bytes, with any used length. Its base is null if that takes more
-// than the fast path.
-[[gnu::always_inline]] inline Block try_allocate_array(size_t size, uint32_t attrs,
-                                                       const TypeInfo* type) {
-  if (size - 1 >= kMaxMediumArrayBlock) [[unlikely]]
-    return {};
-  return gcx::try_allocate_in(kArrayClassOf[size], attrs, type);
-}
-
-// Likewise for this much data, of a type with no destructor that needs no special alignment.
+// An array's block of at most 2048 bytes for this much data, with any used length. The type has no
+// destructor, and needs no special alignment. None if that takes more than the fast path.
 [[gnu::always_inline]] inline Block try_allocate_array_for(size_t size, uint32_t attrs,
                                                            const TypeInfo* type) {
-  if (size - 1 >= kMaxMediumArrayBlock - sizeof(uint16_t)) [[unlikely]]
-    return {};
-  return gcx::try_allocate_in(kArrayClassOf[size + (size < kMaxSmallArrayBlock ? 1 : 2)], attrs,
-                              type);
+  return gcx::try_allocate(size, attrs, type, kArrayWindowFor);
 }
 
 // As that, with the used length set.
@@ -54,37 +43,36 @@ void* allocate_with_metadata(size_t size, uint32_t attrs, const TypeInfo* type,
   return block;
 }
 
+// For a request with no bit that asks for metadata, or that has to be dropped.
+[[gnu::always_inline]] inline Block try_allocate_plain(size_t size, uint32_t bits,
+                                                       const TypeInfo* type) {
+  if ((bits & ~(kNoScan | gcx::kBaseOnly)) != 0) [[unlikely]]
+    return {};
+  return gcx::try_allocate_at_once(size, bits, type);
+}
+
 namespace gc {
+
+// Each method has only that inline. Its counterpart here serves any request.
+BlkInfo qalloc_any(size_t size, uint32_t bits, const TypeInfo* type);
+void* malloc_any(size_t size, uint32_t bits, const TypeInfo* type);
+void* malloc_any_with_metadata(size_t size, uint32_t bits, const TypeInfo* type);
 
 BlkInfo qalloc_slowly(size_t size, uint32_t attrs, const TypeInfo* type);
 
 [[gnu::always_inline]] inline BlkInfo qalloc(size_t size, uint32_t bits, const TypeInfo* type) {
-  const uint32_t attrs = bits & gcx::kAllAttrs;
-  const bool has_metadata = (attrs & (kAppendable | kStructFinal)) != 0;
-  if (has_metadata && may_hold_overaligned(size, attrs)) [[unlikely]]
-    return qalloc_slowly(size, attrs, type);
-  if (!has_metadata || (attrs & kAppendable) == 0) {
-    if (const Block block = gcx::try_allocate(size, attrs, type)) [[likely]]
-      return block;
-  } else if (const Block block = try_allocate_array(size, attrs, type)) [[likely]] {
-    // The used length is in these bytes, unless the block is finalizable and so zero already.
-    std::memset(block.end() - sizeof(uint16_t), 0, sizeof(uint16_t));
+  if (const Block block = try_allocate_plain(size, bits, type)) [[likely]]
     return block;
-  }
-  return qalloc_slowly(size, attrs, type);
+  return qalloc_any(size, bits, type);
 }
 
 // Up to 2.110.
-void* malloc_slowly(size_t size, uint32_t attrs, const TypeInfo* type);
 void* calloc(size_t size, uint32_t bits, const TypeInfo* type);
 
 [[gnu::always_inline]] inline void* malloc(size_t size, uint32_t bits, const TypeInfo* type) {
-  const uint32_t attrs = bits & gcx::kAllAttrs;
-  if ((attrs & kAppendable) == 0) [[likely]] {
-    if (std::byte* base = gcx::try_allocate(size, attrs, type).base) [[likely]]
-      return base;
-  }
-  return malloc_slowly(size, attrs, type);
+  if (std::byte* base = try_allocate_plain(size, bits, type).base) [[likely]]
+    return base;
+  return malloc_any(size, bits, type);
 }
 
 // From 2.111, where a struct is known by its TypeInfo and not by the caller's bits.
@@ -92,22 +80,9 @@ void* calloc_with_metadata(size_t size, uint32_t bits, const TypeInfo* type);
 
 [[gnu::always_inline]] inline void* malloc_with_metadata(size_t size, uint32_t bits,
                                                          const TypeInfo* type) {
-  const uint32_t attrs = bits & gcx::kAllAttrs & ~kStructFinal;
-  std::byte* base = nullptr;
-  if ((attrs & (kFinalize | kAppendable)) == 0) [[likely]] {
-    base = gcx::try_allocate(size, attrs, type).base;
-  } else if ((attrs & kFinalize) == 0) {
-    if (!may_be_overaligned(size)) base = try_start_array(size, attrs, type);
-  } else if ((attrs & kAppendable) == 0) {
-    if (!is_struct_type(type)) {
-      base = gcx::try_allocate(size, attrs, type).base;
-    } else if (StructInfo::of(type).alignment <= gcx::kGranule) {
-      base = try_allocate_struct(size, attrs, type).base;
-    }
-  }
-  if (base != nullptr) [[likely]]
+  if (std::byte* base = try_allocate_plain(size, bits, type).base) [[likely]]
     return base;
-  return allocate_with_metadata(size, attrs, type, gcx::Contents::kAny);
+  return malloc_any_with_metadata(size, bits, type);
 }
 
 // From 2.113.

@@ -50,6 +50,18 @@ Bytes get_array_used(void* address, bool /*atomic*/) {
   return array.replace_used(offset + slice.length, offset + new_used, atomic);
 }
 
+bool expand_unnoted_array(Bytes slice, size_t new_used) {
+  const uint64_t era = gcx::array_era();
+  const Block block = slice.length != 0
+                          ? gcx::find_in_use(slice.ptr, kAppendable, kAppendable | kStructFinal)
+                          : Block{};
+  if (block) [[likely]] {
+    if (try_to_grow_in(block, slice, new_used, era)) return true;
+    if (!ArrayBlock(block).is_large()) return false;
+  }
+  return expand_any_array(slice, new_used, false);
+}
+
 size_t reserve_array_capacity(Bytes slice, size_t request, bool /*atomic*/) {
   const Block block = gcx::find(slice.ptr);
   return is_array(block) ? capacity_for(block, slice, request) : 0;

@@ -4,6 +4,22 @@
 
 #include "druntime/d/block_layout.h"
 
+namespace dgcx::druntime {
+
+// Grows the array in this block if the slice ends where it does, and notes it for the next time.
+// The era must have been read before the block was found.
+[[gnu::always_inline]] inline bool try_to_grow_in(const Block& block, Bytes slice,
+                                                  size_t new_length, uint64_t era) {
+  const auto array = PlainArrayData::in(block);
+  const size_t offset = slice.ptr - array.data;
+  if (new_length < slice.length || !array.try_to_grow(offset + slice.length, offset + new_length))
+    return false;
+  if (offset == 0) gcx::note_array({array.data, era, array.capacity});
+  return true;
+}
+
+}  // namespace dgcx::druntime
+
 namespace dgcx::druntime::gc {
 
 Bytes get_array_used(void* address, bool atomic);
@@ -11,19 +27,18 @@ bool expand_any_array(Bytes slice, size_t new_used, bool atomic);
 size_t reserve_array_capacity(Bytes slice, size_t request, bool atomic);
 bool shrink_array_used(Bytes slice, size_t existing_used, bool atomic);
 
+// For a slice that is not shared, and whose array this thread has no note on.
+bool expand_unnoted_array(Bytes slice, size_t new_used);
+
 [[gnu::always_inline]] inline bool expand_array_used(Bytes slice, size_t new_used, bool atomic) {
   if (atomic) [[unlikely]]
     return expand_any_array(slice, new_used, true);
-  const Block block = slice.length != 0
-                          ? gcx::find_in_use(slice.ptr, kAppendable, kAppendable | kStructFinal)
-                          : Block{};
-  if (block) [[likely]] {
-    const ArrayBlock array(block);
-    if (array.try_to_append(slice.ptr + slice.length, new_used - slice.length)) [[likely]]
-      return true;
-    if (!array.is_large()) return false;
-  }
-  return expand_any_array(slice, new_used, false);
+  const auto* note = gcx::recall_array(slice.ptr);
+  if (note == nullptr) return expand_unnoted_array(slice, new_used);
+  const PlainArrayData array{slice.ptr, note->capacity};
+  if (array.try_to_grow(slice.length, new_used)) [[likely]]
+    return true;
+  return array.is_large() && expand_unnoted_array(slice, new_used);
 }
 
 }  // namespace dgcx::druntime::gc

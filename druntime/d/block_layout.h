@@ -33,6 +33,14 @@ inline constexpr gcx::ClassTable kArrayClassOf([](size_t class_size, size_t /*re
   return class_size >= kMinLargeArrayBlock || std::ranges::count(kStockSizes, class_size) != 0;
 });
 
+// By the size of the block, and by that of the data in one without a TypeInfo.
+inline constexpr gcx::WindowTable kArrayWindowOf([](size_t size) { return kArrayClassOf[size]; });
+inline constexpr gcx::WindowTable kArrayWindowFor([](size_t size) {
+  const size_t padded = size + (size < kMaxSmallArrayBlock ? 1 : 2);
+  return padded <= kMaxMediumArrayBlock ? kArrayClassOf[padded] : gcx::kNoClass;
+});
+static_assert(gcx::WindowTable::kMaxSize == kMaxMediumArrayBlock);
+
 constexpr size_t type_info_size(uint32_t attrs) {
   return (attrs & kStructFinal) != 0 ? kWordSize : 0;
 }
@@ -126,23 +134,6 @@ class ArrayBlock {
     std::memcpy(block_.end() - sizeof tail, &tail, sizeof tail);
   }
 
-  // Adds to the used length, if that reaches just to `end` and there is room. The block must have
-  // no TypeInfo, and no other thread may be appending. Always false if it has a gap.
-  [[gnu::always_inline]] bool try_to_append(const std::byte* end, size_t more) const {
-    const auto append = [more](auto length, size_t used, size_t capacity) {
-      if (length.load(std::memory_order_relaxed) != used || used + more > capacity) [[unlikely]]
-        return false;
-      length.store(used + more, std::memory_order_relaxed);
-      return true;
-    };
-    const auto [base, size, attrs] = block_;
-    if (more >= size) return false;  // Or the sum could wrap.
-    if (is_small()) return append(field_at<uint8_t>(base + size - 1), end - base, size - 1);
-    if (!is_large()) return append(field_at<uint16_t>(base + size - 2), end - base, size - 2);
-    return append(field_at<uint64_t>(base), end - base - kLargeArrayPrefix,
-                  size - kLargeArrayPrefix - 1);
-  }
-
   // Changes the used length if it is `expected`, in one step if `atomic`.
   bool replace_used(size_t expected, size_t used, bool atomic) const {
     return with_length([&](auto length) {
@@ -157,6 +148,37 @@ class ArrayBlock {
 
  private:
   Block block_;
+};
+
+// An array that has neither a TypeInfo nor a gap, and that no other thread is appending to. Its
+// capacity tells where its length is.
+struct PlainArrayData {
+  std::byte* data;
+  size_t capacity;
+
+  static PlainArrayData in(const Block& block) {
+    if (block.size >= kMinLargeArrayBlock)
+      return {block.base + kLargeArrayPrefix, block.size - kLargeArrayPrefix - 1};
+    return {block.base, block.size - (block.size <= kMaxSmallArrayBlock ? 1 : 2)};
+  }
+
+  bool is_large() const { return capacity >= kMinLargeArrayBlock - kLargeArrayPrefix - 1; }
+
+  // Changes the used length if that is `used` and there is room. Always false if there is a gap.
+  [[gnu::always_inline]] bool try_to_grow(size_t used, size_t new_used) const {
+    const auto grow = [&]<typename Length>(Length* place) {
+      const std::atomic_ref length(*place);
+      if (length.load(std::memory_order_relaxed) != used) [[unlikely]]
+        return false;
+      length.store(new_used, std::memory_order_relaxed);
+      return true;
+    };
+    if (new_used > capacity || new_used < used) [[unlikely]]
+      return false;
+    if (capacity < kMaxSmallArrayBlock) return grow(reinterpret_cast<uint8_t*>(data + capacity));
+    if (!is_large()) return grow(reinterpret_cast<uint16_t*>(data + capacity));
+    return grow(reinterpret_cast<uint64_t*>(data - kLargeArrayPrefix));
+  }
 };
 
 }  // namespace dgcx::druntime

@@ -82,30 +82,46 @@ Bytes concatenate(const TypeInfo* type, Bytes first, Bytes second) {
   return *slice = {length + more, data};
 }
 
-[[gnu::always_inline]] inline Bytes lengthen(PlainArray array, Bytes* slice, size_t more) {
+Bytes lengthen(PlainArray array, Bytes* slice, size_t more) {
   const auto [length, data] = *slice;
   if (!array || more == 0 || !is_modest(more)) [[unlikely]]
     return {};
   if (!gcx::is_in_heap(data)) return move_and_lengthen(array, slice, more);
+  const uint64_t era = gcx::array_era();
   // One that moves keeps its block's attributes, which the runtime must then see to.
   const Block block = length != 0 ? gcx::find_in_use(data, array.attrs, gcx::kAllAttrs) : Block{};
   if (!block) [[unlikely]]
     return {};
-  if (!ArrayBlock(block).try_to_append(data + length * array.element_size,
-                                       more * array.element_size))
+  if (!try_to_grow_in(block, {length * array.element_size, data},
+                      (length + more) * array.element_size, era))
     return ArrayBlock(block).is_large() ? Bytes{} : move_and_lengthen(array, slice, more);
   slice->length = length + more;
   return {length + more, data};
 }
 
-Bytes append_blanks(const TypeInfo* type, Bytes* slice, size_t more) {
-  return lengthen(g_array_types.find(type), slice, more);
+// Only for an array that has room, and that this thread has a note on.
+Bytes lengthen_noted(PlainArray array, Bytes* slice, size_t more) {
+  const auto [length, data] = *slice;
+  const auto* note = gcx::recall_array(data);
+  if (!array || note == nullptr || !is_modest(more)) [[unlikely]]
+    return {};
+  if (!PlainArrayData{data, note->capacity}.try_to_grow(
+          length * array.element_size, (length + more) * array.element_size)) [[unlikely]]
+    return {};
+  slice->length = length + more;
+  return {length + more, data};
 }
 
+template <auto kLengthen>
+Bytes append_blanks(const TypeInfo* type, Bytes* slice, size_t more) {
+  return kLengthen(g_array_types.find(type), slice, more);
+}
+
+template <auto kLengthen>
 Bytes append_slice(const TypeInfo* type, Bytes* slice, Bytes more) {
   const PlainArray array = g_array_types.find(type);
   const size_t end = slice->length * array.element_size;
-  const Bytes longer = lengthen(array, slice, more.length);
+  const Bytes longer = kLengthen(array, slice, more.length);
   if (longer.ptr != nullptr)
     copy_bytes(longer.ptr + end, more.ptr, more.length * array.element_size);
   return longer;
@@ -143,7 +159,7 @@ struct Replacement<kShortCut, kDoes, Result (*)(First, Rest...)> {
     return reinterpret_cast<decltype(kShortCut)>(original)(first, rest...);
   }
 
-  [[gnu::flatten]] static Result call(First first, Rest... rest) {
+  [[gnu::flatten, gnu::noinline]] static Result call(First first, Rest... rest) {
     if (!is_collector()) [[unlikely]]
       return pass_on(first, rest...);
     if constexpr (kDoes == Does::kAll) {
@@ -155,12 +171,29 @@ struct Replacement<kShortCut, kDoes, Result (*)(First, Rest...)> {
       return pass_on(first, rest...);
     }
   }
+
+  template <auto kQuicker>
+  [[gnu::flatten]] static Result call_after(First first, Rest... rest) {
+    if (is_collector()) [[likely]] {
+      if (const Result result = kQuicker(first, rest...); is_done(result)) [[likely]]
+        return result;
+    }
+    return call(first, rest...);
+  }
 };
 
 template <auto kShortCut, Does kDoes>
 Hook hook(const char* name) {
   using Chosen = Replacement<kShortCut, kDoes>;
   return {name, reinterpret_cast<const void*>(Chosen::call), &Chosen::original};
+}
+
+// Tries a quicker short cut first, which then needs no frame for the other's sake.
+template <auto kQuicker, auto kShortCut>
+Hook array_hook(const char* name) {
+  using Chosen = Replacement<kShortCut, Does::kSomeArrays>;
+  return {name, reinterpret_cast<const void*>(Chosen::template call_after<kQuicker>),
+          &Chosen::original};
 }
 
 }  // namespace
@@ -187,8 +220,8 @@ std::span<const Hook> hooks_for(const Identity& runtime) {
       hook<new_array<kNone>, kSomeArrays>("_d_newarrayU"),
       hook<new_array<kZeros>, kSomeArrays>("_d_newarrayT"),
       hook<concatenate, kSomeArrays>("_d_arraycatT"),
-      hook<append_blanks, kSomeArrays>("_d_arrayappendcTX"),
-      hook<append_slice, kSomeArrays>("_d_arrayappendT"),
+      array_hook<append_blanks<lengthen_noted>, append_blanks<lengthen>>("_d_arrayappendcTX"),
+      array_hook<append_slice<lengthen_noted>, append_slice<lengthen>>("_d_arrayappendT"),
       hook<set_length, kSomeArrays>("_d_arraysetlengthT"),
   };
   return hooks;

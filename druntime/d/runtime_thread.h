@@ -25,8 +25,8 @@ class RuntimeThread {
   // Needs no lock. Whether this block is the Thread object of a thread that has yet to finish with
   // it. The runtime takes an ending thread off its list first, and so lets the object look dead.
   static bool is_in_use(const Block& block) {
-    if (g_runtime.thread_layout == nullptr || block.size <= layout().instance_size ||
-        (block.attrs & (kStructFinal | kNoScan)) != 0)
+    if ((block.attrs & (kStructFinal | kNoScan)) != 0 || g_runtime.thread_layout == nullptr ||
+        block.size <= layout().instance_size) [[likely]]
       return false;
     const auto* vtable = *reinterpret_cast<const ClassInfo* const* const*>(block.base);
     const void* type = vtable == nullptr ? nullptr : *vtable;

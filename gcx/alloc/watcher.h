@@ -25,7 +25,7 @@ class Watcher {
     const size_t sample_interval = sample_interval_.load(std::memory_order_relaxed);
     self.cache.sampler().set_interval(sample_interval);
     if (heap_.tags().is_open()) self.cache.tag_blocks(heap_.tags());
-    t_cache = setup_.options.stress != 0 || !self.is_seated ? nullptr : &self.cache;
+    t_cache.set(setup_.options.stress != 0 || !self.is_seated ? nullptr : &self.cache);
     return heap_.tags().is_open() || sample_interval != 0;
   }
 

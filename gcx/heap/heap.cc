@@ -102,6 +102,7 @@ size_t Heap::free(const void* base, Reuse reuse, Doomed doomed) {
     State(State::kQuarantined).store(spans().state_of(base));
     quarantined_bytes_.store(quarantined_bytes() + block.size, std::memory_order_relaxed);
   }
+  note_change_of(block);
   return supply_.spare_bytes();
 }
 
@@ -112,6 +113,7 @@ Attrs Heap::change_attrs(const void* base, Attrs set, Attrs clear, Doomed doomed
   // A doomed block that gains a finalizer is in use again, and must not look queued.
   const uint8_t revival = (set & ~block.attrs & kFinalize) != 0 ? State::kDoomed : 0;
   State::change(spans().state_of(base), set & kAllAttrs, (clear & kAllAttrs) | revival);
+  note_change_of(block);
   const PageIndex span = spans().map().span_of(base);
   if ((set & kFinalize) != 0) supply_.spans().finalizable().set(span);
   const Scan before = scan_for(block.attrs);
@@ -186,6 +188,7 @@ void Heap::shrink(const void* base, size_t size) {
   count_as_freed(base, bytes);
   add_growth(-static_cast<ptrdiff_t>(bytes));
   supply_.spans().shorten(span, bytes / kPageSize);
+  note_change_of(block);
   supply_.pages().give_back(spans()[span].pool, span + kept / kPageSize, bytes / kPageSize);
 }
 
@@ -277,6 +280,7 @@ void Heap::forget_marked_bytes(Colour next) {
 void Heap::start_sweep(Colour live, Sweep which) {
   DGCX_CHECK(lock_.is_held());
   supply_.start_sweep(live, which);
+  array_era_.end();
   growth_.store(0, std::memory_order_relaxed);
 }
 
@@ -286,6 +290,11 @@ void Heap::count_as_freed(const void* base, size_t bytes) {
   if (state.has(State::kDoomed)) return;
   freed_bytes_ += bytes;
   if (state.colour() == marked_) marked_bytes_ -= static_cast<ptrdiff_t>(bytes);
+}
+
+// Needs the lock. The block is as it was before.
+void Heap::note_change_of(const Block& block) {
+  if ((block.attrs & kOfMany) != 0) array_era_.end();
 }
 
 // Needs the lock, so no read-modify-write is needed.

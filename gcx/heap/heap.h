@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/lock.h"
 #include "base/mapped_vector.h"
+#include "gcx/heap/array_memo.h"
 #include "gcx/heap/backing.h"
 #include "gcx/heap/headroom.h"
 #include "gcx/heap/layouts.h"
@@ -16,7 +17,10 @@ enum class Doomed : bool { kHidden, kSeen };
 
 class Heap {
  public:
-  bool open(size_t capacity) { return backing_.open(capacity); }
+  bool open(size_t capacity) {
+    array_era_.end();
+    return backing_.open(capacity);
+  }
   size_t capacity() const { return backing_.capacity_chunks() * kChunkSize; }
 
   // No lock. See SpanSupply::find().
@@ -29,6 +33,7 @@ class Heap {
   }
   const SpanTable& spans() const { return supply_.spans(); }
   const Tags& tags() const { return tags_; }
+  const ArrayEra& array_era() const { return array_era_; }
   // Before the first allocation. False without memory.
   bool keep_tags() { return tags_.is_open() || tags_.open(); }
   bool keep_layouts() { return keep_tags() && layouts_.open(); }
@@ -115,12 +120,14 @@ class Heap {
   PageIndex disown(PageIndex span);
   void count_as_freed(const void* base, size_t bytes);
   void drop_layout(const Block& block);
+  void note_change_of(const Block& block);
   void add_growth(ptrdiff_t bytes);
 
   SpanSupply supply_;
   Tags tags_;
   Layouts layouts_{tags_};
   std::atomic<bool> has_reopened_interiors_{false};
+  ArrayEra array_era_;
   alignas(kCacheLineSize) Lock lock_{Rank::kHeap};
   std::atomic<ptrdiff_t> growth_{0};
   std::atomic<size_t> quarantined_bytes_{0};

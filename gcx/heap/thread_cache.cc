@@ -73,7 +73,7 @@ template <typename Self, typename Visit>
 void ThreadCache::for_each_window(Self& self, Visit visit) {
   for_each_bit(self.used_attrs_, [&](Attrs attrs) {
     for_each_bit(self.used_classes_[attrs], [&](SizeClass size_class) {
-      auto& window = self.windows_[place_of(size_class, attrs)];
+      auto& window = self.front_.windows[index_of(size_class, attrs)];
       if (window.first_span != kNoPage) visit(window, size_class, attrs);
     });
   });
@@ -81,7 +81,7 @@ void ThreadCache::for_each_window(Self& self, Visit visit) {
 
 std::byte* ThreadCache::refill_nearby_and_take(const SpanTable& spans, SizeClass size_class,
                                                Attrs attrs) {
-  const Window& window = windows_[place_of(size_class, attrs)];
+  const Window& window = window_for(size_class, attrs);
   if (window.first_span == kNoPage ||
       !start_window(spans, span_of(spans, window), window.next_slot, attrs)) {
     return nullptr;
@@ -93,7 +93,7 @@ std::byte* ThreadCache::refill_and_take(Heap& heap, SizeClass size_class, Attrs 
   // A finalizer may have refilled the window since the fast path failed.
   if (std::byte* block = take(size_class, attrs)) return block;
   const SpanTable& spans = heap.spans();
-  Window& window = windows_[place_of(size_class, attrs)];
+  Window& window = window_for(size_class, attrs);
   PageIndex span = window.first_span == kNoPage ? kNoPage : span_of(spans, window);
   for (size_t from = window.next_slot; span == kNoPage || !start_window(spans, span, from, attrs);
        from = 0) {
@@ -131,7 +131,7 @@ bool ThreadCache::start_window(const SpanTable& spans, PageIndex span, size_t fr
   const size_t longest = zeroes(attrs) ? layout.index_of(kZeroedWindowBytes - 1) + 1 : kGroupSlots;
   size_t length = std::min(longest, group_end - first);
   slots = slots >> (first - from) & low_bits(length);
-  Window& window = windows_[place_of(entry.size_class(), attrs)];
+  Window& window = window_for(entry.size_class(), attrs);
   if (sampler_.is_on()) [[unlikely]] {
     slots = cut_before_pick(window, slots, layout.block_size);
     length = std::bit_width(slots);
@@ -141,6 +141,7 @@ bool ThreadCache::start_window(const SpanTable& spans, PageIndex span, size_t fr
   spans[span].reservation.begin(first, window.reserved);
   window.base = address_of(start);
   window.block_size = layout.block_size;
+  window.threshold = tags_ == nullptr ? 0 : UINT64_MAX;
   window.tags = nullptr;
   if (tags_ != nullptr) [[unlikely]] {
     Tag* tags = tags_->of_span(entry);
@@ -161,9 +162,9 @@ bool ThreadCache::start_window(const SpanTable& spans, PageIndex span, size_t fr
 }
 
 void ThreadCache::expect_type(const Block& block, const void* type, Tag tag) {
-  memo_.add(type, block.attrs, tag);
+  front_.tags.add(type, block.attrs, tag);
   if (block.size > kMaxClassSize) return;
-  Window& window = windows_[place_of(kClassOf[block.size], block.attrs)];
+  Window& window = window_for(kClassOf[block.size], block.attrs);
   const uint64_t reserved = window.reserved.load(std::memory_order_relaxed);
   if (window.tags == nullptr || reserved == 0) return;
   const size_t first = std::countr_zero(reserved);
@@ -177,7 +178,7 @@ void ThreadCache::expect_type(const Block& block, const void* type, Tag tag) {
 
 void ThreadCache::forget_types() {
   if (tags_ == nullptr) return;
-  memo_.clear();
+  front_.tags.clear();
   for_each_window(*this, [](Window& window, SizeClass /*size_class*/, Attrs /*attrs*/) {
     window.expected_type.store(&window, std::memory_order_relaxed);
   });
@@ -237,7 +238,7 @@ size_t ThreadCache::retire(Heap& heap) {
   latest_large_ = nullptr;
   latest_borrowed_ = {};
   sampler_ = {};
-  if (std::exchange(tags_, nullptr) != nullptr) memo_.clear();
+  if (std::exchange(tags_, nullptr) != nullptr) front_.tags.clear();
   return std::exchange(claimed_bytes_, 0);
 }
 

@@ -42,7 +42,7 @@ void Mutators::release(thread::Member& member) {
   if (std::exchange(mutator.is_seated, false)) commons_.leave_seat();
   mutator.bytes_at_last_collection = mutator.outgrown_size = 0;
   mutator.notes = {};
-  if (t_cache == &mutator.cache) t_cache = nullptr;
+  if (t_cache.is(mutator.cache)) t_cache.set(nullptr);
 }
 
 void Mutators::release_own() {
@@ -65,7 +65,7 @@ void Mutators::restart_own_sampling() {
   if (self == nullptr) return;
   self->notes = {};
   self->cache.sampler() = {};
-  t_cache = nullptr;
+  t_cache.set(nullptr);
 }
 
 size_t Mutators::total_allocated_bytes() const {

@@ -1,9 +1,9 @@
 // What the collector keeps for each thread that allocates.
 #pragma once
 
-#include "base/compiler.h"
 #include "gcx/mutator/commons.h"
 #include "gcx/mutator/fork_alarm.h"
+#include "gcx/mutator/own_cache.h"
 #include "gcx/policy/setup.h"
 #include "thread/registry.h"
 
@@ -23,9 +23,6 @@ struct Mutator {
   ThreadNotes notes;
   ThreadCache cache;
 };
-
-// All that the fast path knows of a thread. Null sends every allocation to the slow path.
-inline DGCX_THREAD_LOCAL ThreadCache* t_cache = nullptr;
 
 class Mutators {
  public:

@@ -32,7 +32,7 @@ void Finalizers::as_finalizer(Body body) {
 }
 
 void Finalizers::finish() {
-  std::fill_n(batch_.begin(), batch_size_, Block{});
+  batch_ = {};  // The host may scan it as static data.
   batch_next_ = batch_size_ = 0;
   are_pending_ = false;
   t_in_finalizer = false;
@@ -85,16 +85,17 @@ void Finalizers::run_timed_batch() {
 
 void Finalizers::run_batch() {
   run_until(batch_size_);
-  std::fill_n(batch_.begin(), batch_size_, Block{});
   batch_next_ = batch_size_ = 0;
 }
 
 void Finalizers::run_until(size_t end) {
-  while (batch_next_ < std::min(end, batch_size_)) {
+  Host& host = *setup_.host;
+  Turns& turns = turns_;
+  while (batch_next_ < end && batch_next_ < batch_size_) {
     // A copy, which stays on this stack even if the finalizer comes back here and clears the batch.
     const Block block = batch_[batch_next_++];
-    turns_.note_progress();
-    setup_.host->finalize(block);
+    turns.note_progress();
+    host.finalize(block);
   }
 }
 

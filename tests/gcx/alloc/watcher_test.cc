@@ -18,11 +18,17 @@ class Watching : public CollectorTest, protected Listener {
     return *static_cast<const Tag*>(type);
   }
 
+  static std::byte* take(const void* type) {
+    Window* window = t_cache.window_at(kWindowOf.place_of(48, 0));
+    const auto find_tag = [&] { return t_cache.tag_memo().find(type, 0); };
+    return window == nullptr ? nullptr : window->take(0, type, find_tag).base;
+  }
+
   // As a front end does. Returns how many took the slow path.
   size_t allocate_many(size_t count) {
     size_t slow = 0;
     for (size_t i = 0; i < count; ++i) {
-      if (t_cache != nullptr && t_cache->take(kClassOf[48], 0) != nullptr) continue;
+      if (take(nullptr) != nullptr) continue;
       allocator.allocate({.size = 48, .asked_size = 40});
       ++slow;
     }
@@ -52,7 +58,7 @@ TEST_F(Watching, TheFastPathTagsBlocksAndAsksAgainAfterACollection) {
   for (int round = 0; round < 2; ++round) {
     for (size_t i = 0; i < 5000; ++i) {
       const Tag* type = types[i % 3 / 2].data();
-      const std::byte* block = i == 0 ? nullptr : t_cache->take(kClassOf[48], 0, type).base;
+      const std::byte* block = i == 0 ? nullptr : take(type);
       if (block == nullptr) block = allocator.allocate({.size = 48, .type = type}).base;
       ASSERT_EQ(heap.tags().get(heap.spans().map(), block), *type);
     }
