@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 
 #include "config.h"
@@ -26,6 +27,21 @@ inline constexpr int kFrameScale = 16;
 #else
 inline constexpr int kFrameScale = 1;
 #endif
+
+// Whether a function that returns a struct in memory is like one that takes and returns its
+// address.
+#ifdef __x86_64__
+inline constexpr bool kPassesResultAsArgument = true;
+#else
+inline constexpr bool kPassesResultAsArgument = false;
+#endif
+
+// For memcpy() and memset(). Given a bound on the size, GCC uses a string instruction instead,
+// which takes longer to start than libc takes to finish.
+inline size_t unbounded(size_t size) {
+  asm("" : "+r"(size));
+  return size;
+}
 
 // A word of the program's memory, whatever its type there.
 using AnyWord [[gnu::may_alias]] = uintptr_t;

@@ -1,5 +1,7 @@
 #include "druntime/d/hooks.h"
 
+#include <new>
+
 #include "druntime/d/allocators.h"
 #include "druntime/d/array_types.h"
 #include "druntime/d/arrays.h"
@@ -54,7 +56,7 @@ Bytes new_array(const TypeInfo* type, size_t length) {
   const size_t size = length * array.element_size;
   std::byte* data = try_start_array(size, array.attrs, array.element);
   if (kFill == Fill::kZeros && data != nullptr && (array.attrs & kNoScan) != 0)
-    std::memset(data, 0, size);
+    std::memset(data, 0, unbounded(size));
   return {length, data};
 }
 
@@ -188,6 +190,15 @@ Hook hook(const char* name) {
   return {name, reinterpret_cast<const void*>(Chosen::call), &Chosen::original};
 }
 
+// GCC makes no tail call that returns a struct in memory, and sets up a frame for it. So where the
+// ABI lets it, this spells out the result's address.
+BlkInfo* qalloc_into(BlkInfo* result, size_t size, uint32_t bits, const TypeInfo* type) {
+  if (const Block block = try_allocate_plain(size, bits, type)) [[likely]]
+    return new (result) BlkInfo(block);
+  auto* any = reinterpret_cast<void (*)()>(gc::qalloc_any);
+  return reinterpret_cast<decltype(qalloc_into)*>(any)(result, size, bits, type);
+}
+
 // Tries a quicker short cut first, which then needs no frame for the other's sake.
 template <auto kQuicker, auto kShortCut>
 Hook array_hook(const char* name) {
@@ -207,7 +218,8 @@ std::span<const Hook> hooks_for(const Identity& runtime) {
       // The runtime's own only pass these on to the collector's methods.
       runtime.collector_owns_metadata() ? hook<gc::malloc_with_metadata, kAll>("gc_malloc")
                                         : hook<gc::malloc, kAll>("gc_malloc"),
-      hook<gc::qalloc, kAll>("gc_qalloc"),
+      kPassesResultAsArgument ? hook<qalloc_into, kAll>("gc_qalloc")
+                              : hook<gc::qalloc, kAll>("gc_qalloc"),
       hook<gc::query, kAll>("gc_query"),
       hook<gc::expand_array_used, kAll>("gc_expandArrayUsed"),
 

@@ -224,9 +224,7 @@ void Marker::fetch(Batch& batch) {
   for (const Work& work : std::span(first, count)) sums += reinterpret_cast<const Fields&>(work);
   const size_t words = sums[1];
   if (words > 2 * kBatchWords) return fetch_one_by_one(batch);
-  size_t bytes = count * sizeof(Work);
-  asm("" : "+r"(bytes));  // Or the compiler copies word by word, which is slower than libc.
-  std::memcpy(batch.items.data(), first, bytes);
+  std::memcpy(batch.items.data(), first, unbounded(count * sizeof(Work)));
   depth_ -= count;
   batch.count = count;
   totals_.scanned_bytes += words * kWordSize;

@@ -39,6 +39,22 @@ BUGS = [
         "same_as_on_stock and ldc2",
     ),
     Bug(
+        "a note that outlives a collected array",
+        "gcx/heap/heap.cc",
+        "which);\n  array_era_.end();\n",
+        "which);\n",
+        "test_hooks.py",
+        "same_as_on_stock and ldc2",
+    ),
+    Bug(
+        "a note that outlives a freed array",
+        "gcx/heap/heap.cc",
+        "  note_change_of(block);\n  return supply_",
+        "  return supply_",
+        "test_hooks.py",
+        "same_as_on_stock and 1.42",
+    ),
+    Bug(
         "a skipped root",
         "gcx/roots/registrations.cc",
         "  if (root == nullptr) return true;",

@@ -16,6 +16,21 @@ TEST_F(Cache, ARefillServesAWholeWindow) {
   EXPECT_EQ(cache.allocated_bytes(), 64U * 32);
 }
 
+TEST_F(Cache, NotesOnArraysLapseWhenOneMayHaveChanged) {
+  const auto ends_era = [&](auto change) {
+    const uint64_t before = heap.array_era().now();
+    change();
+    return heap.array_era().now() != before;
+  };
+  EXPECT_NE(heap.array_era().now(), cache.front().arrays.entries[0].era);
+  for (const Attrs attrs : {kOfMany, Attrs{}}) {
+    const void* block = words(100'000, attrs);
+    EXPECT_EQ(ends_era([&] { heap.shrink(block, 50'000); }), attrs == kOfMany);
+    EXPECT_EQ(ends_era([&] { heap.change_attrs(block, kNoScan, 0); }), attrs == kOfMany);
+    EXPECT_EQ(ends_era([&] { heap.free(block, Reuse::kAtOnce, Doomed::kSeen); }), attrs == kOfMany);
+  }
+}
+
 // Windows are reserved long before they are used up, and in no fair order.
 TEST_F(Cache, SamplesEachSizeByItsBytesAndOnlyOnTheSlowPath) {
   constexpr size_t kInterval = 4 * kKiB;

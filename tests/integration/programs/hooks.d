@@ -100,6 +100,52 @@ static:
         }
     }
 
+    void aBlockIsNotTakenForTheArrayThatWasThereBefore()
+    {
+        static void makeArrays(bool frees)
+        {
+            auto arrays = new ubyte[][3000];
+            foreach (ref array; arrays) { array = new ubyte[58]; array ~= 1; array ~= 2; }
+            // The last few are in stock's own cache.
+            if (frees) foreach (array; arrays[0 .. $ - 20]) GC.free(array.ptr);
+            arrays[] = null;
+        }
+        foreach (frees; [true, false])
+        {
+            makeArrays(frees);
+            if (!frees) collect();
+            size_t grewInPlace;
+            foreach (i; 0 .. 5000)
+            {
+                auto raw = cast(ubyte*) GC.malloc(64, GC.BlkAttr.NO_SCAN);
+                raw[0 .. 64] = 60;
+                auto slice = raw[0 .. 60];
+                slice ~= 3;
+                grewInPlace += slice.ptr is raw;
+            }
+            printf("%zu\n", grewInPlace);
+        }
+    }
+
+    void slicesOfOneArrayTakeTurns()
+    {
+        foreach (length; [1, 300, 5000])
+        {
+            auto first = new ubyte[length];
+            first ~= 1;
+            first ~= 2;
+            auto second = first;
+            new Thread({ second ~= 3; }).start().join();
+            first ~= 4;
+            printf("%d %d %d\n", first[$ - 1], second[$ - 1], first.ptr is second.ptr);
+            second = second[0 .. 1];
+            second.assumeSafeAppend();
+            const before = second.ptr;
+            second ~= 5;
+            printf("%d\n", second.ptr is before);
+        }
+    }
+
     void itemsAndObjects()
     {
         foreach (round; 0 .. 3)
