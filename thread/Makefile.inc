@@ -7,6 +7,7 @@ libthread_la_SOURCES = \
   thread/region.cc thread/region.h thread/registry.cc thread/registry.h thread/residence.cc \
   thread/residence.h thread/service.cc thread/service.h thread/stop_signals.cc \
   thread/stop_signals.h thread/stopper.cc thread/stopper.h thread/straggler.cc thread/straggler.h \
+  thread/ring_watch.cc thread/ring_watch.h \
   thread/whereabouts.cc thread/whereabouts.h thread/world.cc thread/world.h
 
 # The libc wrappers. They are in no archive, or a fully static link would pull them in.

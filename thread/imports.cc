@@ -1,5 +1,6 @@
 #include "thread/imports.h"
 
+#include <dlfcn.h>
 #include <link.h>
 
 #include <algorithm>
@@ -7,6 +8,7 @@
 
 #include "base/lock_order.h"
 #include "base/math.h"
+#include "thread/loaded_objects.h"
 
 namespace dgcx::thread {
 namespace {
@@ -51,6 +53,33 @@ void for_each_import(Visitor visit) {
   };
   expect_to_take(Rank::kLoader);
   dl_iterate_phdr(visit_object, &visit);
+}
+
+bool redirect(const Import& import, const void* original, const void* replacement) {
+  const auto is_in_caller = [&](uintptr_t code) {
+    return code - import.object.begin < import.object.size();
+  };
+  const bool will_find_it = is_in_caller(*import.slot) &&
+                            (!import.is_defined_there || is_in_caller(address_of(original)));
+  if (original == nullptr || (*import.slot != address_of(original) && !will_find_it)) return false;
+  return with_page_writable(address_of(import.slot), [&] {
+    // Release: another thread must not call the replacement before it has been set up.
+    __atomic_store_n(import.slot, address_of(replacement), __ATOMIC_RELEASE);
+  });
+}
+
+// A library joins the global scope only after its constructors have run.
+void* global_symbol(const char* name) {
+  expect_to_take(Rank::kLoader);
+  void* scope = dlopen(nullptr, RTLD_LAZY);
+  void* found = scope == nullptr ? nullptr : dlsym(scope, name);
+  dlerror();  // The program must not see dgcx's failed lookups.
+  return found;
+}
+
+bool came_with_process() {
+  const char* own = object_at(reinterpret_cast<uintptr_t>(came_with_process)).path;
+  return *own == '\0' || object_at(address_of(global_symbol("dgcx_anchor"))).path == own;
 }
 
 }  // namespace dgcx::thread

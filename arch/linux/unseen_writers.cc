@@ -16,7 +16,6 @@ namespace dgcx::arch {
 namespace {
 
 constexpr std::string_view kRingName = "anon_inode:[io_uring]";
-constexpr char kHasRing[] = "the program has an io_uring";
 
 bool is_ring(int descriptor, long flags) {
   // Whatever was opened by name has O_LARGEFILE too. So no file server is asked, which could wait.

@@ -6,7 +6,7 @@
 // A ring that is registered with a thread even works on after its own descriptor is closed, and
 // then shows only among the mappings. Those can take long to read, but a new ring also changes the
 // size of what is mapped besides private data. One in the program's own memory has no mapping
-// either, and only that thread can ask for it.
+// either, and only that thread can ask for it. See also thread/ring_watch.h.
 //
 // Nothing here takes a lock or allocates.
 #pragma once
@@ -17,6 +17,8 @@ namespace dgcx::arch {
 
 class UnseenWriters {
  public:
+  static constexpr char kHasRing[] = "the program has an io_uring";
+
   // These read /proc. `thread` is one that has the program's descriptor table.
   void survey(pid_t thread) { status_ = ThreadStatus::of(thread); }
   bool have_mappings_changed() const { return status_.foreign_bytes != foreign_bytes_when_read_; }

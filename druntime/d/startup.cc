@@ -11,6 +11,7 @@
 #include "druntime/d/refusal.h"
 #include "record/recorder.h"
 #include "thread/loaded_objects.h"
+#include "thread/ring_watch.h"
 
 DGCX_DEFINE_ANCHOR(dgcx_anchor);
 
@@ -41,6 +42,7 @@ void start_up() {
   // Beside the program's own runtime, one of its libraries may have brought a shared one.
   if ((!has_own_runtime || is_in_a_library(linked[Symbol::kGetThis])) && adopt(linked))
     rebind_hooks();
+  if (has_seen_runtime() && !options().use_stock) thread::watch_for_unmapped_rings();
   require_adoption(false);
 }
 

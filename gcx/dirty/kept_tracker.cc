@@ -4,6 +4,7 @@
 
 #include "base/mapping.h"
 #include "gcx/heap/size_class.h"
+#include "thread/ring_watch.h"
 
 namespace dgcx::gcx {
 
@@ -66,6 +67,7 @@ const char* KeptTracker::blind_spot(Haste haste) {
 
 // A ring that only one thread can see is never forgotten, since the next to ask may be another.
 const char* KeptTracker::reason_in(const arch::UnseenWriters& found) {
+  if (thread::has_made_unmapped_ring()) return arch::UnseenWriters::kHasRing;
   if (lasting_reason_ == nullptr) lasting_reason_ = found.reason_in_own_thread();
   return lasting_reason_ != nullptr ? lasting_reason_ : found.reason();
 }

@@ -23,6 +23,10 @@ def version(compiler, name):
     return [("-fversion=" if compiler.is_gdc else "-d-version=") + name]
 
 
+def build_ring():
+    return build_c("ring.c", "-shared", "-fPIC")
+
+
 def library_of(compiler, source):
     objects = [compiler.compile(source, *version(compiler, "Library"))]
     return compiler.link("library.so", objects, "-shared")
@@ -108,9 +112,18 @@ def test_a_library_without_symbol_versions_gets_one_kind_of_condition(way):
 @pytest.mark.parametrize("how", ["io_uring", "closed io_uring", "unmapped io_uring", "O_DIRECT"])
 def test_a_device_may_write_pointers(how):
     need_tracking()
-    command = [build_c("device_writes.c", *c_flags()), how]
+    command = [build_c("device_writes.c", build_ring(), *c_flags()), how]
     done = run(command, env={"DGCX_OPTS": "mode=generational"}, status=None)
     if done.returncode == NOT_OFFERED:
         raise Skip(f"this system does not offer {how}")
     assert done.returncode == 0 and done.stderr.count("not generational") == 1, done
     assert done.stdout.split() == ([] if "io_uring" in how else ["minor", "full", "full", "minor"])
+
+
+@pytest.mark.parametrize("static", [False, True])
+def test_so_may_a_hidden_ring_of_a_thread_that_never_collects(static):
+    need_tracking()
+    program = NEWEST_LDC.build("hidden_ring.d", f"-L{build_ring()}", static=static)
+    if run([program], status=None).returncode == NOT_OFFERED:
+        raise Skip("this system does not offer unmapped io_uring")
+    assert "has an io_uring" in on_dgcx([program], settings="mode=generational,poison=1").stderr
