@@ -28,13 +28,20 @@ inline constexpr int kFrameScale = 16;
 inline constexpr int kFrameScale = 1;
 #endif
 
+#ifdef __x86_64__
+inline constexpr bool kIsX86 = true;
+#else
+inline constexpr bool kIsX86 = false;
+#endif
+
 // Whether a function that returns a struct in memory is like one that takes and returns its
 // address.
-#ifdef __x86_64__
-inline constexpr bool kPassesResultAsArgument = true;
-#else
-inline constexpr bool kPassesResultAsArgument = false;
-#endif
+inline constexpr bool kPassesResultAsArgument = kIsX86;
+
+// A full fence for what earlier read-modify-writes have stored. On x86 each is one already.
+inline void fence_after_read_modify_write() {
+  kIsX86 ? __atomic_signal_fence(__ATOMIC_SEQ_CST) : __atomic_thread_fence(__ATOMIC_SEQ_CST);
+}
 
 // For memcpy() and memset(). Given a bound on the size, GCC uses a string instruction instead,
 // which takes longer to start than libc takes to finish.

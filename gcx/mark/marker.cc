@@ -17,7 +17,7 @@ inline bool is_ignored(const uint8_t* state, uintptr_t base, uintptr_t word) {
 
 // A rescan passes over a block that it sees unmarked. So the block must not be read before its mark
 // is visible, or that read could be older than the write which the rescan was for.
-void publish_marks() { std::atomic_thread_fence(std::memory_order_seq_cst); }
+void publish_marks() { fence_after_read_modify_write(); }
 
 }  // namespace
 
