@@ -24,22 +24,27 @@ const char* name_of(Verdict verdict) {
 }
 
 template <typename Value>
+Value median(std::vector<Value> values) {
+  std::ranges::sort(values);
+  return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
+}
+
+template <typename Value>
 Value median(const Runs& runs, Value Measurement::*field) {
   std::vector<Value> values;
   for (const Measurement& run : runs) values.push_back(run.*field);
-  std::ranges::sort(values);
-  return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
+  return median(std::move(values));
 }
 
 // Nothing unless every run has told.
 template <typename Value>
 std::optional<double> median(const Runs& runs, Value PauseTotals::*field) {
-  Runs values;
+  std::vector<double> values;
   for (const Measurement& run : runs) {
     if (!run.pauses) return {};
-    values.push_back({.ending = {}, .wall_seconds = static_cast<double>(*run.pauses.*field)});
+    values.push_back(static_cast<double>(*run.pauses.*field));
   }
-  return median(values, &Measurement::wall_seconds);
+  return median(std::move(values));
 }
 
 std::string describe(const Ending& ending) {

@@ -51,8 +51,7 @@ std::string describe_types(const Graph& graph, size_t top) {
     rows.push_back({show_bytes(type.bytes), show_share(type.bytes, total.bytes),
                     show_count(type.blocks), graph.types[type.index]});
   }
-  return "\n" + show_table(rows, "rrrn") +
-         (types.size() > top ? "  and " + show_count(types.size() - top, "more type") + "\n" : "");
+  return "\n" + show_table(rows, "rrrn") + show_rest(types.size(), top, "type", "  ");
 }
 
 }  // namespace dgcx::cli

@@ -80,9 +80,7 @@ std::string describe_growth(const Paths& before, Paths& after, size_t top) {
             ", held by " + printable(graph.roots[path.root].describe()) + "\n" +
             after.describe_way_to(path.nearest);
   }
-  return changes.size() > top
-             ? text + "\nand " + show_count(changes.size() - top, "more path") + "\n"
-             : text;
+  return text + show_rest(changes.size(), top, "path", "\n");
 }
 
 }  // namespace dgcx::cli

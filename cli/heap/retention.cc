@@ -86,7 +86,7 @@ std::string explain(Paths& paths, const Tally& type, size_t top) {
             printable(graph.roots[paths.all()[share.index].root].describe()) + "\n" +
             paths.describe_way_to(nearest[share.index]);
   }
-  if (held.size() > top) text += "\nand " + show_count(held.size() - top, "more path") + "\n";
+  text += show_rest(held.size(), top, "path", "\n");
   return text + describe_holders(paths, type.index, 2 * top);
 }
 
@@ -98,8 +98,7 @@ std::string explain_retention(Graph& graph, std::string_view type, size_t top) {
   std::string text;
   for (const Tally& each : std::span(types).first(std::min(top, types.size())))
     text += explain(paths, each, top);
-  return types.size() > top ? text + "\nand " + show_count(types.size() - top, "more type") + "\n"
-                            : text;
+  return text + show_rest(types.size(), top, "type", "\n");
 }
 
 }  // namespace dgcx::cli

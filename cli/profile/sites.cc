@@ -41,15 +41,15 @@ Ranking rank(const Allocations& allocations, Amount AllocationGroup::*which, siz
   std::vector<std::pair<Key, Amount>> sites(sums.begin(), sums.end());
   std::ranges::stable_sort(sites, std::greater(),
                            [](const auto& site) { return site.second.bytes; });
-  const size_t left_out = sites.size() - std::min(sites.size(), top);
-  sites.resize(sites.size() - left_out);
+  const std::string rest = show_rest(sites.size(), top, "site", "  ");
+  sites.resize(std::min(sites.size(), top));
   std::vector<Row> rows{{"Bytes", "Share", "Blocks", "Type", "Site"}};
   for (const auto& [key, amount] : sites) {
     rows.push_back({show_bytes(amount.bytes), show_share(amount.bytes, ranking.total_bytes),
                     show_count(std::llround(amount.blocks)), key.first, key.second});
   }
   if (!sites.empty()) ranking.table = show_table(rows, "rrrnn");
-  if (left_out != 0) ranking.table += "  and " + show_count(left_out, "more site") + "\n";
+  ranking.table += rest;
   return ranking;
 }
 

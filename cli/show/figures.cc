@@ -53,6 +53,11 @@ std::string show_count(uint64_t count, std::string_view noun) {
   return show_count(count) + " " + std::string(noun) + (count == 1 ? "" : "s");
 }
 
+std::string show_rest(size_t count, size_t shown, std::string_view noun, std::string_view lead) {
+  if (count <= shown) return "";
+  return std::string(lead) + "and " + show_count(count - shown, "more " + std::string(noun)) + "\n";
+}
+
 std::string show_address(uint64_t address) { return formatted("0x%" PRIx64, address); }
 
 }  // namespace dgcx::cli

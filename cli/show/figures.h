@@ -19,6 +19,8 @@ std::string show_share(double part, double whole);
 std::string show_count(uint64_t count);
 // "1 block", "2 blocks".
 std::string show_count(uint64_t count, std::string_view noun);
+// A line such as "and 3 more types" after `lead`, for a list that is cut short. Or nothing.
+std::string show_rest(size_t count, size_t shown, std::string_view noun, std::string_view lead);
 std::string show_address(uint64_t address);
 
 }  // namespace dgcx::cli
