@@ -50,6 +50,7 @@ namespace dgcx::gcx {
   if (note == nullptr || note->data != data || note->era != g_parts.heap.array_era().now())
       [[unlikely]]
     return nullptr;
+  if (data == nullptr) __builtin_unreachable();
   return note;
 }
 

@@ -34,28 +34,35 @@ PlainArray describe(const TypeInfo* array) {
 void ArrayTypes::trust(dgcx::Range object) {
   const size_t count = trusted_count_;
   const bool is_new = count == 0 || trusted_[count - 1].begin != object.begin;
-  if (is_new && count != trusted_.size() && object.end >> (64 - kKeyShift) == 0)
-    trusted_[trusted_count_++] = object;
+  if (is_new && count != trusted_.size()) trusted_[trusted_count_++] = object;
 }
 
 void ArrayTypes::distrust_libraries() {
-  if (trusted_count_ <= 1) return;
+  if (trusted_count_ == 0) return;
   trusted_count_ = 1;
-  for (Place& place : entries_) place.entry.store(0, std::memory_order_relaxed);
+  for (Entry& entry : entries_) {
+    const uintptr_t type = entry.type;
+    if (type > kTaken && !is_trusted(type)) entry.type = kTaken;
+  }
+}
+
+bool ArrayTypes::is_trusted(uintptr_t type) const {
+  return std::ranges::any_of(std::span(trusted_.data(), trusted_count_), [&](dgcx::Range object) {
+    return type - object.begin < object.size();
+  });
 }
 
 void ArrayTypes::add(const TypeInfo* type) {
-  const auto holds_it = [&](dgcx::Range object) {
-    return address_of(type) - object.begin < object.size();
-  };
-  if (std::ranges::none_of(std::span(trusted_.data(), trusted_count_), holds_it)) return;
+  if (!is_trusted(address_of(type))) return;
   const PlainArray array = describe(type);
-  const size_t size = array.element_size >> (kKeyShift - kSizeShift) == 0 ? array.element_size : 0;
-  Place& place = place_of(type);
-  constexpr uint64_t kClaimed = 1;  // No type's key.
-  if (uint64_t empty = 0; !place.entry.compare_exchange_strong(empty, kClaimed)) return;
-  place.element = array.element;
-  place.entry.store(key_of(type) | size << kSizeShift | array.attrs, std::memory_order_release);
+  Entry& entry = entries_[place_of(type)];
+  uintptr_t vacant = kVacant;
+  if (!entry.type.compare_exchange_strong(vacant, kTaken)) return;
+  if (!array || array.element_size > PlainArray::kMaxElementSize) return;
+  entry.element_size = array.element_size;
+  entry.attrs = array.attrs;
+  elements_[place_of(type)] = array.element;
+  entry.type.store(address_of(type), std::memory_order_release);
 }
 
 }  // namespace dgcx::druntime

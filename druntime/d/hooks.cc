@@ -103,10 +103,11 @@ Bytes lengthen(PlainArray array, Bytes* slice, size_t more) {
 
 // Only for an array that has room, and that this thread has a note on.
 Bytes lengthen_noted(PlainArray array, Bytes* slice, size_t more) {
+  if (!array || !is_modest(more)) [[unlikely]]
+    return {};
   const auto [length, data] = *slice;
   const auto* note = gcx::recall_array(data);
-  if (!array || note == nullptr || !is_modest(more)) [[unlikely]]
-    return {};
+  if (note == nullptr) return {};
   if (!PlainArrayData{data, note->capacity}.try_to_grow(
           length * array.element_size, (length + more) * array.element_size)) [[unlikely]]
     return {};

@@ -352,8 +352,7 @@ template <bool kIsRacing>
       top = verdicts->push({address_of(slot.base), words}, bits, top);
     }
     if (next == end) break;
-    *put_off = *next;
-    put_off += verdicts->marks[bits];
+    if (verdicts->marks[bits] != 0) *put_off++ = *next;
     ++misses;
   }
   depth_ = top - stack_.data();
