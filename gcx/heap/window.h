@@ -52,7 +52,7 @@ struct alignas(kCacheLineSize) Window {
   }
 
  private:
-  static constexpr size_t kPrefetchDistance = 2 * kKiB;
+  static constexpr size_t kPrefetchDistance = 4 * kKiB;
 
   [[gnu::always_inline]] Block take_first_of(uint64_t slots, Attrs attrs) {
     uint64_t rest = slots & (slots - 1);
