@@ -40,7 +40,7 @@ libstartup_la_SOURCES = \
   druntime/d/environment.cc druntime/d/environment.h druntime/d/hidden_runtime.cc \
   druntime/d/hidden_runtime.h druntime/d/refusal.cc druntime/d/refusal.h druntime/d/rt_options.cc \
   druntime/d/rt_options.h druntime/d/startup.cc druntime/d/startup.h \
-  druntime/d/rebinding.cc druntime/d/rebinding.h
+  druntime/d/rebinding.cc druntime/d/rebinding.h druntime/d/short_cuts.h
 libphobos_la_CXXFLAGS = $(guest_cxxflags)
 libphobos_la_SOURCES = \
   druntime/phobos/gc_symbols.cc druntime/phobos/session.cc druntime/phobos/session.h \

@@ -43,6 +43,10 @@ size_t Runtime::size_of(const TypeInfo* type) const {
   return call<size_t>(type, alignment_slot - 8);
 }
 
+Bytes Runtime::initializer_of(const TypeInfo* type) const {
+  return call<Bytes>(type, alignment_slot - 5);
+}
+
 bool Runtime::has_pointers(const TypeInfo* type) const {
   return (call<uint32_t>(type, alignment_slot - 4) & 1) != 0;
 }

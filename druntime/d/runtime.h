@@ -34,6 +34,7 @@ struct Runtime : Identity {
   // These call the type's methods. The first is null if that cannot be done, or it has no elements.
   const TypeInfo* element_of(const TypeInfo* type) const;
   size_t size_of(const TypeInfo* type) const;
+  Bytes initializer_of(const TypeInfo* type) const;  // Null if it is all zeros.
   bool has_pointers(const TypeInfo* type) const;
 };
 

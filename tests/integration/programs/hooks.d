@@ -16,6 +16,8 @@ struct Copied { int a; this(this) { if (copies++ == copiesBeforeThrow) throw new
 struct Mortal { int a = 1; ~this() { ++deaths; } }
 struct Wide { ubyte[700] a; }
 enum Colour : ushort { red, green }
+enum Grade : int { pass = 4, fail }
+struct Point { float x = 1, y = 2, z = 3; }
 final class Leaf { long a = 5; }
 final class Branch { Object a; ~this() { ++deaths; } }
 extern (C++) class Foreign { int a = 3; }
@@ -23,7 +25,7 @@ extern (C++) class Foreign { int a = 3; }
 // Later runtimes cannot compile an append of these.
 static if (__VERSION__ <= 2100) alias Pairs = Copied[2]; else alias Pairs = int[2];
 alias Elements = AliasSeq!(ubyte, char, int, double, void*, string, Object, Plain, Preset, Copied, Pairs,
-    Wide, Colour, const(int), immutable(char), shared(int), const(Copied));
+    Wide, Colour, Grade, Point, wchar, float, float[3], const(int), immutable(char), shared(int), const(Copied));
 
 void show(T)(const char* what, T[] array, const void* before)
 {
@@ -63,6 +65,7 @@ void exercise(T)()
         if (__VERSION__ != 2111 && array.capacity * T.sizeof < 2040)
             grown("~= to an end", { array = array[$ .. $]; array ~= T.init; });
         grown("~", { array = array ~ array; });
+        grown("~ of three", { array = array[0 .. $ / 2] ~ array[0 .. 0] ~ array[$ / 4 .. $ / 2]; });
     }
 }
 
