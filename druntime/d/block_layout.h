@@ -165,19 +165,19 @@ struct PlainArrayData {
   bool is_large() const { return capacity >= kMinLargeArrayBlock - kLargeArrayPrefix - 1; }
 
   // Changes the used length if that is `used` and there is room. Always false if there is a gap.
-  [[gnu::always_inline]] bool try_to_grow(size_t used, size_t new_used) const {
-    const auto grow = [&]<typename Length>(Length* place) {
+  [[gnu::always_inline]] bool try_to_resize(size_t used, size_t new_used) const {
+    const auto replace = [&]<typename Length>(Length* place) {
       const std::atomic_ref length(*place);
       if (length.load(std::memory_order_relaxed) != used) [[unlikely]]
         return false;
       length.store(new_used, std::memory_order_relaxed);
       return true;
     };
-    if (new_used > capacity || new_used < used) [[unlikely]]
+    if (new_used > capacity) [[unlikely]]
       return false;
-    if (capacity < kMaxSmallArrayBlock) return grow(reinterpret_cast<uint8_t*>(data + capacity));
-    if (!is_large()) return grow(reinterpret_cast<uint16_t*>(data + capacity));
-    return grow(reinterpret_cast<uint64_t*>(data - kLargeArrayPrefix));
+    if (capacity < kMaxSmallArrayBlock) return replace(reinterpret_cast<uint8_t*>(data + capacity));
+    if (!is_large()) return replace(reinterpret_cast<uint16_t*>(data + capacity));
+    return replace(reinterpret_cast<uint64_t*>(data - kLargeArrayPrefix));
   }
 };
 

@@ -73,7 +73,7 @@ std::span<const Hook> hooks_for(const Identity& runtime) {
   using enum Does;
   using enum Fill;
   if (!runtime.has_replaceable_hooks()) return {};
-  static constinit std::array<Hook, 19> hooks{};
+  static constinit std::array<Hook, 20> hooks{};
   hooks = {
       // The runtime's own only pass these on to the collector's methods.
       runtime.collector_owns_metadata() ? hook<gc::malloc_with_metadata, kAll>("gc_malloc")
@@ -82,6 +82,7 @@ std::span<const Hook> hooks_for(const Identity& runtime) {
                               : hook<gc::qalloc, kAll>("gc_qalloc"),
       hook<gc::query, kAll>("gc_query"),
       hook<gc::expand_array_used, kAll>("gc_expandArrayUsed"),
+      hook<gc::shrink_array_used, kAll>("gc_shrinkArrayUsed"),
 
       hook<new_closure, kSome>("_d_allocmemory"),
       hook<new_object<kNone>, kSome>("_d_allocclass"),

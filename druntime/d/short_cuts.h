@@ -125,8 +125,8 @@ inline Bytes lengthen(PlainArray array, Bytes* slice, size_t more) {
   const Block block = length != 0 ? gcx::find_in_use(data, array.attrs, gcx::kAllAttrs) : Block{};
   if (!block) [[unlikely]]
     return {};
-  if (!try_to_grow_in(block, {length * array.element_size, data},
-                      (length + more) * array.element_size, era))
+  if (!try_to_resize_in(block, {length * array.element_size, data},
+                        (length + more) * array.element_size, era))
     return ArrayBlock(block).is_large() ? Bytes{} : move_and_lengthen(array, slice, more);
   slice->length = length + more;
   return {length + more, data};
@@ -139,7 +139,7 @@ inline Bytes lengthen_noted(PlainArray array, Bytes* slice, size_t more) {
   const auto [length, data] = *slice;
   const auto* note = gcx::recall_array(data);
   if (note == nullptr) return {};
-  if (!PlainArrayData{data, note->capacity}.try_to_grow(
+  if (!PlainArrayData{data, note->capacity}.try_to_resize(
           length * array.element_size, (length + more) * array.element_size)) [[unlikely]]
     return {};
   slice->length = length + more;
