@@ -35,20 +35,23 @@ TEST(RangeFilter, EveryFormKeepsExactlyTheWordsInRange) {
   }
 }
 
-TEST(RangeFilter, NoFormReadsPastAnItem) {
+TEST(RangeFilter, NoFormReadsOutsideAnItem) {
   const size_t page = os_page_size();
-  auto* memory = static_cast<uintptr_t*>(map_memory(2 * page));
-  uintptr_t* end = memory + page / sizeof(uintptr_t);
+  auto* memory = static_cast<uintptr_t*>(map_memory(3 * page));
+  uintptr_t* begin = memory + page / sizeof(uintptr_t);
+  uintptr_t* end = begin + page / sizeof(uintptr_t);
+  ASSERT_EQ(mprotect(memory, page, PROT_NONE), 0);
   ASSERT_EQ(mprotect(end, page, PROT_NONE), 0);
-  std::fill(memory, end, 1);
+  std::fill(begin, end, 1);
   for (RangeFilter* filter : range_filters()) {
     for (size_t count = 0; count < 20; ++count) {
-      const Words item{end - count, count};
-      uintptr_t kept[20 + kFilterOverrun];
-      EXPECT_EQ(filter({&item, 1}, &item, 1, 1, kept), kept + count);
+      for (const Words item : {Words{begin, count}, Words{end - count, count}}) {
+        uintptr_t kept[20 + kFilterOverrun];
+        EXPECT_EQ(filter({&item, 1}, &item, 1, 1, kept), kept + count);
+      }
     }
   }
-  unmap_memory(memory, 2 * page);
+  unmap_memory(memory, 3 * page);
 }
 
 }  // namespace

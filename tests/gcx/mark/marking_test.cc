@@ -1,6 +1,10 @@
+#include <set>
+#include <vector>
+
 #include "gcx/mark/marking_team.h"
 #include "gcx/mark/rescan.h"
 #include "tests/gcx/heap/heap_fixture.h"
+#include "tests/support/seed.h"
 
 namespace dgcx::gcx {
 namespace {
@@ -46,6 +50,47 @@ TEST_F(Marking, ADeepMarkNeedsAtMostASixteenthOfTheHeap) {
   for (; comb != nullptr; comb = static_cast<void**>(comb[kTeeth])) {
     ASSERT_TRUE(is_marked(comb));
     ASSERT_TRUE(std::all_of(comb, comb + kTeeth, [&](void* tooth) { return is_marked(tooth); }));
+  }
+}
+
+// Trees are marked unsifted, and graphs sifted. Both have blocks that are put off.
+TEST_F(Marking, MarksJustWhatARandomGraphReaches) {
+  auto random = seeded_random();
+  for (const size_t extra_edges : {0, 300, 30'000}) {
+    std::vector<Block> blocks;
+    std::vector<std::vector<size_t>> edges(20'000);
+    const auto point = [&](size_t from, size_t to) {
+      const Block& holder = blocks[from];
+      const size_t word = edges[from].size() + 1;
+      if (word >= holder.size / kWordSize) return;
+      reinterpret_cast<void**>(holder.base)[word] = blocks[to].base + random() % blocks[to].size;
+      const Scan scan = scan_for(holder.attrs);
+      const bool is_read = scan == Scan::kEveryWord || (scan != Scan::kNothing && word == 1);
+      edges[from].push_back(is_read ? to : 0);
+    };
+    for (size_t i = 0; i < edges.size(); ++i) {
+      const size_t size = i % 500 == 499 ? 20'000 + random() % 40'000 : 32 + random() % 200;
+      const Attrs attrs = i > 1000 && i % 60 == 0 ? kNoScan | random() % 2 * kFinalize : 0;
+      blocks.push_back(heap.spans().find(words(size, attrs)));
+      std::memset(blocks[i].base, 0, blocks[i].size);
+      if (i != 0) point((i - 1) / 3, i);
+    }
+    for (size_t i = 0; i < extra_edges; ++i)
+      point(random() % edges.size(), random() % edges.size());
+
+    std::set<size_t> reached;
+    size_t bytes = 0;
+    for (std::vector<size_t> open{0}; !open.empty();) {
+      const size_t next = open.back();
+      open.pop_back();
+      if (!reached.insert(next).second) continue;
+      bytes += blocks[next].size;
+      open.insert(open.end(), edges[next].begin(), edges[next].end());
+    }
+    team.lead().add_root(blocks[0].base);
+    EXPECT_EQ(team.drain().marked_bytes, bytes);
+    for (size_t i = 0; i < blocks.size(); ++i)
+      ASSERT_EQ(is_marked(blocks[i].base), reached.contains(i)) << extra_edges << " " << i;
   }
 }
 
