@@ -1,5 +1,5 @@
 // The allocating methods of the GC interface. They are inline so that each entry in the vtable
-// holds the whole fast path: a table lookup, a TLS load and the clearing of a bit.
+// holds a plain request's whole path: a table lookup, a TLS load and the clearing of a bit.
 #pragma once
 
 #include "druntime/d/block_layout.h"

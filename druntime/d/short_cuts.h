@@ -45,11 +45,8 @@ void* new_struct(const TypeInfo* type) {
 // Then no product of a length and a size can overflow.
 inline bool is_modest(size_t length) { return length <= UINT32_MAX; }
 
-// An initializer may be that of an element's elements.
-template <Fill kFill>
-void fill(PlainArray array, std::byte* data, size_t size) {
-  const Bytes value =
-      kFill == Fill::kInitializer ? g_runtime.initializer_of(array.element) : Bytes{};
+// The value is an element's, or that of its own elements. Null stands for zeros.
+inline void fill_with(Bytes value, std::byte* data, size_t size) {
   const auto repeat = [&](size_t step) {
     for (size_t at = 0; at < size; at += step) std::memcpy(data + at, value.ptr, step);
   };
@@ -62,6 +59,12 @@ void fill(PlainArray array, std::byte* data, size_t size) {
   } else {
     repeat(value.length);
   }
+}
+
+template <Fill kFill>
+void fill(PlainArray array, std::byte* data, size_t size) {
+  fill_with(kFill == Fill::kInitializer ? g_runtime.initializer_of(array.element) : Bytes{}, data,
+            size);
 }
 
 template <Fill kFill>

@@ -1,9 +1,8 @@
 // One thread's private supply of blocks.
 //
 // For each size class and set of attributes, the thread owns a few spans and has a window in one of
-// them: up to 64 neighbouring slots, with a bit for each that is reserved. A refill zeroes those
-// and writes their states, so handing out a block only clears the lowest bit, however scattered the
-// free slots are.
+// them. A refill zeroes its slots and writes their states, so handing out a block only clears the
+// lowest bit, however scattered the free slots are.
 #pragma once
 
 #include <array>
