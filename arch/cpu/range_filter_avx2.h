@@ -40,10 +40,10 @@ inline constexpr auto kPackings = [] {
         words, _mm256_cvtepu8_epi32(_mm_cvtsi64_si128(kPackings[mask])));
     out += __builtin_popcountl(mask);
   };
-#pragma GCC unroll 4
   for (const Words& item : items) {
     upcoming++->prefetch();
-    auto [words, count] = item;
+    const AnyWord* words = item.first;
+    size_t count = item.count;
     if (count > kLanes) [[unlikely]] {
       for (; count > kLanes; count -= kLanes, words += kLanes)
         keep(*reinterpret_cast<const __m256i_u*>(words));
