@@ -13,9 +13,12 @@ OLDEST = COMPILERS[0]
 def test_every_hook_does_the_same_as_on_stock(compiler):
     program = compiler.build("hooks.d")
     for case in cases_of(program):
-        done = on_dgcx([program, case], settings="poison=1")
-        assert ON in done.stderr
-        assert done.stdout.splitlines() == run([program, case]).stdout.splitlines(), case
+        expected = run([program, case]).stdout.splitlines()
+        # Poison shows what was left unwritten, but a poisoned block is freed by another path.
+        for settings in ("", "poison=1"):
+            done = on_dgcx([program, case], settings=settings)
+            assert ON in done.stderr
+            assert done.stdout.splitlines() == expected, (case, settings)
 
 
 def test_a_linked_program_has_them_too():
