@@ -350,6 +350,8 @@ template <bool kIsRacing>
         break;
       marked_words += words;
       top = verdicts->push({address_of(slot.base), words}, bits, top);
+      // The latest push, for which a branch would cost more than a repeated prefetch.
+      __builtin_prefetch(top[-1].first);
     }
     if (next == end) break;
     if (verdicts->marks[bits] != 0) *put_off++ = *next;

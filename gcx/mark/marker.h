@@ -8,7 +8,7 @@
 //   filter   prefetch that batch while reading the last one, and keep the words that point into
 //            the heap
 //   sift     drop those whose blocks are marked already
-//   mark     colour the rest, and push those that hold pointers
+//   mark     colour the rest, and push and prefetch those that hold pointers
 //
 // Whether a word is a pointer, and whether its block is marked, cannot be predicted, so the filter
 // and the sift do not branch on either. Where few blocks have a second pointer to them, the sift
@@ -118,6 +118,7 @@ class Marker {
   std::array<uintptr_t, kMaxCandidates + arch::kFilterOverrun> candidates_;
   std::array<const uint8_t*, kMaxCandidates> states_;  // Of those that are being sifted.
   std::array<Work, kMostRoots> roots_;
+  [[maybe_unused]] Work under_stack_{};  // Passes for the top of an empty one.
   std::array<Work, kStackSize> stack_;
 };
 
