@@ -71,11 +71,6 @@ inline const TypeInfo*& type_info_of(const Block& block) {
                                                        : block.end() - kWordSize);
 }
 
-// Either may be null if there is nothing to copy.
-inline void copy_bytes(std::byte* to, const std::byte* from, size_t size) {
-  if (size != 0) std::memcpy(to, from, size);
-}
-
 // A block with kAppendable.
 class ArrayBlock {
  public:

@@ -3,6 +3,7 @@
 
 #include <new>
 
+#include "base/bytes.h"
 #include "druntime/d/allocators.h"
 #include "druntime/d/array_types.h"
 #include "druntime/d/arrays.h"
@@ -23,7 +24,8 @@ void* new_object(const ClassInfo* type) {
   const auto [size, initializer] = type->initializer;
   std::byte* base =
       gcx::try_allocate(size, (flags & kNoScan) | (flags >> 8 & kFinalize), type).base;
-  return kFill == Fill::kNone || base == nullptr ? base : std::memcpy(base, initializer, size);
+  if (kFill != Fill::kNone && base != nullptr) copy_bytes(base, initializer, size);
+  return base;
 }
 
 template <Fill kFill>
@@ -37,9 +39,9 @@ void* new_struct(const TypeInfo* type) {
                       : info.alignment <= gcx::kGranule ? try_allocate_struct(size, attrs, type)
                                                         : Block{};
   if (!block) return nullptr;
-  if (kFill == Fill::kInitializer) return std::memcpy(block.base, initializer, size);
-  const bool needs_zeros = kFill == Fill::kZeros && block.attrs == kNoScan;
-  return needs_zeros ? std::memset(block.base, 0, size) : block.base;
+  if (kFill == Fill::kInitializer) copy_bytes(block.base, initializer, size);
+  if (kFill == Fill::kZeros && block.attrs == kNoScan) zero_bytes(block.base, size);
+  return block.base;
 }
 
 // Then no product of a length and a size can overflow.
@@ -50,8 +52,10 @@ inline void fill_with(Bytes value, std::byte* data, size_t size) {
   const auto repeat = [&](size_t step) {
     for (size_t at = 0; at < size; at += step) std::memcpy(data + at, value.ptr, step);
   };
-  if (value.ptr == nullptr || value.length == 1) {
-    std::memset(data, value.ptr == nullptr ? 0 : static_cast<int>(*value.ptr), unbounded(size));
+  if (value.ptr == nullptr) {
+    zero_bytes(data, size);
+  } else if (value.length == 1) {
+    std::memset(data, static_cast<int>(*value.ptr), unbounded(size));
   } else if (value.length == sizeof(float)) {
     repeat(sizeof(float));
   } else if (value.length == sizeof(double)) {
