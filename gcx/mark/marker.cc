@@ -309,7 +309,8 @@ void Marker::mark(size_t count) {
   sifts_ = misses * kCandidatesPerMiss > count;
 }
 
-// Keeps the candidates that need marking. Without a branch, their cache misses overlap.
+// Keeps the candidates that need marking. Without a branch, their cache misses overlap. The states
+// are read in a loop of their own, since a store whose address waits for one holds up later loads.
 [[gnu::noinline]] size_t Marker::sift(size_t count) {
   const PageMap map = shared_.target().spans->map();
   const Verdicts& verdicts = Verdicts::of(shared_.target());
@@ -318,11 +319,13 @@ void Marker::mark(size_t count) {
     states_[i] = map.small_slot_at(candidates_[i]).state;
     __builtin_prefetch(states_[i]);
   }
+#pragma GCC unroll 4
+  for (size_t i = 0; i < count; ++i) needs_mark_[i] = verdicts.marks[bits_at(states_[i])];
   size_t kept = 0;
 #pragma GCC unroll 4
   for (size_t i = 0; i < count; ++i) {
     candidates_[kept] = candidates_[i];
-    kept += verdicts.marks[bits_at(states_[i])];
+    kept += needs_mark_[i];
   }
   return kept;
 }

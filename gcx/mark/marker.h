@@ -116,7 +116,9 @@ class Marker {
   bool sifts_ = true;
   // Words that point into the heap.
   std::array<uintptr_t, kMaxCandidates + arch::kFilterOverrun> candidates_;
-  std::array<const uint8_t*, kMaxCandidates> states_;  // Of those that are being sifted.
+  // Of those that are being sifted.
+  std::array<const uint8_t*, kMaxCandidates> states_;
+  std::array<size_t, kMaxCandidates> needs_mark_;
   std::array<Work, kMostRoots> roots_;
   [[maybe_unused]] Work under_stack_{};  // Passes for the top of an empty one.
   std::array<Work, kStackSize> stack_;
