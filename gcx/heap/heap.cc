@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/message.h"
+#include "gcx/heap/state_loops.h"
 
 namespace dgcx::gcx {
 
@@ -51,7 +52,7 @@ void Heap::return_spans(PageIndex first) {
   const Locked locked(lock_);
   for (PageIndex index = first; index != kNoPage; index = disown(index)) {
     Span& span = spans()[index];
-    const ptrdiff_t vacancies = std::ranges::count(spans().states(index), State::kVacant);
+    const auto vacancies = static_cast<ptrdiff_t>(count_vacant(spans().states(index)));
     add_growth((span.vacancies - vacancies) * span.layout().block_size);
     span.vacancies = vacancies;
   }

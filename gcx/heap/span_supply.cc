@@ -38,7 +38,7 @@ void SpanSupply::file(PageIndex index) {
   Span& span = spans_[index];
   const std::span<uint8_t> states = spans_.states(index);
   if (span.vacancies >= states.size() && readers_ == 0) {
-    span.vacancies = std::ranges::count(states, State::kVacant);  // It was only an estimate.
+    span.vacancies = count_vacant(states);  // It was only an estimate.
     if (span.vacancies == states.size()) {
       if (span.use == SpanUse::kListed) bins_.remove(spans_, index);
       return release(index);

@@ -77,6 +77,13 @@ inline size_t sum_of(StateVector counts) {
   return sum;
 }
 
+inline size_t count_vacant(std::span<uint8_t> states) {
+  StateVector counts{};
+  for (const StateVector& vector : vectors_of(states))
+    counts -= reinterpret_cast<StateVector>(vector != State::kVacant);
+  return states.size() - sum_of(counts);
+}
+
 struct Finalizable {
   bool any = false;
   size_t newly_doomed = 0;

@@ -37,6 +37,8 @@ TEST(States, VacantSlotsTellsVacantFromEveryOtherValue) {
     ASSERT_EQ(vacant_slots(states.data(), 64), 0xbfff'ffff'ffe0'0007U);
     ASSERT_EQ(vacant_slots(states.data(), 23), 0x60'0007U);
     ASSERT_EQ(vacant_slots(states.data(), 2), 3U);
+    ASSERT_EQ(count_vacant(states), 45U);
+    ASSERT_EQ(count_vacant(std::span(states).first(23)), 5U);
   }
 }
 
