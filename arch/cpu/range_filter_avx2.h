@@ -56,7 +56,7 @@ alignas(kCacheLineSize) inline constexpr auto kPackings = [] {
     const auto* vectors = reinterpret_cast<const Vector*>(item.first);
     size_t count = item.count;
     if (count > kLanes) [[unlikely]] {
-      for (; count > kStretch * kLanes; count -= kStretch * kLanes, vectors += kStretch) {
+      for (; count >= kStretch * kLanes; count -= kStretch * kLanes, vectors += kStretch) {
         __m256i any{};
 #pragma GCC unroll kStretch
         for (size_t i = 0; i < kStretch; ++i) any |= in_range(vectors[i].words);
