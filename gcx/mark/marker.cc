@@ -330,10 +330,18 @@ void Marker::mark(size_t count) {
   return kept;
 }
 
-// Returns how many needed no marking. Large blocks and those with an extra reference are put off,
-// to keep the loop short. It needs no count, since it stops at a word that leads to no block.
+// Returns how many needed no marking. Of more than a few batches, most would wait on the stack for
+// too long to gain by a prefetch.
 template <bool kIsRacing>
-[[gnu::noinline]] DGCX_READS_ANY_MEMORY size_t Marker::mark(size_t count) {
+size_t Marker::mark(size_t count) {
+  return count <= 3 * kBatchItems ? mark_and_push<kIsRacing, true>(count)
+                                  : mark_and_push<kIsRacing, false>(count);
+}
+
+// Large blocks and those with an extra reference are put off, to keep the loop short. It needs no
+// count, since it stops at a word that leads to no block.
+template <bool kIsRacing, bool kPrefetches>
+[[gnu::noinline]] DGCX_READS_ANY_MEMORY size_t Marker::mark_and_push(size_t count) {
   const PageMap map = shared_.target().spans->map();
   const Verdicts* verdicts = &Verdicts::of(shared_.target());
   asm("" : "+r"(verdicts));  // Or the compiler spends a register on each table.
@@ -354,7 +362,7 @@ template <bool kIsRacing>
       marked_words += words;
       top = verdicts->push({address_of(slot.base), words}, bits, top);
       // The latest push, for which a branch would cost more than a repeated prefetch.
-      __builtin_prefetch(top[-1].first);
+      if (kPrefetches) __builtin_prefetch(top[-1].first);
     }
     if (next == end) break;
     if (verdicts->marks[bits] != 0) *put_off++ = *next;

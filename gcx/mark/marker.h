@@ -99,6 +99,8 @@ class Marker {
   size_t sift(size_t count);
   template <bool kIsRacing>
   size_t mark(size_t count);
+  template <bool kIsRacing, bool kPrefetches>
+  size_t mark_and_push(size_t count);
   template <bool kIsRacing>
   void mark_any(size_t count);
 
