@@ -299,14 +299,17 @@ uintptr_t Marker::extra_reference_of(uintptr_t base) const {
   return block ? address_of(target.extra_reference(block)) : 0;
 }
 
-// A branch that goes the wrong way costs as much as sifting several candidates. So they are sifted
-// unless nearly all of the last batch were unmarked, as in a tree.
+// A branch that goes the wrong way costs as much as sifting a few candidates, and far more if it
+// has waited for memory. So they are sifted unless most of the last batch were unmarked, or on a
+// large heap nearly all.
 void Marker::mark(size_t count) {
-  constexpr size_t kCandidatesPerMiss = 32;
+  constexpr size_t kHeapWithCachedStates = 128 * kMiB;
+  const size_t candidates_per_miss =
+      shared_.target().spans->map().extent() <= kHeapWithCachedStates ? 4 : 32;
   const size_t kept = sifts_ ? sift(count) : count;
   const size_t misses =
       count - kept + (shared_.target().is_concurrent ? mark<true>(kept) : mark<false>(kept));
-  sifts_ = misses * kCandidatesPerMiss > count;
+  sifts_ = misses * candidates_per_miss > count;
 }
 
 // Keeps the candidates that need marking. Without a branch, their cache misses overlap. The states
