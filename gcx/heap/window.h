@@ -41,8 +41,9 @@ struct alignas(kCacheLineSize) Window {
   [[gnu::always_inline]] Block take(Attrs attrs, const void* type, FindTag find_tag) {
     const uint64_t slots = reserved.load(std::memory_order_relaxed);
     if (slots <= threshold) [[unlikely]] {
-      if (slots == 0) return {};
-      if (expected_type.load(std::memory_order_relaxed) != type) {
+      if (slots == 0) [[unlikely]]
+        return {};
+      if (expected_type.load(std::memory_order_relaxed) != type) [[unlikely]] {
         const uint64_t tag = find_tag();
         if (!TagMemo::is_tag(tag)) return {};
         __atomic_store_n(tags + std::countr_zero(slots), static_cast<Tag>(tag), __ATOMIC_RELAXED);
