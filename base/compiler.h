@@ -13,7 +13,8 @@
 #define DGCX_THREAD_LOCAL __attribute__((tls_model("initial-exec"))) constinit thread_local
 
 // For code that scans conservatively. Stacks have poisoned red zones, and the program may be
-// writing.
+// writing. What is forced inline into it must have no local whose address is taken: GCC would
+// poison that for AddressSanitizer, and leave it so on return.
 #define DGCX_READS_ANY_MEMORY __attribute__((no_sanitize("address", "thread")))
 
 namespace dgcx {

@@ -130,8 +130,7 @@ class PageMap {
 
   // The same in fewer steps, but a large block's base is wrong.
   [[gnu::always_inline]] Slot small_slot_at(uintptr_t address) const {
-    const PageEntry page = entry_at(address);
-    return slot_at(address, page, kPageKinds.bytes_before[page.kind()] + address % kPageSize);
+    return small_slot_at(address, entry_at(address));
   }
 
   // The slot's place in its span.
@@ -142,6 +141,10 @@ class PageMap {
  private:
   static size_t into_span(uintptr_t address, PageEntry page) {
     return page.pages_into_span() * kPageSize + address % kPageSize;
+  }
+
+  [[gnu::always_inline]] Slot small_slot_at(uintptr_t address, PageEntry page) const {
+    return slot_at(address, page, kPageKinds.bytes_before[page.kind()] + address % kPageSize);
   }
 
   static size_t index_of(size_t offset, PageEntry page) {
