@@ -105,9 +105,10 @@ def ids_of(name, path):
 
 
 def test_a_peak_is_explained():
-    text = dgcx("profile", "--", ailments(), "peaks").stdout
+    # Left to adapt, it takes too few samples of so short a run for an estimate to hold.
+    text = dgcx("profile", "--sample=32K", "--", ailments(), "peaks").stdout
     peak, at_exit = text.split("Live at the peak")[1].split("Still live")
-    assert re.search(r" [4-7]\d\.\d MiB .* ailments.Request +ailments.fillCache", peak), text
+    assert re.search(r" [4-6]\d\.\d MiB .* ailments.Request +ailments.fillCache", peak), text
     assert "ailments.Request " not in at_exit
     text = dgcx("heap", "--at", "30M", "--why", "Request", "--", ailments(), "peaks").stdout
     assert re.search(r"[3-5]\d\.\d MiB in [\d,]+ blocks, held by the global ailments.app", text)
