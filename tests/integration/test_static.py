@@ -71,7 +71,7 @@ def test_so_it_is_in_each_mode(compiler, mode):
 @pytest.mark.parametrize("compiler", [LDC, NEWEST_LDC, DMD])
 def test_it_has_profiles_and_snapshots(compiler):
     program = recorded(compiler, static=True)
-    assert "recorded.Kept" in dgcx("profile", "--", program, "leaks").stdout
+    assert "recorded.Kept" in dgcx("profile", "--sample=32K", "--", program, "leaks").stdout
     with waiting("run", "--snapshots", program, "leaksAndWaits") as process:
         for _ in range(2):
             text = dgcx("heap", process.pid, "--why", "Kept").stdout
