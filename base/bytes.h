@@ -8,7 +8,7 @@
 
 namespace dgcx {
 
-// Covers `size` bytes with two pieces that may overlap, by calling piece(offset, length) with a
+// Covers `size` bytes with pieces that may overlap, by calling piece(offset, length) with a
 // constant length. False, with nothing done, if they are too many.
 template <typename Piece>
 [[gnu::always_inline]] inline bool cover_few_bytes(size_t size, Piece piece) {

@@ -41,8 +41,8 @@ check_PROGRAMS += tests/base_test tests/arch_test tests/thread_test tests/gcx_te
   tests/record_test tests/druntime_test
 tests_base_test_LDADD = libtest_support.la libbase.la
 tests_base_test_SOURCES = \
-  tests/base/bytes_test.cc tests/base/containers_test.cc tests/base/files_test.cc tests/base/lock_test.cc \
-  tests/base/options_test.cc
+  tests/base/bytes_test.cc tests/base/containers_test.cc tests/base/files_test.cc \
+  tests/base/lock_test.cc tests/base/options_test.cc
 tests_arch_test_LDADD = libtest_support.la libarch.la libbase.la
 tests_arch_test_SOURCES = \
   tests/arch/cpu/range_filter_test.cc tests/arch/cpu/registers_test.cc \

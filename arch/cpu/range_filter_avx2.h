@@ -3,7 +3,7 @@
 // next cache line.
 //
 // Static data, numbers and spare capacity go on for long without a pointer. So a long item is first
-// only tested, a stretch at a time, which is three times as quick as packing it.
+// only tested, a stretch at a time, which spares it the packing and the stores.
 #pragma once
 
 #include <immintrin.h>
